@@ -1,0 +1,36 @@
+"""Does this estimator really converge at the rate that its theorem claims?
+
+Names are imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "errors": ["InputError", "RunError"],
+    "processes.arma": ["IID", "AR1", "ARMA"],
+    "processes.ma_inf": ["MAInfinity"],
+    "processes.fgn": ["FGN"],
+    "processes.arch_inf": ["ARCHInfinity"],
+    "processes.sticky": ["Sticky"],
+    "estimators.lpr": ["local_polynomial"],
+    "estimators.kde": ["kernel_density"],
+    "estimators.nadaraya_watson": ["nadaraya_watson"],
+    "estimators.panel_mean": ["panel_mean"],
+    "api": ["Fit", "Result", "run", "resume", "verify", "assert_rate", "fit_rate"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'simstudy' has no attribute '{name}'")
+    globals()[name] = value = getattr(import_module(f"simstudy.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,20 @@
+"""The array type used throughout, and the settings shared by every compiled loop."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Full `fastmath` would make `isnan` false. Reassociation is allowed only in sums that should vectorise.
+STRICT: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+FUSED: dict[str, Any] = {**STRICT, "fastmath": {"contract"}}
+VECTORISED: dict[str, Any] = {**STRICT, "fastmath": {"contract", "reassoc"}}
+
+
+def readonly(values: Array) -> Array:
+    """A contiguous, read-only view. Compiled loops then need one version for all callers' arrays."""
+    view = np.ascontiguousarray(values, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view

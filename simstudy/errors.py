@@ -1,0 +1,80 @@
+"""The errors that a user sees, and the checks that raise them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """Bad input. The message names the key, file or cell at fault."""
+
+
+class ParameterError(InputError):
+    """A bad value of one parameter. The config layer adds the parameter's group to the key."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.problem}"
+
+
+class RunError(RuntimeError):
+    """The run itself failed, on valid input."""
+
+
+def require(condition: object, key: str, problem: str) -> None:
+    if not condition:
+        raise ParameterError(key, problem)
+
+
+def require_between(key: str, value: float, low: float, high: float, ends: str = "()") -> None:
+    """Check that `value` lies in an interval, whose brackets are `ends`."""
+    inside = (
+        isinstance(value, Real)
+        and (low < value or (ends[0] == "[" and value == low))
+        and (value < high or (ends[1] == "]" and value == high))
+    )
+    allowed = f"lie in {ends[0]}{low:g}, {high:g}{ends[1]}"
+    if high == math.inf:
+        allowed = f"be a finite number {'of at least' if ends[0] == '[' else 'above'} {low:g}"
+    require(inside, key, f"must {allowed}, not {shorten(value)}.")
+
+
+def require_count(key: str, value: int, low: int, high: int) -> None:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    problem = f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}."
+    require(whole and low <= value <= high, key, problem)
+
+
+def require_option(key: str, name: object, options: Iterable[str]) -> None:
+    options = list(options)
+    if name not in options:
+        raise ParameterError(key, f"cannot be {quote(name)}. {suggest(name, options)}")
+
+
+def choose(key: str, name: str, options: Mapping[str, T]) -> T:
+    require_option(key, name, options)
+    return options[name]
+
+
+def suggest(name: object, options: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else lists the valid ones."""
+    by_lower = {str(option).lower(): str(option) for option in options}
+    if close := get_close_matches(str(name).lower()[:100], by_lower, n=1):
+        return f"Did you mean {by_lower[close[0]]}?"
+    return f"Choose from: {shorten(', '.join(by_lower.values()), 400)}." if by_lower else ""
+
+
+def shorten(value: object, width: int = 70) -> str:
+    text = f"{value:.12g}" if isinstance(value, float) else " ".join(str(value).split())
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def quote(value: object) -> str:
+    return f"'{shorten(value)}'"

@@ -1,0 +1,1 @@
+"""Kernel estimators. All of them rest on the window sums of `scan.py`."""

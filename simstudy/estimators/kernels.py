@@ -1,0 +1,69 @@
+"""Kernels. The bandwidth is the half-width of the support, and the standard deviation for `gaussian`."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from simstudy.arrays import Array
+from simstudy.errors import choose
+from simstudy.quadrature import panels
+
+GAUSSIAN_REACH = 9.5  # standard deviations; the weight beyond is below 3e-20 of the peak
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """K(u) = (1 - u^2)^taper times a polynomial `factor` in |u|, on [-1, 1]; or the normal density."""
+
+    factor: tuple[float, ...]
+    taper: int = 0
+    order: int = 2
+    gaussian: bool = False
+
+    @property
+    def reach(self) -> float:
+        return GAUSSIAN_REACH if self.gaussian else 1.0
+
+    @cached_property
+    def continuous(self) -> bool:
+        return self.gaussian or self.taper > 0 or sum(self.factor) == 0
+
+    @cached_property
+    def right(self) -> Array:
+        """Coefficients of K as a polynomial in u on [0, 1]."""
+        return polynomial.polymul(self.factor, polynomial.polypow([1.0, 0.0, -1.0], self.taper))
+
+    @cached_property
+    def left(self) -> Array:
+        """The same on [-1, 0]."""
+        return self.right * (-1.0) ** np.arange(len(self.right))
+
+    def __call__(self, u: Array) -> Array:
+        if self.gaussian:
+            return self.factor[0] * np.exp(-u * u / 2)
+        inside = (1 - u * u) ** self.taper * polynomial.polyval(np.abs(u), self.factor)
+        return np.where(np.abs(u) <= 1, inside, 0.0)
+
+    def integral(self, power: int = 0, squared: bool = False) -> float:
+        """The integral of u^power K(u), or of u^power K(u)^2."""
+        u, weights = panels(np.linspace(-self.reach, self.reach, 9), 16)
+        return float(weights @ (u**power * self(u) ** (1 + squared)))
+
+
+KERNELS = {
+    "uniform": Kernel((1 / 2,)),
+    "triangular": Kernel((1.0, -1.0)),
+    "epanechnikov": Kernel((3 / 4,), taper=1),
+    "biweight": Kernel((15 / 16,), taper=2),
+    "triweight": Kernel((35 / 32,), taper=3),
+    "gaussian": Kernel((1 / math.sqrt(2 * math.pi),), gaussian=True),
+    "epanechnikov4": Kernel((45 / 32, 0.0, -105 / 32), taper=1, order=4),
+    "epanechnikov6": Kernel((525 / 256, 0.0, -3150 / 256, 0.0, 3465 / 256), taper=1, order=6),
+}
+
+
+def kernel_named(name: str) -> Kernel:
+    return choose("kernel", name, KERNELS)

@@ -1,0 +1,108 @@
+"""Kernel windows around evaluation points, and the cells into which their edges cut each axis.
+
+Within a cell the kernel is one polynomial, so a few moments per cell give every window's sum exactly.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from simstudy.arrays import Array, readonly
+from simstudy.estimators import loops
+from simstudy.estimators.kernels import Kernel
+
+_SLIVER = 1e-13  # edges closer than this many bandwidths are one, if the kernel is continuous
+
+
+def window_ends(at: Array, bandwidth: float, kernel: Kernel) -> tuple[Array, Array]:
+    """The first position inside each window and the first past it, as the dense formula rounds them."""
+    if not kernel.continuous:
+        return loops.thresholds(at, -bandwidth), loops.thresholds(at, math.nextafter(bandwidth, math.inf))
+    if max(-at[0], at[-1]) * 2e-16 < _SLIVER * bandwidth:
+        return at - bandwidth, at + bandwidth
+    return loops.thresholds(at, math.nextafter(-bandwidth, 0)), loops.thresholds(at, bandwidth)
+
+
+class Axis:
+    """The cells of one axis, for windows around the increasing points `at`."""
+
+    def __init__(self, at: Array, bandwidth: float, kernel: Kernel) -> None:
+        self.at, self.inverse, self.kernel = readonly(at), 1 / bandwidth, kernel
+        if kernel.gaussian:  # cells half a bandwidth wide, wherever a window reaches
+            ends = np.stack([at - kernel.reach * bandwidth, at, at + kernel.reach * bandwidth])
+            steps = np.unique(np.floor((at - at[0]) * 2 / bandwidth))
+            around = np.arange(-2 * kernel.reach - 1, 2 * kernel.reach + 3)
+            edges = np.unique(at[0] + np.unique(steps[:, None] + around) * bandwidth / 2)
+        else:
+            left, right = window_ends(self.at, bandwidth, kernel)
+            ends = np.stack([left, at, right])
+            edges = np.sort(ends if any(kernel.factor[1::2]) else ends[::2], axis=None)
+            distinct = np.ones(len(edges), bool)
+            np.greater(edges[1:] - edges[:-1], _SLIVER * bandwidth * kernel.continuous, out=distinct[1:])
+            edges = edges[distinct]
+        self.edges = edges
+        self.bounds = edges.searchsorted(ends, side="right")
+        self.centres = np.concatenate([edges[:1], edges[:-1] + (edges[1:] - edges[:-1]) / 2, edges[-1:]])
+
+    @cached_property
+    def locator(self) -> tuple[Array, Array, Array, float, float]:
+        """What `loops.scatter` needs to find a point's cell in O(1)."""
+        buckets = min(6 * len(self.edges), 2**22)
+        scale = buckets / max(self.edges[-1] - self.edges[0], 1e-290)
+        table = loops.bucket_table(self.edges, buckets, scale)
+        return np.concatenate([self.edges, [np.inf]]), self.centres, table, scale, self.inverse
+
+    def combine(self, moments: Array, powers: int) -> Array:
+        """Window sums (rest, points, powers) from cell moments (rest, cells, terms)."""
+        out, kernel = np.empty((len(moments), len(self.at), powers)), self.kernel
+        layout = (np.ascontiguousarray(moments), self.centres, self.at, self.bounds, self.inverse)
+        if kernel.gaussian:
+            loops.gaussian_windows(*layout, out)
+        else:
+            loops.polynomial_windows(*layout, kernel.right, kernel.left, out, (0,) * moments.shape[2])
+        return out
+
+    def count(self, counts: Array) -> Array:
+        """Points per window (rest, points) from points per cell (rest, cells)."""
+        running = counts.cumsum(axis=1)
+        return running.take(self.bounds[2] - 1, axis=1) - running.take(self.bounds[0] - 1, axis=1)
+
+
+class Windows:
+    """Product-kernel windows around the rows of `at`, which may come in any order."""
+
+    def __init__(self, at: Array, bandwidth: float | Array, kernel: Kernel) -> None:
+        self.at = at.reshape(len(at), -1)
+        self.kernel, self.bandwidths = kernel, np.full(self.at.shape[1], bandwidth, float)
+        self.axes: list[Axis] = []
+        places: list[Array | slice] = []
+        for column, width in zip(self.at.T, self.bandwidths):
+            if self.at.shape[1] == 1 and (column[1:] > column[:-1]).all():
+                places.append(slice(None))
+            else:
+                column, inverse = np.unique(column, return_inverse=True)
+                places.append(inverse)
+            self.axes.append(Axis(column, float(width), kernel))
+        self._places = tuple(places)
+        self.shape = tuple(len(axis.centres) for axis in self.axes)
+
+    def terms(self, powers: int) -> int:
+        """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
+        return powers and powers - 1 + (loops.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right))
+
+    def combine(self, moments: Array, powers: int) -> Array:
+        """Window sums (points, powers) from cell moments (cells, terms^d). Powers beyond 1 need d = 1."""
+        if len(self.axes) == 1:
+            return self.axes[0].combine(moments[None], powers)[0][self._places]
+        terms, sums = self.terms(1), moments.reshape(self.shape + (self.terms(1),) * len(self.axes))
+        for done, axis in enumerate(self.axes):  # the leading axis of cells becomes a trailing one of points
+            sums = np.moveaxis(sums, (0, len(self.axes) - done), (-2, -1))
+            sums = axis.combine(sums.reshape(-1, len(axis.centres), terms), 1).reshape(*sums.shape[:-2], -1)
+        return sums[self._places][:, None]
+
+    def count(self, counts: Array) -> Array:
+        """Points per window from points per cell."""
+        for axis in self.axes:
+            counts = axis.count(counts.reshape(len(axis.centres), -1).T)
+        return counts.reshape([len(axis.at) for axis in self.axes])[self._places]

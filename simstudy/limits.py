@@ -1,0 +1,15 @@
+"""Hard limits on input, well above real use. Past them a request is refused before any work."""
+
+SIZE = 10**12  # n; memory usually binds first
+SIZES = 200  # rungs of a ladder
+REPLICATIONS = 10**7  # per size
+STORED_LOSSES = 5 * 10**7  # over all sizes of one run
+DIMENSION = 6
+DEGREE = 6
+GRID_POINTS = 5 * 10**6
+SWEEP_CELLS = 1000  # also the groups of one `fit`
+JOBS = 1024
+FORMULA_LENGTH = 1000  # characters
+FORMULA_DEPTH = 60
+BOUND_TERMS = 40
+STUDY_BYTES = 10**6

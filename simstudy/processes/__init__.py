@@ -1,0 +1,1 @@
+"""Stationary processes: how to draw each, and what is known of it."""

@@ -1,0 +1,72 @@
+"""The sticky chain: a nonlinear process that meets the 2-mixing bounds."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from simstudy.arrays import Array
+from simstudy.errors import require_between, require_option
+from simstudy.processes.base import Facts, Process, white
+from simstudy.processes.laws import NORMAL, UNIFORM, Law
+from simstudy.processes.loops import sticky_states
+
+_SHAPES = {"normal": NORMAL, "uniform": UNIFORM}
+
+
+@dataclass(frozen=True)
+class Sticky(Process):
+    """A chain of 2-mixing size exactly `size`, which lingers near its median.
+
+    A hidden W is uniform on (0, 1) at all times; at each step it is redrawn with probability W^(1/size).
+    With q = 0 the chain shows U = S W, whose sign S is redrawn with W, so values repeat. With q > 0 it
+    shows U = S ((1+q) Y - Y^(1+q)) / q, where Y = W^(1/(1+q)) V, and the uniform V and the sign are new
+    at each step. U is uniform on (-1, 1), and is mapped to a marginal of the given `shape`.
+    """
+
+    size: float
+    q: float = 0.0
+    _: KW_ONLY
+    shape: str = "normal"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between("size", self.size, 0.01, 100, "[]")
+        require_between("q", self.q, 0, 1, "[]")
+        require_option("shape", self.shape, _SHAPES)
+
+    def states(self, count: int, n: int, rng: Generator) -> Array:
+        """Paths of the hidden state S W^(1/(1+q)). It changes exactly when W is redrawn."""
+        out = np.empty((count, n))
+        sticky_states(rng, out, float(self.size), 1 / (1 + self.q))
+        return out
+
+    def show(self, states: Array, rng: Generator) -> Array:
+        """The observed values, given hidden states."""
+        return self.value(states * rng.uniform(-1, 1, states.shape) if self.q else states)
+
+    def value(self, y: Array) -> Array:
+        """The observation that belongs to the signed Y, which is W itself when q = 0."""
+        u = y * (1 + self.q - np.abs(y) ** self.q) / self.q if self.q else y
+        quantile = _SHAPES[self.shape].quantile
+        assert quantile
+        return self.sd * quantile(np.clip((u + 1) / 2, 2.0**-53, 1 - 2.0**-53))
+
+    def paths(self, count: int, n: int, rng: Generator) -> Array:
+        return self.show(self.states(count, n, rng), rng)
+
+    @property
+    def memory(self) -> int:
+        return 48
+
+    @property
+    def facts(self) -> Facts:
+        covariance = np.inf if self.q else 3 * self.size  # E[Z^2 (1 - W^(1/size))^t], with Z ~ W near 0
+        return Facts(self.size, self.size, covariance, np.inf, self.q, linear=False, ar1=False)
+
+    @property
+    def marginal(self) -> Law:
+        return _SHAPES[self.shape].moved(0, self.sd)
+
+    def autocovariance(self, lags: Array) -> Array | None:
+        return white(lags, self.sd) if self.q else None
