@@ -1,5 +1,6 @@
 """The array type used throughout, and the settings shared by every compiled loop."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,3 +19,10 @@ def readonly(values: Array) -> Array:
     view = np.ascontiguousarray(values, dtype=np.float64).view()
     view.flags.writeable = False
     return view
+
+
+def product_points(axes: Sequence[Array]) -> Array:
+    """All combinations of the axes' values, one a row; the values themselves in one dimension."""
+    if len(axes) == 1:
+        return axes[0]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))

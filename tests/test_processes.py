@@ -73,7 +73,9 @@ def test_normals_are_normal_far_into_the_tails():
 def test_arma_autocovariance_agrees_with_statsmodels():
     arima = pytest.importorskip("statsmodels.tsa.arima_process")
     expected = arima.arma_acf([1, -0.5, 0.3], [1, 0.4, 0.2, -0.6], 30)
-    np.testing.assert_allclose(ss.ARMA((0.5, -0.3), (0.4, 0.2, -0.6)).autocovariance(np.arange(30)), expected, atol=1e-12)
+    np.testing.assert_allclose(
+        ss.ARMA((0.5, -0.3), (0.4, 0.2, -0.6)).autocovariance(np.arange(30)), expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("theta", [0.55, 0.8, 1.0, 2.5])
@@ -124,14 +126,26 @@ def test_arch_squares_have_covariances_of_size_one_plus_delta():
     a = np.append(0, persistence * np.arange(1.0, length) ** -(1 + delta) / special.zeta(1 + delta))
     gamma = np.fft.irfft(np.abs(1 - np.fft.rfft(a)) ** -2)
     assert np.log2(gamma[2000] / gamma[4000]) == pytest.approx(1 + delta, abs=0.05)
-    squares = ss.ARCHInfinity(delta, persistence, innovation="uniform").paths(64, 2**17, np.random.default_rng(5)) ** 2 - 1
+    squares = (
+        ss.ARCHInfinity(delta, persistence, innovation="uniform").paths(64, 2**17, np.random.default_rng(5))
+        ** 2
+        - 1
+    )
     for lag in (1, 4, 16, 64):
-        assert_mean((squares[:, lag:] * squares[:, :-lag]).mean(axis=1) / squares.var(), gamma[lag] / gamma[0])
+        assert_mean(
+            (squares[:, lag:] * squares[:, :-lag]).mean(axis=1) / squares.var(), gamma[lag] / gamma[0]
+        )
 
 
 @pytest.mark.parametrize(
     ("size", "q", "b", "variance"),
-    [(0.3, 0, 0.2, 3.612950), (0.5, 0, 0.2, 1.966697), (1.5, 0, 0.1, 0.669789), (1.5, 0.5, 0.1, 0.314876), (0.5, 0.5, 0.1, 1.453787)],
+    [
+        (0.3, 0, 0.2, 3.612950),
+        (0.5, 0, 0.2, 1.966697),
+        (1.5, 0, 0.1, 0.669789),
+        (1.5, 0.5, 0.1, 0.314876),
+        (0.5, 0.5, 0.1, 1.453787),
+    ],
 )
 def test_sticky_chain_reproduces_the_reference_variances(size, q, b, variance):
     u = ss.Sticky(size, q, shape="uniform", sd=3**-0.5).paths(40_000, 256, np.random.default_rng(6))

@@ -1,0 +1,46 @@
+"""The command line. Each command's module is imported only when it runs."""
+
+import errno
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from simstudy.cli.arguments import parse
+from simstudy.cli.output import Output
+from simstudy.errors import InputError, RunError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    output = Output(
+        "--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")])
+    )
+    if argv is None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler sends at its time limit
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # replications are the unit of parallel work
+    try:
+        arguments = parse(words)
+        with output:
+            code = import_module(f"simstudy.cli.{arguments.command}").execute(arguments, output)
+        output.deliver()
+        return int(code)
+    except InputError as error:
+        return output.fail(2, str(error))
+    except KeyboardInterrupt:
+        return output.fail(130, "Interrupted.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 4
+    except (RunError, MemoryError) as error:
+        return output.fail(4, str(error) if isinstance(error, RunError) else "The machine ran out of memory.")
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        return output.fail(4, f"{'The disk is full' if full else 'A file operation failed'}: {error}.")
+    except Exception as error:
+        import traceback
+
+        traceback.print_exc()
+        return output.fail(4, f"The run failed with {type(error).__name__}, which is a fault in simstudy.")

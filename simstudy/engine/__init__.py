@@ -1,0 +1,1 @@
+"""Running replications on joblib, and storing them so that none is lost."""

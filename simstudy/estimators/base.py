@@ -49,6 +49,8 @@ class Estimator(ABC):
 class KernelEstimator(Estimator):
     kernel: str = "epanechnikov"
 
+    ratio: ClassVar[bool] = False  # whether it is a weighted mean of the responses
+
     def __post_init__(self) -> None:
         kernel_named(self.kernel)
 
@@ -59,6 +61,11 @@ class KernelEstimator(Estimator):
     @property
     def order(self) -> int:
         return self.shape.order
+
+    @property
+    def local_degree(self) -> int:
+        """The degree of the polynomial that it fits in each window."""
+        return 0
 
     @property
     def resolution(self) -> int:

@@ -19,6 +19,11 @@ def fits(target: Any) -> bool:
     return hasattr(target, "fit") and (hasattr(target, "predict") or hasattr(target, "score_samples"))
 
 
+def builds(target: Any) -> bool:
+    """Whether a function takes `(n, bandwidth)`, and so returns an object to fit."""
+    return inspect.isfunction(target) and list(inspect.signature(target).parameters)[:2] == ["n", "bandwidth"]
+
+
 def _predict(learner: Any, x: Array, y: Array | None, at: Array) -> Array:
     at = at.reshape(len(at), -1)
     x = x.reshape(-1, at.shape[1])
@@ -54,14 +59,16 @@ class CustomEstimator(Estimator):
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         target = getattr(self.function, "func", self.function)
-        builds = not fits(target) and list(inspect.signature(self.function).parameters)[:2] == ["n", "bandwidth"]
+        factory = builds(target)
 
         def estimate(x: Array, y: Array | None) -> Array:
             x, y, points = x.copy(), None if y is None else y.copy(), at.copy()  # it may write to them
-            if builds:
+            if factory:
                 values = _predict(self.function(len(x) if y is None else y.size, bandwidth), x, y, points)
             elif fits(target):
-                values = _predict(self.function() if inspect.isclass(target) else copy.deepcopy(target), x, y, points)
+                values = _predict(
+                    self.function() if inspect.isclass(target) else copy.deepcopy(target), x, y, points
+                )
             else:
                 values = self.function(*([x] if y is None else [x, y]), points, bandwidth)
             if np.size(values) != len(at):

@@ -13,7 +13,11 @@ def numbers(key: str, values: Any) -> Array:
     """Anything array-like as floats, all finite."""
     try:
         require(not np.iscomplexobj(values), key, "must hold real numbers.")
-        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values, float)
+        array = (
+            np.ma.filled(values.astype(float), np.nan)
+            if np.ma.isMaskedArray(values)
+            else np.asarray(values, float)
+        )
     except ParameterError:
         raise
     except (TypeError, ValueError) as error:
@@ -31,7 +35,11 @@ def positions(key: str, values: Any, axes: int = 1) -> Array:
     require(array.ndim - axes in (0, 1), key, f"must have shape ({lead}) or ({lead}, d), not {array.shape}.")
     require(array.size, key, "is empty.")
     array = array.reshape(*array.shape[:axes], -1)
-    require(array.shape[-1] <= limits.DIMENSION, key, f"has shape {array.shape}: more than {limits.DIMENSION} coordinates.")
+    require(
+        array.shape[-1] <= limits.DIMENSION,
+        key,
+        f"has shape {array.shape}: more than {limits.DIMENSION} coordinates.",
+    )
     return array
 
 
@@ -46,13 +54,19 @@ def points(values: Any, dimension: int) -> Array:
     """Evaluation points, one a row."""
     at = numbers("at", values)
     fits = at.shape[-1:] == (dimension,) or at.size == 0 or (dimension == 1 and at.ndim <= 1)
-    require(at.ndim <= 2 and fits, "at", f"has shape {at.shape}, but the data have {dimension} coordinate(s).")
+    require(
+        at.ndim <= 2 and fits, "at", f"has shape {at.shape}, but the data have {dimension} coordinate(s)."
+    )
     return at.reshape(-1, dimension)
 
 
 def bandwidths(values: Any, count: int, each: str) -> Array:
     """One positive bandwidth, or `count` of them."""
     widths = numbers("bandwidth", values).ravel()
-    require(len(widths) in (1, count), "bandwidth", "must be one number" + f", or one per {each}" * (count > 1) + ".")
+    require(
+        len(widths) in (1, count),
+        "bandwidth",
+        "must be one number" + f", or one per {each}" * (count > 1) + ".",
+    )
     require(widths.min() > 1e-300, "bandwidth", f"must be positive, not {widths.min():g}.")
     return widths

@@ -48,7 +48,9 @@ def bucket_table(edges: Array, buckets: int, scale: float) -> Array:
 
 
 @njit(**FUSED)
-def scatter(x: Array, y: Array, axes: tuple, plain: Array, weighted: Array, plain_terms: Terms, terms: Terms) -> None:
+def scatter(
+    x: Array, y: Array, axes: tuple, plain: Array, weighted: Array, plain_terms: Terms, terms: Terms
+) -> None:
     """Add the moments of the points x[:, i], in any order, to `plain`, and those of y to `weighted`.
 
     Each axis is (edges closed by infinity, centres, bucket table, buckets per unit, 1 / bandwidth).
@@ -187,7 +189,9 @@ def polynomial_windows(
 
 
 @njit(**VECTORISED)
-def gaussian_windows(moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, out: Array) -> None:
+def gaussian_windows(
+    moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, out: Array
+) -> None:
     """As `polynomial_windows`, for the normal density, through its Taylor series about each centre."""
     powers, width = out.shape[2], (bounds[2] - bounds[0]).max()
     series, shifts = np.empty((GAUSSIAN_TERMS, width)), np.empty(width)

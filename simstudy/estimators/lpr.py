@@ -26,7 +26,11 @@ class LPR(KernelEstimator):
         super().__post_init__()
         require_count("degree", self.degree, 0, limits.DEGREE)
         require_count("derivative", self.derivative, 0, limits.DEGREE)
-        require(self.derivative <= self.degree, "derivative", f"= {self.derivative} is above the degree, {self.degree}.")
+        require(
+            self.derivative <= self.degree,
+            "derivative",
+            f"= {self.derivative} is above the degree, {self.degree}.",
+        )
 
     @property
     def whitening(self) -> float | None:
@@ -40,6 +44,10 @@ class LPR(KernelEstimator):
     @property
     def order(self) -> int:
         return self.degree + 1
+
+    @property
+    def local_degree(self) -> int:
+        return self.degree
 
     @property
     def plain(self) -> "LPR":
@@ -135,7 +143,11 @@ def local_polynomial(
     x = data.positions("x", x)
     require(x.shape[1] == 1, "x", f"must have shape (n,), not {x.shape}.")
     y, at, width = data.responses(y, x, "x"), data.points(at, 1), data.bandwidths(bandwidth, 1, "")
-    require(not rho or (x[1:] >= x[:-1]).all(), "x", "must not decrease when rho is given: rows are in time order.")
+    require(
+        not rho or (x[1:] >= x[:-1]).all(),
+        "x",
+        "must not decrease when rho is given: rows are in time order.",
+    )
     if not len(at):
         return np.empty(0)
     level = y[0] if np.ptp(y[:: len(y) // 64 + 1]) < 1e-3 * abs(y[0]) else 0.0  # far from 0 it costs digits

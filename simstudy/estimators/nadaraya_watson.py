@@ -20,6 +20,7 @@ def ratio(response: Array, mass: Array) -> Array:
 @dataclass(frozen=True, kw_only=True)
 class NadarayaWatson(KernelEstimator):
     models = ("regression", "volatility", "fixed_design")
+    ratio = True
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         windows = Windows(at, bandwidth, self.shape)

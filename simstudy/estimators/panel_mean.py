@@ -19,7 +19,9 @@ class PanelMean(KernelEstimator):
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         widths, groups = np.unique(bandwidth, return_inverse=True)
-        members = [np.flatnonzero(groups == i) for i in range(len(widths))] if len(widths) > 1 else [slice(None)]
+        members = (
+            [np.flatnonzero(groups == i) for i in range(len(widths))] if len(widths) > 1 else [slice(None)]
+        )
         plans = [Windows(at, width, self.shape) for width in widths]
 
         def estimate(z: Array, y: Any) -> Array:

@@ -32,7 +32,9 @@ def _expand(rows: Array, kernel: Array, shifts: Array, out: Array) -> None:
 
 
 @njit(**VECTORISED)
-def _slide(x: Array, y: Array, groups: Array, inverse: float, low: Array, high: Array, slabs: Array, out: Array) -> None:
+def _slide(
+    x: Array, y: Array, groups: Array, inverse: float, low: Array, high: Array, slabs: Array, out: Array
+) -> None:
     """Subtract from out[i] the sum of y times point i's polynomial in t, over points low[i] to high[i].
 
     Within a group t is measured from the group's middle, so sums of y t^k slide with the window.
@@ -56,15 +58,30 @@ def _slide(x: Array, y: Array, groups: Array, inverse: float, low: Array, high: 
                     enters, leaves = head + begin < high[i], tail + begin < low[i]
                     if enters:
                         t, value = (points[head] - anchor) * inverse, values[head]
-                        s0, s1, s2, s3 = s0 + value, s1 + value * t, s2 + value * t * t, s3 + value * t * t * t
+                        s0, s1, s2, s3 = (
+                            s0 + value,
+                            s1 + value * t,
+                            s2 + value * t * t,
+                            s3 + value * t * t * t,
+                        )
                         head += one
                     if leaves:
                         t, value = (points[tail] - anchor) * inverse, values[tail]
-                        s0, s1, s2, s3 = s0 - value, s1 - value * t, s2 - value * t * t, s3 - value * t * t * t
+                        s0, s1, s2, s3 = (
+                            s0 - value,
+                            s1 - value * t,
+                            s2 - value * t * t,
+                            s3 - value * t * t * t,
+                        )
                         tail += one
                     if head + begin >= high[i] and tail + begin >= low[i]:
                         break
-                out[i] -= coefficients[i, 0] * s0 + coefficients[i, 1] * s1 + coefficients[i, 2] * s2 + coefficients[i, 3] * s3
+                out[i] -= (
+                    coefficients[i, 0] * s0
+                    + coefficients[i, 1] * s1
+                    + coefficients[i, 2] * s2
+                    + coefficients[i, 3] * s3
+                )
 
 
 @njit(**VECTORISED)
@@ -88,7 +105,9 @@ class Pilot:
         for start in range(0, len(x), block):
             points = slice(start, min(start + block, len(x)))
             reach = (38.7 if kernel.gaussian else 1.001) * bandwidth
-            data = slice(x.searchsorted(x[start] - reach), x.searchsorted(x[points][-1] + reach, side="right"))
+            data = slice(
+                x.searchsorted(x[start] - reach), x.searchsorted(x[points][-1] + reach, side="right")
+            )
             smoother = Smoother(Windows(x[points], bandwidth, kernel), x[data], degree)
             coefficients, fragile = smoother.coefficients(), smoother.scan.fragile
             if kernel.gaussian:

@@ -33,7 +33,8 @@ class Scan:
         self.starts = self._run_starts()
         size, powers = len(windows.at), 0 if y is None else degree + 1
         response = _ONES if y is None else readonly(y)
-        if self._cells_pay():
+        self._by_cells = self._cells_pay()
+        if self._by_cells:
             plain, weighted = self._moments(response, 2 * degree + 1, powers)
             self.design, count = windows.combine(plain, 2 * degree + 1), windows.count(plain[:, 0])
             self._empty = count == 0
@@ -47,7 +48,7 @@ class Scan:
     def weighted(self, y: Array, powers: int) -> Array:
         """The sums of y K(u) u^j for j < `powers`, for another y at the same positions."""
         y = readonly(y)
-        return self._finish(self._moments(y, 0, powers)[1], y, powers)
+        return self._finish(self._moments(y, 0, powers)[1] if self._by_cells else None, y, powers)
 
     def _finish(self, moments: Array | None, y: Array, powers: int) -> Array:
         if moments is None or not powers:
@@ -89,7 +90,9 @@ class Scan:
         return plain, weighted
 
     def _fragile(self, count: Array, degree: int) -> Array:
-        pivots = loops.solve(self.design[:, hankel(degree + 1)], 0, False)[1] if degree else abs(self.design[:, 0])
+        pivots = (
+            loops.solve(self.design[:, hankel(degree + 1)], 0, False)[1] if degree else abs(self.design[:, 0])
+        )
         if self.windows.kernel.gaussian:  # points out of reach matter too, once the weight is that small
             return np.flatnonzero(pivots < 1e-4 * 0.25**degree * count + 1e-9 * self.x.shape[1])
         return np.flatnonzero(pivots < 1e-3 * 0.05**degree * 0.25 ** (len(self.x) - 1) * count)

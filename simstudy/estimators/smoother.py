@@ -68,7 +68,9 @@ class Smoother:
             for b in range(size):
                 gram += lagged[a] @ self._gap_sums[a + b][:, hankel(size)] @ lagged[b].T
         u = (self.x[0] - self.at) / self.bandwidth
-        return gram + (2 * rho * (1 - rho) * self.scan.windows.kernel(u))[:, None, None] * u[:, None, None] ** hankel(size)
+        return gram + (2 * rho * (1 - rho) * self.scan.windows.kernel(u))[:, None, None] * u[
+            :, None, None
+        ] ** hankel(size)
 
     def coefficients(self, derivative: int = 0, rho: float = 0.0) -> Array:
         """[l, i, j]: what the sum of g^l (Py) K(u) u^j over window i adds to its estimate; NaN if thin."""

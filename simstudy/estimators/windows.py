@@ -89,7 +89,9 @@ class Windows:
 
     def terms(self, powers: int) -> int:
         """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
-        return powers and powers - 1 + (loops.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right))
+        return powers and powers - 1 + (
+            loops.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right)
+        )
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (points, powers) from cell moments (cells, terms^d). Powers beyond 1 need d = 1."""

@@ -1,0 +1,1 @@
+"""Models: what is observed, and what is true."""

@@ -67,7 +67,13 @@ class ARCHInfinity(Driven):
     def facts(self) -> Facts:
         """The 2-mixing size is at most 1 + delta, which gives no rate, so it counts as unknown."""
         fourth = math.sqrt(self.shocks.kurtosis) * self.persistence < 1
-        return Facts(covariance_size=math.inf, moments=4 if fourth else 2, linear=False, ar1=False, at_least=("moments",))
+        return Facts(
+            covariance_size=math.inf,
+            moments=4 if fourth else 2,
+            linear=False,
+            ar1=False,
+            at_least=("moments",),
+        )
 
     @cached_property
     def marginal(self) -> Law:

@@ -43,7 +43,9 @@ class _Recursion(Driven):
         loading = np.pad(np.array([1.0, *ma]), (0, order - len(ma) - 1))
         step = np.eye(order, k=1)
         step[:, 0] = first
-        covariance = np.linalg.solve(np.eye(order**2) - np.kron(step, step), np.outer(loading, loading).ravel())
+        covariance = np.linalg.solve(
+            np.eye(order**2) - np.kron(step, step), np.outer(loading, loading).ravel()
+        )
         variance = covariance[0] / self.sd**2
         return first, loading / math.sqrt(variance), covariance.reshape(order, order) / variance
 
@@ -84,7 +86,9 @@ class _Recursion(Driven):
 
     @property
     def facts(self) -> Facts:
-        return Facts(math.inf, math.inf, math.inf, self.shocks.moments, 1, linear=True, ar1=self.rho1 is not None)
+        return Facts(
+            math.inf, math.inf, math.inf, self.shocks.moments, 1, linear=True, ar1=self.rho1 is not None
+        )
 
     @cached_property
     def marginal(self) -> Law:
@@ -100,7 +104,9 @@ class _Recursion(Driven):
         if self.rho1 is not None:
             return self.sd**2 * self.rho1 ** np.asarray(lags, float) if self.rho1 else white(lags, self.sd)
         covariance = self._form[2]
-        table = np.concatenate([covariance[0, :1], self._response(np.zeros(self._horizon), covariance[0]), [0]])
+        table = np.concatenate(
+            [covariance[0, :1], self._response(np.zeros(self._horizon), covariance[0]), [0]]
+        )
         return table[np.minimum(lags, len(table) - 1).astype(np.intp)]
 
 

@@ -67,7 +67,9 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
     """The law on [low, high] whose density is proportional to a formula."""
     function, width = Function(text, key), (high - low) / 2**14
     kinks = function.kinks(low, high)
-    grid = np.union1d(np.linspace(low, high, 2**14 + 1), np.clip(graded(tuple(kinks or ()), width), low, high))
+    grid = np.union1d(
+        np.linspace(low, high, 2**14 + 1), np.clip(graded(tuple(kinks or ()), width), low, high)
+    )
     nodes, weights = panels(grid, 4)
     function.require_finite(grid)
     values = function(nodes)
@@ -89,8 +91,12 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
         return np.clip(x - (reached - u * total) / np.maximum(height, 1e-300), left, right)
 
     ends = function(grid)
-    edges = {end: 0.0 if abs(value) > 1e-12 * total else 1.0 for end, value in ((low, ends[0]), (high, ends[-1]))}
-    return Law(pdf, lambda x: np.interp(x, grid, mass / total), quantile, None if kinks is None else edges | kinks)
+    edges = {
+        end: 0.0 if abs(value) > 1e-12 * total else 1.0 for end, value in ((low, ends[0]), (high, ends[-1]))
+    }
+    return Law(
+        pdf, lambda x: np.interp(x, grid, mass / total), quantile, None if kinks is None else edges | kinks
+    )
 
 
 NORMAL = Law(lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi), special.ndtr, special.ndtri)
@@ -101,7 +107,9 @@ UNIFORM = Law(
     kinks={-_ROOT3: 0.0, _ROOT3: 0.0},
 )
 _EXPONENTIAL = Law(
-    lambda x: np.exp(-np.abs(x + 1)) * (x >= -1), lambda x: -np.expm1(-np.maximum(x + 1, 0)), kinks={-1.0: 0.0}
+    lambda x: np.exp(-np.abs(x + 1)) * (x >= -1),
+    lambda x: -np.expm1(-np.maximum(x + 1, 0)),
+    kinks={-1.0: 0.0},
 )
 
 

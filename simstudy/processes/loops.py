@@ -52,7 +52,9 @@ def gaussian_ar1(rng: Generator, out: Array, rho: float, sd: float) -> None:
                             break
                     x = math.copysign(_TAIL + excess, x)
                     break
-                if _HEIGHTS[layer] + rng.random() * (_HEIGHTS[above] - _HEIGHTS[layer]) < math.exp(-x * x / 2):
+                if _HEIGHTS[layer] + rng.random() * (_HEIGHTS[above] - _HEIGHTS[layer]) < math.exp(
+                    -x * x / 2
+                ):
                     break
             value = rho * value + scale * x
             scale = step

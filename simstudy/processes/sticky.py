@@ -1,9 +1,11 @@
 """The sticky chain: a nonlinear process that meets the 2-mixing bounds."""
 
+import math
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import erfinv
 
 from simstudy.arrays import Array
 from simstudy.errors import require_between, require_option
@@ -12,6 +14,7 @@ from simstudy.processes.laws import NORMAL, UNIFORM, Law
 from simstudy.processes.loops import sticky_states
 
 _SHAPES = {"normal": NORMAL, "uniform": UNIFORM}
+_LARGEST = 1 - 2.0**-53
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,11 @@ class Sticky(Process):
     def value(self, y: Array) -> Array:
         """The observation that belongs to the signed Y, which is W itself when q = 0."""
         u = y * (1 + self.q - np.abs(y) ** self.q) / self.q if self.q else y
-        quantile = _SHAPES[self.shape].quantile
-        assert quantile
-        return self.sd * quantile(np.clip((u + 1) / 2, 2.0**-53, 1 - 2.0**-53))
+        return self.sd * (
+            math.sqrt(3) * u
+            if self.shape == "uniform"
+            else math.sqrt(2) * erfinv(np.clip(u, -_LARGEST, _LARGEST))
+        )
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         return self.show(self.states(count, n, rng), rng)

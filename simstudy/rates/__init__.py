@@ -1,0 +1,1 @@
+"""Rate fits and verdicts. This layer knows only tables of sizes and losses."""

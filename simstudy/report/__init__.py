@@ -1,0 +1,1 @@
+"""The terminal, figures, LaTeX, CSV and HTML. This layer reads only stored results."""

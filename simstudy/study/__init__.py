@@ -1,0 +1,1 @@
+"""A study: its parts, checked against each other, and what one replication computes."""

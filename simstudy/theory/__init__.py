@@ -1,0 +1,1 @@
+"""Theorems as data, and exact risks."""

@@ -1,0 +1,3 @@
+_target_: null
+params: {}
+exponent: null

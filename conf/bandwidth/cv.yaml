@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.cross_validation.CrossValidation
+block: null  # log n

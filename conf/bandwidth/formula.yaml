@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.bandwidth.Formula
+formula: n^(-1/5)

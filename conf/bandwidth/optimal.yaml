@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.bandwidth.Optimal
+scale: 1

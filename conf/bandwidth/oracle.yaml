@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.bandwidth.Oracle
+replications: 200

@@ -1,0 +1,3 @@
+_target_: null
+params: {}
+derivative: 0

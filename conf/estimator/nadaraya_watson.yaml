@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.nadaraya_watson.NadarayaWatson
+kernel: epanechnikov

@@ -1,0 +1,2 @@
+_target_: simstudy.estimators.panel_mean.PanelMean
+kernel: epanechnikov

@@ -1,0 +1,2 @@
+_target_: simstudy.study.losses.Given
+quantile: null

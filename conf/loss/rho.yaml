@@ -1,0 +1,2 @@
+_target_: simstudy.study.losses.Rho
+quantile: null

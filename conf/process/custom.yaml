@@ -1,0 +1,7 @@
+_target_: null
+params: {}
+mixing_size: null
+strong_mixing: null
+covariance_size: null
+moments: null
+joint: null

@@ -1,0 +1,4 @@
+_target_: simstudy.processes.arma.IID
+sd: 1
+innovation: normal
+df: 5

@@ -1,0 +1,5 @@
+_target_: simstudy.processes.sticky.Sticky
+size: 1.5
+q: 0
+shape: normal
+sd: 1

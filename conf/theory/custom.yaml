@@ -1,0 +1,6 @@
+title: The stated bound
+bound: null
+mode: in mean
+power: null
+params: {}
+assumptions: {}

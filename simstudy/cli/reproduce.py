@@ -1,0 +1,19 @@
+"""simstudy reproduce"""
+
+from argparse import Namespace
+
+from simstudy.cli.arguments import target
+from simstudy.cli.output import Output
+from simstudy.cli.showing import announce_compilation, conclude
+from simstudy.config import text
+from simstudy.report.terminal import Meter
+from simstudy.runs import folders, jobs, reproduce
+
+
+def execute(arguments: Namespace, output: Output) -> int:
+    pattern, words = target(arguments.words)
+    announce_compilation()
+    output.resumable = folder = folders.begin(
+        arguments.out, reproduce.plan(pattern, arguments.full, text.single(words), output.command)
+    )
+    return conclude(output, jobs.finish(folder, watch=Meter), folder)

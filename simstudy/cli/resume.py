@@ -1,0 +1,18 @@
+"""simstudy resume"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from simstudy.cli.arguments import target
+from simstudy.cli.output import Output
+from simstudy.cli.showing import announce_compilation, conclude
+from simstudy.config import text
+from simstudy.report.terminal import Meter
+from simstudy.runs import jobs
+
+
+def execute(arguments: Namespace, output: Output) -> int:
+    name, words = target(arguments.words, required="The run's folder")
+    announce_compilation()
+    output.resumable = folder = Path(str(name))
+    return conclude(output, jobs.finish(folder, text.single(words), Meter), folder)

@@ -1,0 +1,28 @@
+"""simstudy run"""
+
+from argparse import Namespace
+
+from simstudy.cli.arguments import target
+from simstudy.cli.output import Output
+from simstudy.cli.showing import announce_compilation, conclude
+from simstudy.config import text
+from simstudy.errors import require
+from simstudy.report.terminal import Meter
+from simstudy.runs import folders, jobs, sweep
+from simstudy.runs.plan import Plan
+
+
+def execute(arguments: Namespace, output: Output) -> int:
+    study, words = target(arguments.words)
+    announce_compilation()
+    if arguments.multirun:
+        output.resumable = folder = folders.begin(
+            arguments.out, sweep.plan(study, text.arguments(words, sweep=True), output.command)
+        )
+        return conclude(output, jobs.finish(folder, watch=Meter), folder)
+    require(
+        not any(word.startswith("hydra") for word in words), "A Hydra launcher", "runs sweeps only. Add -m."
+    )
+    plan = Plan.new(study, text.single(words))
+    output.resumable = folder = folders.begin(arguments.out, plan.manifest)
+    return conclude(output, jobs.start(plan, folder, Meter), folder)

@@ -1,0 +1,77 @@
+"""joblib's back ends, set up for a study."""
+
+import importlib.util
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from simstudy.errors import InputError, require, shorten
+from simstudy.study.settings import Settings
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker process exit when its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def check(settings: Settings) -> None:
+    """Refuse, before any work, a back end that is not installed or cannot be reached."""
+    if settings.backend == "dask":
+        require(
+            importlib.util.find_spec("distributed"),
+            "backend",
+            "= dask needs the extra `dask`: pip install 'dask[distributed]'.",
+        )
+        if settings.scheduler:
+            _connect(settings.scheduler).close()
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"scheduler = {shorten(address)} cannot be reached: {shorten(error, 120)}") from None
+
+
+@contextmanager
+def using(backend: str, jobs: int, scheduler: str | None = None) -> Iterator[int]:
+    """Within this block, `joblib.Parallel()` runs on the back end. It yields the number of workers."""
+    from joblib import parallel_config
+
+    with ExitStack() as stack:
+        options: dict[str, Any] = {"backend": "threading", "n_jobs": jobs}
+        if backend == "processes":
+            options |= {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
+        elif backend == "dask":
+            from distributed import Client, LocalCluster
+
+            if scheduler:
+                client = stack.enter_context(_connect(scheduler))
+            else:  # without these arguments the dashboard listens on every interface
+                quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+                cluster = LocalCluster(
+                    n_workers=jobs,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs=quiet,
+                    silence_logs=logging.CRITICAL,
+                    memory_limit=0,
+                )
+                client = stack.enter_context(Client(stack.enter_context(cluster)))
+            jobs = max(2, sum(client.nthreads().values()))  # with 1, joblib would run in this process
+            options = {"backend": "dask", "n_jobs": jobs, "client": client, "wait_for_workers_timeout": 600}
+        stack.enter_context(parallel_config(**options))
+        yield jobs

@@ -1,0 +1,60 @@
+"""Files that are either whole or absent, and the format version that stored ones carry."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from simstudy.errors import InputError, require, shorten
+
+FORMAT = 1
+
+
+def write(path: Path, content: bytes | str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(value: Any, indent: int | None = 1) -> str:
+    """Strict JSON: NaN and infinity become null."""
+    return json.dumps(_plain(value), indent=indent, allow_nan=False) + "\n"
+
+
+def write_json(path: Path, value: dict[str, Any]) -> None:
+    write(path, to_json({"format": FORMAT} | value))
+
+
+def read_json(path: Path, *keys: str) -> dict[str, Any]:
+    """A stored file of ours, which must have `keys`."""
+    require(path.is_file(), str(path), "does not exist.")
+    try:
+        value = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {shorten(error, 100)}.") from None
+    require(isinstance(value, dict) and "format" in value, str(path), "was not written by simstudy.")
+    require(
+        value["format"] == FORMAT,
+        str(path),
+        f"has format {shorten(value['format'])}, and this simstudy reads format {FORMAT}. Upgrade it.",
+    )
+    for key in keys:
+        require(key in value, str(path), f"is damaged or of another kind: it has no '{key}'.")
+    return dict(value)

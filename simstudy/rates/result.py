@@ -1,0 +1,157 @@
+"""One study's result, from its stored losses and its record. No simulation and no user code runs here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from simstudy.arrays import Array
+from simstudy.formula.order import Order
+from simstudy.rates import pathwise
+from simstudy.rates.curve import Curve, from_replications, from_summary
+from simstudy.rates.exact import overrule
+from simstudy.rates.precision import half_width
+from simstudy.rates.verdict import (
+    ATTAINED,
+    FASTER,
+    HOLDS,
+    INCONCLUSIVE,
+    TOLERANCE,
+    VIOLATED,
+    Judgement,
+    judge,
+)
+
+EXPECTATIONS = (HOLDS, ATTAINED, "not_violated", VIOLATED)
+PARTS = ("bias", "stochastic")
+FAILED = "failed"  # in place of a verdict, when the run itself failed
+Table = Mapping[str, Array]
+
+
+def curve_of(table: Table, record: Mapping[str, Any], column: str = "loss") -> Curve:
+    if "se" in table:
+        return from_summary(table["n"], table[column], table["se"])
+    pairing = table["replication"] if record.get("paired") else None
+    return from_replications(table["n"], table[column], record.get("quantile"), pairing)
+
+
+def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry of `results` in summary.json. Only `label` is required of the record."""
+    tolerance, orders = record.get("tolerance", TOLERANCE), record.get("orders", {})
+    claim = Order.restored(orders["loss"]) if orders else None
+    curve = curve_of(table, record)
+    judgement = judge(curve, claim, tolerance)
+    extras: dict[str, Any] = {"terms": _terms(table, record, judgement, claim, tolerance)}
+    if record.get("exact"):
+        extras["exact"] = overrule(judgement, curve, record["exact"], claim, tolerance)
+    if claim and record.get("nested") and (found := _pathwise(table, judgement, claim, record)):
+        extras["pathwise"] = found
+    if "bandwidth" in table and np.isfinite(table["bandwidth"]).any():
+        chosen = judge(from_replications(table["n"], table["bandwidth"], 0.5), None).fields
+        extras["bandwidth"] = {
+            "values": chosen["risk"],
+            "exponent": chosen["exponent"],
+            "interval": chosen["interval"],
+            "chosen": record.get("bandwidth_is_chosen"),
+        }
+        extras["bandwidth_exponent"] = chosen["exponent"]
+    _remarks(judgement, curve, record, claim)
+    if "error" in table and (tracebacks := [text for text in table["error"] if isinstance(text, str)]):
+        first = list(table["error"]).index(tracebacks[0])
+        place = {key: int(table[key][first]) for key in ("n", "replication")}
+        extras["first_failure"] = {"seed": record.get("seed"), **place, "traceback": tracebacks[0]}
+    if "sampling" in table:
+        extras["sampling"] = "+".join(sorted(set(table["sampling"])))
+    theory = record.get("theory") or {}
+    kept = {key: record.get(key) for key in ("claim", "command", "quantile", "loss", "seed", "swept")}
+    head = {"label": record["label"], "verdict": None, "expected": record.get("expect") if claim else None}
+    return (
+        head
+        | judgement.describe()
+        | extras
+        | kept
+        | {"assumptions": theory.get("assumptions", {}), "theory": theory}
+    )
+
+
+def _terms(
+    table: Table, record: Mapping[str, Any], total: Judgement, claim: Order | None, tolerance: float
+) -> dict[str, Any]:
+    """Judge each part against its own term of the bound, and let a part that is too slow speak for the whole."""
+    terms = {}
+    for part in PARTS:
+        if part not in table or not np.isfinite(table[part]).any():
+            continue
+        curve, own = curve_of(table, record, part), Order.restored(record["orders"][part]) if claim else None
+        if np.nanmax(table[part]) <= record.get("rounding", 0):
+            terms[part] = {
+                "verdict": claim and HOLDS,
+                "sharpness": claim and FASTER,
+                "exponent": None,
+                "reason": "It is 0.",
+            }
+            continue
+        terms[part] = judge(curve, own, tolerance).describe()
+        if total.verdict == HOLDS and (alone := judge(curve, claim, tolerance)).verdict == VIOLATED:
+            slow = f"the {part} part has exponent {alone.fields['exponent']:.3f}, below the claimed {alone.fields['theory_exponent']:.3f}"
+            total.withhold(f"the total still falls fast enough, but {slow}, so it takes over at larger n")
+            if part == "stochastic":  # a bias can still be on its way to its rate, with no noise to show it
+                total.verdict = VIOLATED
+        elif total.verdict != VIOLATED and terms[part]["verdict"] == VIOLATED:
+            total.notes.append(f"The {part} part violates its own term of the bound.")
+    return terms
+
+
+def _pathwise(
+    table: Table, judgement: Judgement, claim: Order, record: Mapping[str, Any]
+) -> dict[str, Any] | None:
+    sizes = np.unique(table["n"])
+    losses = table["loss"][np.lexsort((table["n"], table["replication"]))].reshape(-1, len(sizes))
+    if found := pathwise.growth(sizes, losses, claim, judgement.fields["tolerance"]):
+        text = f"{found['finding']} (the error over the bound moves as n^{found['growth']:.2f})"
+        if found["detected"] and judgement.verdict == HOLDS and record["theory"]["mode"] == "almost surely":
+            judgement.withhold(text)
+        else:
+            judgement.notes.append(f"On nested paths, {text}.")
+    return found
+
+
+def _remarks(judgement: Judgement, curve: Curve, record: Mapping[str, Any], claim: Order | None) -> None:
+    if record.get("truth_error", 0) > 0.1 * np.min(curve.risk[np.isfinite(curve.risk)], initial=np.inf) ** (
+        1 / record.get("power", 1)
+    ):
+        judgement.withhold(
+            f"the true density is known only to {record['truth_error']:.1e}, which is not small beside the loss; stop at smaller n"
+        )
+    if claim and claim.exponent <= 0:
+        judgement.notes.append("The bound itself does not tend to 0, so it promises no convergence.")
+    unmet = [
+        text
+        for text, state in (record.get("theory") or {}).get("assumptions", {}).items()
+        if state == "not met"
+    ]
+    if unmet:
+        judgement.notes.append(
+            f"The study lies outside the theorem's assumptions (not met: {'; '.join(unmet)})."
+        )
+    if (target := record.get("precision")) and (width := half_width(curve)) and width > target:
+        judgement.notes.append(
+            f"The budget ran out at a half-width of {width:.3g}, short of the precision {target:g}."
+        )
+
+
+def exit_code(results: list[dict[str, Any]]) -> int:
+    """0 if every verdict is the expected one; otherwise 4 for a failed run, 1 for a contradiction, 3 for a doubt."""
+    codes = {_code(result) for result in results}
+    return next((code for code in (4, 1, 3) if code in codes), 0)
+
+
+def _code(result: dict[str, Any]) -> int:
+    verdict, expected = result["verdict"], result["expected"]
+    if verdict == FAILED:
+        return 4
+    if expected is None or verdict == expected or (expected == "not_violated" and verdict != VIOLATED):
+        return 0
+    if expected == ATTAINED and verdict == HOLDS:
+        return {ATTAINED: 0, FASTER: 1}.get(result["sharpness"], 3)
+    return 3 if verdict == INCONCLUSIVE else 1

@@ -1,0 +1,71 @@
+"""One run: simulate what is missing, judge, and store."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from simstudy import files
+from simstudy.engine.schedule import Progress, Schedule
+from simstudy.engine.store import Store, Table
+from simstudy.rates.result import FAILED, assess
+from simstudy.runs import folders
+from simstudy.runs.plan import Plan
+
+Watch = Callable[[str], AbstractContextManager[Progress]]  # a label -> where its progress goes
+Summary = dict[str, Any]
+
+
+def unwatched(label: str) -> AbstractContextManager[Progress]:
+    return nullcontext(lambda done, left: None)
+
+
+def summarise(table: Table, record: dict[str, Any], manifest: dict[str, Any]) -> Summary:
+    result = assess(table, record | {key: manifest.get(key) for key in ("command", "swept")})
+    if (failure := result.get("first_failure")) and not np.isfinite(table["loss"]).any():
+        result |= {"verdict": FAILED, "reason": "Every replication failed."}
+    if failure:
+        result["reason"] += (
+            f" The first failure was {failure['traceback'].strip().splitlines()[-1][:200].rstrip('.')}."
+        )
+    return summary_of([result], manifest)
+
+
+def summary_of(results: list[dict[str, Any]], manifest: dict[str, Any]) -> Summary:
+    about = {
+        "title": manifest.get("title", manifest["label"]),
+        "command": manifest["command"],
+        "versions": folders.versions(),
+    }
+    return (
+        {"format": files.FORMAT, "results": results}
+        | about
+        | {key: manifest[key] for key in ("read", "read_as") if key in manifest}
+    )
+
+
+def simulate(plan: Plan, store: Store, watch: Watch = unwatched) -> tuple[Summary, dict[str, Any]]:
+    """Fill the store, and return the summary and the record."""
+    with watch(plan.config["label"]) as progress:
+        Schedule(plan.portable, store, progress).run()
+        record = plan.study.record()
+    return summarise(store.table, record, plan.manifest), record
+
+
+def complete(plan: Plan, folder: Path, store: Store, watch: Watch) -> Summary:
+    """Run in a folder that the caller has locked. The summary is written last: it marks a finished run."""
+    for name in (folders.SUMMARY, folders.RECORD):
+        (folder / name).unlink(missing_ok=True)
+    files.write(
+        folder / "config.yaml", yaml.safe_dump(plan.manifest["config"], sort_keys=False, allow_unicode=True)
+    )
+    files.write_json(folder / folders.MANIFEST, plan.manifest)
+    files.write_json(folder / "versions.json", folders.versions())
+    summary, record = simulate(plan, store, watch)
+    store.consolidate()
+    files.write_json(folder / folders.RECORD, record)
+    files.write_json(folder / folders.SUMMARY, summary)
+    return summary
