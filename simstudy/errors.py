@@ -40,16 +40,17 @@ def require_between(key: str, value: float, low: float, high: float, ends: str =
         and (low < value or (ends[0] == "[" and value == low))
         and (value < high or (ends[1] == "]" and value == high))
     )
-    allowed = f"lie in {ends[0]}{low:g}, {high:g}{ends[1]}"
-    if high == math.inf:
-        allowed = f"be a finite number {'of at least' if ends[0] == '[' else 'above'} {low:g}"
-    require(inside, key, f"must {allowed}, not {shorten(value)}.")
+    if not inside:
+        allowed = f"lie in {ends[0]}{low:g}, {high:g}{ends[1]}"
+        if high == math.inf:
+            allowed = f"be a finite number {'of at least' if ends[0] == '[' else 'above'} {low:g}"
+        raise ParameterError(key, f"must {allowed}, not {shorten(value)}.")
 
 
 def require_count(key: str, value: int, low: int, high: int) -> None:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
-    problem = f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}."
-    require(whole and low <= value <= high, key, problem)
+    if not (whole and low <= value <= high):
+        raise ParameterError(key, f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}.")
 
 
 def require_option(key: str, name: object, options: Iterable[str]) -> None:

@@ -1,4 +1,10 @@
+import json
+from dataclasses import dataclass
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from simstudy.cli import main
 
 settings.register_profile(
     "seeded",
@@ -9,3 +15,31 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@dataclass
+class Call:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def result(self):
+        return self.json["results"][0]
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        return Call(code, *capsys.readouterr())
+
+    return call

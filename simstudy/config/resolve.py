@@ -177,8 +177,7 @@ def _choices(layers: list[_Layer]) -> dict[str, str | None]:
                 )
             elif (
                 current == model
-                or (part not in ("estimator", "theory", "reference")
-                and model != "custom")
+                or (part not in ("estimator", "theory", "reference") and model != "custom")
                 or name == "custom"
             ):
                 if name is not None or part not in optional:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import logging
+import multiprocessing
 import os
 import threading
 import time
@@ -22,6 +23,11 @@ def _end_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def start_up_cost() -> float:
+    """Seconds of work that repay using worker processes; few, if an earlier study left them running."""
+    return 0.3 if multiprocessing.active_children() else 3.0
 
 
 def check(settings: Settings) -> None:

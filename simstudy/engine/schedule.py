@@ -16,7 +16,8 @@ from simstudy.rates.curve import from_replications
 
 Progress = Callable[[float, float | None], None]  # the share done, and the seconds left if known
 _CHUNK_SECONDS = {"threads": 0.03, "processes": 0.15, "dask": 0.4}
-_WORTH_PROCESSES = 4.0  # seconds of work left; starting them takes about two
+_OVERHEAD = 5e-4  # seconds of a shipped replication, at most, that hold the interpreter
+_SHARED = 2**25  # bytes
 _DEATHS = 4  # of workers in a row, with nothing finished in between
 
 
@@ -84,21 +85,29 @@ class Schedule:
     def _start(self, missing: dict[Sizes, Array]) -> None:
         """Choose the back end. A first replication here also fills numba's cache before workers need it."""
         study, settings = self.study, self.study.settings
-        timed = study.runs_user_code and settings.backend is None
-        for unit in list(missing)[
-            : None if timed else 0 if study.runs_user_code or settings.scheduler else 1
-        ]:
-            for replication in missing[unit][: 2 if timed and not self.pace else 1]:
-                self._receive(*replicate(self.portable, unit, [replication]))
-            if self._seconds_left() > 5 * _WORTH_PROCESSES:
+        elsewhere = settings.scheduler or (study.runs_user_code and settings.backend)
+        timed = study.runs_user_code and not settings.backend
+        for unit in list(missing)[: 0 if elsewhere else None if timed else 1]:
+            self._receive(*replicate(self.portable, unit, missing[unit][:1]))
+            if len(self.pace) == 1 and len(missing[unit]) > 1:  # the first paid for compiling and imports
+                self._receive(*replicate(self.portable, unit, missing[unit][1 : 2 if timed else 4]))
+            if self._seconds_left() > 5 * backends.start_up_cost():
                 break
-        self.backend = settings.backend or (
-            "processes"
-            if timed and self._seconds_left() > _WORTH_PROCESSES and self.portable.travels()
-            else "threads"
-        )
-        jobs = 1 if timed and self.backend == "threads" else machine.workers(study, self.backend != "threads")
+        self.backend = settings.backend or self._cheaper_backend()
+        jobs = machine.workers(study, self.backend != "threads")
+        if timed and self.backend == "threads":  # a user's code need not be thread-safe
+            jobs = 1
         self.jobs = self._stack.enter_context(backends.using(self.backend, jobs, settings.scheduler))
+
+    def _cheaper_backend(self) -> str:
+        """Threads share compiled work and start at once. Only processes share the interpreter's work."""
+        if self.study.runs_user_code:
+            interpreted = self._seconds_left()
+        else:
+            interpreted = min(*self.pace.values(), _OVERHEAD) * sum(self.left.values())
+            interpreted *= self.study.memory()[0] < _SHARED  # or each process would prepare it all again
+        worth_it = interpreted > backends.start_up_cost() and machine.workers(self.study, processes=True) > 1
+        return "processes" if worth_it and self.portable.travels() else "threads"
 
     def _chunks(self, missing: dict[Sizes, Array]) -> Iterator[tuple[Sizes, Array]]:
         """All sizes advance together, so that short, interpreter-bound work overlaps long compiled work."""

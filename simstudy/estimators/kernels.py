@@ -32,6 +32,11 @@ class Kernel:
         return self.gaussian or self.taper > 0 or sum(self.factor) == 0
 
     @cached_property
+    def split(self) -> bool:
+        """Whether its two halves are different polynomials."""
+        return any(self.factor[1::2])
+
+    @cached_property
     def right(self) -> Array:
         """Coefficients of K as a polynomial in u on [0, 1]."""
         return polynomial.polymul(self.factor, polynomial.polypow([1.0, 0.0, -1.0], self.taper))

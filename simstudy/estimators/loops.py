@@ -6,9 +6,12 @@ length alone matters: numba compiles one version per length, with the loops over
 """
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from simstudy.arrays import FUSED, STRICT, VECTORISED, Array
 
@@ -37,14 +40,94 @@ def thresholds(at: Array, offset: float) -> Array:
 
 
 @njit(**STRICT)
-def bucket_table(edges: Array, buckets: int, scale: float) -> Array:
-    """For each of `buckets` equal stretches of the axis, the number of edges before it."""
-    table = np.zeros(buckets + 2, np.uint32)
-    for edge in edges:
+def merge_ends(ends: Array, split: bool, sliver: float) -> tuple[Array, Array]:
+    """The edges made by the windows' left ends, right ends and, if `split`, middles; and each one's cell.
+
+    Every row of `ends` increases. An end within `sliver` of the last edge makes no new one.
+    """
+    size = ends.shape[1]
+    edges, bounds = np.empty(3 * size), np.zeros(ends.shape, np.int64)
+    count, left, middle, right = 0, 0, 0 if split else size, 0
+    while right < size:
+        row, index = 2, right
+        if middle < size and ends[1, middle] <= ends[row, index]:
+            row, index = 1, middle
+        if left < size and ends[0, left] <= ends[row, index]:
+            row, index = 0, left
+        if not count or ends[row, index] - edges[count - 1] > sliver:
+            edges[count] = ends[row, index]
+            count += 1
+        bounds[row, index] = count
+        left, middle, right = left + (row == 0), middle + (row == 1), right + (row == 2)
+    return edges[:count], bounds
+
+
+@njit(**STRICT)
+def cell_centres(edges: Array) -> Array:
+    centres = np.empty(len(edges) + 1)
+    centres[0], centres[-1] = edges[0], edges[-1]
+    for cell in range(1, len(edges)):
+        centres[cell] = edges[cell - 1] + (edges[cell] - edges[cell - 1]) / 2
+    return centres
+
+
+@njit(**STRICT)
+def bucket_table(edges: Array) -> tuple[Array, Array, float]:
+    """The edges closed by infinity; how many lie before each of many equal buckets; and buckets per unit."""
+    buckets = min(4 * len(edges), 2**22)
+    scale = buckets / max(edges[-1] - edges[0], 1e-290)
+    table, closed = np.zeros(buckets + 2, np.uint32), np.full(len(edges) + 1, np.inf)
+    for i, edge in enumerate(edges):
         table[int(min((edge - edges[0]) * scale, buckets - 1.0)) + 1] += 1
-    for bucket in range(buckets + 1):
-        table[bucket + 1] += table[bucket]
-    return table
+        closed[i] = edge
+    before = 0
+    for bucket in range(len(table)):
+        before += table[bucket]
+        table[bucket] = before
+    return closed, table, scale
+
+
+@njit(**STRICT)
+def window_counts(counts: Array, bounds: Array) -> Array:
+    """Points per window (rest, windows) from points per cell (cells, rest)."""
+    out, before = np.empty((counts.shape[1], bounds.shape[1])), np.zeros(len(counts) + 1)
+    for r in range(len(out)):
+        total = 0.0
+        for cell in range(len(counts)):
+            total += counts[cell, r]
+            before[cell + 1] = total
+        for i in range(bounds.shape[1]):
+            out[r, i] = before[bounds[2, i]] - before[bounds[0, i]]
+    return out
+
+
+@intrinsic
+def _add_four(typing_context: Any, table: Any, index: Any, values: Any) -> Any:
+    """table[index : index + 4] += values, as one vector instruction, which numba does not form by itself."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        four, data = (
+            ir.VectorType(ir.DoubleType(), 4),
+            context.make_array(table)(context, builder, arguments[0]).data,
+        )
+        place, vector = builder.bitcast(builder.gep(data, [arguments[1]]), four.as_pointer()), four(None)
+        for k in range(4):
+            vector = builder.insert_element(vector, builder.extract_value(arguments[2], k), ir.IntType(32)(k))
+        builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
+
+    return types.void(table, types.intp, values), generate
+
+
+@njit(inline="always")
+def _add_powers(table: Array, start: int, count: int, value: float, t: float) -> None:
+    """table[start + k] += value t^k, for k < count."""
+    square = t * t
+    for k in range(count // 4):
+        _add_four(table, start + 4 * k, (value, value * t, value * square, value * (t * square)))
+        value *= square * square
+    for k in range(count - count % 4, count):
+        table[np.uint64(start + k)] += value
+        value *= t
 
 
 @njit(**FUSED)
@@ -53,24 +136,28 @@ def scatter(
 ) -> None:
     """Add the moments of the points x[:, i], in any order, to `plain`, and those of y to `weighted`.
 
-    Each axis is (edges closed by infinity, centres, bucket table, buckets per unit, 1 / bandwidth).
-    In d dimensions a cell's moments are the products of powers of the d distances.
+    Each axis is what `bucket_table` returns, followed by the centres and 1 / bandwidth. In d dimensions
+    a cell's moments are the products of powers of the d distances. The tables are flat.
     """
     dimension, most = len(axes), max(len(plain_terms), len(terms))
-    cells, offsets = np.empty(_BLOCK, np.uint64), np.empty((dimension, _BLOCK))
+    cells, buckets, offsets = (
+        np.empty(_BLOCK, np.int64),
+        np.empty(_BLOCK, np.uint32),
+        np.empty((dimension, _BLOCK)),
+    )
     leading = np.ones(most ** (dimension - 1))
     for start in range(0, x.shape[1], _BLOCK):
         size = min(_BLOCK, x.shape[1] - start)
         for axis in range(dimension):
-            edges, centres, table, scale, inverse = axes[axis]
+            edges, table, scale, centres, inverse = axes[axis]
             values, first, top = x[axis, start:], edges[0], len(table) - 3.0
             for i in range(size):
-                value = values[i]
-                bucket = np.uint64(np.int64(min(max((value - first) * scale, 0.0), top)))
-                cell = np.uint64(table[bucket])
+                buckets[i] = np.int32(min(max((values[i] - first) * scale, 0.0), top))
+            for i in range(size):
+                value, cell = values[i], np.uint64(table[buckets[i]])
                 cell += np.uint64(value >= edges[cell])
                 if value >= edges[cell]:  # several edges share the bucket: bisect
-                    end = np.uint64(table[bucket + np.uint64(1)])
+                    end = np.uint64(table[buckets[i] + 1])
                     while cell < end:
                         middle = (cell + end) >> np.uint64(1)
                         if value >= edges[middle]:
@@ -78,7 +165,7 @@ def scatter(
                         else:
                             end = middle
                 offsets[axis, i] = (value - centres[cell]) * inverse
-                cells[i] = cells[i] * np.uint64(len(centres)) + cell if axis else cell
+                cells[i] = cells[i] * len(centres) + np.int64(cell) if axis else np.int64(cell)
         responses = y[start:]
         for i in range(size):
             filled = 1
@@ -92,13 +179,9 @@ def scatter(
             cell, t = cells[i], offsets[dimension - 1, i]
             response = responses[i] if len(terms) else 0.0
             for j in range(filled):
-                product = leading[j] if dimension > 1 else 1.0
-                for k in range(most):
-                    if k < len(plain_terms):
-                        plain[cell, j * most + k] += product
-                    if k < len(terms):
-                        weighted[cell, j * most + k] += product * response
-                    product *= t
+                product, row = leading[j] if dimension > 1 else 1.0, cell * filled + j
+                _add_powers(plain, row * len(plain_terms), len(plain_terms), product, t)
+                _add_powers(weighted, row * len(terms), len(terms), product * response, t)
 
 
 @njit(**VECTORISED)
@@ -260,39 +343,3 @@ def direct_sums(
                     out[i, j] += weight
                     weight *= u
             i += 1
-
-
-@njit(**FUSED)
-def solve(matrices: Array, index: int, equilibrate: bool) -> tuple[Array, Array]:
-    """Row `index` of each symmetric matrix's inverse, and the smallest pivot met on the way."""
-    count, size = matrices.shape[:2]
-    rows, smallest = np.empty((count, size)), np.full(count, np.inf)
-    work, scales = np.empty((size, size + 1)), np.ones(size)
-    for i in range(count):
-        if equilibrate:
-            for j in range(size):
-                scales[j] = 1 / math.sqrt(abs(matrices[i, j, j])) if matrices[i, j, j] else 1.0
-        for j in range(size):
-            for k in range(size):
-                work[j, k] = matrices[i, j, k] * scales[j] * scales[k]
-            work[j, size] = scales[j] if j == index else 0.0
-        for j in range(size):
-            best = j
-            for k in range(j + 1, size):
-                if abs(work[k, j]) > abs(work[best, j]):
-                    best = k
-            for k in range(j, size + 1):
-                work[j, k], work[best, k] = work[best, k], work[j, k]
-            smallest[i] = min(smallest[i], abs(work[j, j]))
-            if work[j, j] == 0:
-                break
-            for below in range(j + 1, size):
-                ratio = work[below, j] / work[j, j]
-                for k in range(j + 1, size + 1):
-                    work[below, k] -= ratio * work[j, k]
-        for j in range(size - 1, -1, -1):
-            for k in range(j + 1, size):
-                work[j, size] -= work[j, k] * work[k, size]
-            work[j, size] /= work[j, j]
-            rows[i, j] = work[j, size] * scales[j]
-    return rows, smallest

@@ -1,7 +1,7 @@
 """Local polynomial regression: plain (LPR), whitened with a known rho (GLPR) or an estimated one (FLPR)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class LPR(KernelEstimator):
     degree: int = 1
     derivative: int = 0
 
-    models = ("fixed_design", "regression", "volatility")
+    models: ClassVar[tuple[str, ...]] = ("fixed_design", "regression", "volatility")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -141,7 +141,7 @@ def local_polynomial(
         require_between("rho", rho, -1, 1)
         estimator = GLPR(**settings, rho=rho) if rho else LPR(**settings)
     x = data.positions("x", x)
-    require(x.shape[1] == 1, "x", f"must have shape (n,), not {x.shape}.")
+    require(x.shape[1] == 1, "x", "must have one coordinate.")
     y, at, width = data.responses(y, x, "x"), data.points(at, 1), data.bandwidths(bandwidth, 1, "")
     require(
         not rho or (x[1:] >= x[:-1]).all(),
@@ -150,6 +150,7 @@ def local_polynomial(
     )
     if not len(at):
         return np.empty(0)
-    level = y[0] if np.ptp(y[:: len(y) // 64 + 1]) < 1e-3 * abs(y[0]) else 0.0  # far from 0 it costs digits
+    far = abs(y[0] - y[-1]) + abs(y[0] - y[len(y) // 2]) < 1e-3 * abs(y[0]) and np.ptp(y) < 1e-3 * abs(y[0])
+    level = y[0] if far else 0.0  # responses far from 0 would cost digits
     estimate = estimator.prepare(at, width, x if rho else None)(x, y - level if level else y)
     return estimate if derivative else estimate + level

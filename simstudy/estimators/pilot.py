@@ -14,6 +14,17 @@ _BLOCK = 2**15  # design points solved at once
 
 
 @njit(**FUSED)
+def _positions(x: Array, ends: Array) -> Array:
+    """`x.searchsorted(ends)`, in one pass, as the ends increase."""
+    out, count = np.empty(len(ends), np.uint32), 0
+    for i, end in enumerate(ends):
+        while count < len(x) and x[count] < end:
+            count += 1
+        out[i] = count
+    return out
+
+
+@njit(**FUSED)
 def _expand(rows: Array, kernel: Array, shifts: Array, out: Array) -> None:
     """Write K(u) sum(rows[i, j] u^j) as a polynomial in t, where u = t + shifts[i]; four terms per slab."""
     count = rows.shape[1] + len(kernel) - 1
@@ -127,11 +138,9 @@ class Pilot:
         self._groups = np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(x)]])
         firsts, lasts = x[self._groups[:-1]], x[self._groups[1:] - 1]
         shifts = (np.repeat(firsts + (lasts - firsts) / 2, np.diff(self._groups)) - x) * self.inverse
-        low, high = (x.searchsorted(end).astype(np.uint32) for end in window_ends(x, bandwidth, kernel))
-        halves = [(low, high, kernel.right)]
-        if (kernel.right != kernel.left).any():
-            middle = x.searchsorted(x).astype(np.uint32)
-            halves = [(low, middle, kernel.left), (middle, high, kernel.right)]
+        ends = window_ends(x, bandwidth, kernel)[:: 1 if kernel.split else 2]
+        bounds = [_positions(x, end) for end in ends]
+        halves = zip(bounds, bounds[1:], (kernel.left, kernel.right))
         for begin, end, polynomial in halves:
             slabs = np.zeros((math.ceil(terms / 4), len(x), 4))
             _expand(rows, polynomial, shifts, slabs)

@@ -1,22 +1,16 @@
 """Sums of y K(u) u^j over kernel windows, with u = (x - at) / h: the core of every estimator."""
 
 import math
-from functools import cache
 
 import numpy as np
 
 from simstudy.arrays import Array, readonly
 from simstudy.estimators import loops
+from simstudy.estimators.solve import hankel, smallest_pivots
 from simstudy.estimators.windows import Windows
 
 _ONES = readonly(np.empty(0))  # stands for y = 1 in the compiled loops
 _MOST_MOMENTS = 6 * 10**7  # floats in one table of cell moments
-
-
-@cache
-def hankel(size: int) -> Array:
-    """Indices that arrange power sums as the matrix of the normal equations."""
-    return np.add.outer(np.arange(size), np.arange(size))
 
 
 class Scan:
@@ -37,11 +31,11 @@ class Scan:
         if self._by_cells:
             plain, weighted = self._moments(response, 2 * degree + 1, powers)
             self.design, count = windows.combine(plain, 2 * degree + 1), windows.count(plain[:, 0])
-            self._empty = count == 0
+            self._empty = (count == 0).nonzero()[0]
             self.fragile = self._fragile(count, degree)
         else:
             weighted, self.design = None, np.empty((size, 2 * degree + 1))
-            self._empty, self.fragile = np.zeros(size, bool), np.arange(size)
+            self._empty, self.fragile = np.arange(0), np.arange(size)
         self._mend(self.design, _ONES)
         self.response = self._finish(weighted, response, powers)
 
@@ -81,7 +75,9 @@ class Scan:
         plain, weighted = (np.zeros((math.prod(windows.shape), terms ** len(self.x))) for terms in counts)
         if self.starts is None:
             axes = tuple(axis.locator for axis in windows.axes)
-            loops.scatter(self.x, y, axes, plain, weighted, (0,) * counts[0], (0,) * counts[1])
+            loops.scatter(
+                self.x, y, axes, plain.ravel(), weighted.ravel(), (0,) * counts[0], (0,) * counts[1]
+            )
         else:
             axis = windows.axes[0]
             for values, out in ((_ONES, plain), (y, weighted)):
@@ -90,16 +86,15 @@ class Scan:
         return plain, weighted
 
     def _fragile(self, count: Array, degree: int) -> Array:
-        pivots = (
-            loops.solve(self.design[:, hankel(degree + 1)], 0, False)[1] if degree else abs(self.design[:, 0])
-        )
+        pivots = smallest_pivots(hankel(self.design, degree + 1)) if degree else np.abs(self.design[:, 0])
         if self.windows.kernel.gaussian:  # points out of reach matter too, once the weight is that small
-            return np.flatnonzero(pivots < 1e-4 * 0.25**degree * count + 1e-9 * self.x.shape[1])
-        return np.flatnonzero(pivots < 1e-3 * 0.05**degree * 0.25 ** (len(self.x) - 1) * count)
+            return (pivots < 1e-4 * 0.25**degree * count + 1e-9 * self.x.shape[1]).nonzero()[0]
+        return (pivots < 1e-3 * 0.05**degree * 0.25 ** (len(self.x) - 1) * count).nonzero()[0]
 
     def _mend(self, sums: Array, y: Array) -> Array:
         """Clear the empty windows' rounding error, and sum the fragile ones directly."""
-        sums[self._empty] = 0
+        if len(self._empty):
+            sums[self._empty] = 0
         if len(self.fragile):
             windows, kernel = self.windows, self.windows.kernel
             which = self.fragile[windows.at[self.fragile, 0].argsort()]

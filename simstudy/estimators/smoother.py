@@ -7,11 +7,9 @@ import numpy as np
 from numba import njit
 
 from simstudy.arrays import FUSED, Array, readonly
-from simstudy.estimators import loops
-from simstudy.estimators.scan import Scan, hankel
+from simstudy.estimators.scan import Scan
+from simstudy.estimators.solve import derivative_rows, hankel
 from simstudy.estimators.windows import Windows
-
-_SINGULAR = 1e-11  # smallest pivot of the equilibrated normal equations that still determines a fit
 
 
 @njit(**FUSED)
@@ -62,21 +60,24 @@ class Smoother:
         """X'P'WPX for each window, with X in powers of u and W holding K(u)."""
         size = self.degree + 1
         if not rho:
-            return self.scan.design[:, hankel(size)]
+            return hankel(self.scan.design, size)
         lagged, gram = self._lag_matrices(rho), np.zeros((len(self.at), size, size))
         for a in range(size):
             for b in range(size):
-                gram += lagged[a] @ self._gap_sums[a + b][:, hankel(size)] @ lagged[b].T
+                gram += lagged[a] @ hankel(self._gap_sums[a + b], size) @ lagged[b].T
         u = (self.x[0] - self.at) / self.bandwidth
-        return gram + (2 * rho * (1 - rho) * self.scan.windows.kernel(u))[:, None, None] * u[
-            :, None, None
-        ] ** hankel(size)
+        first = (
+            2
+            * rho
+            * (1 - rho)
+            * self.scan.windows.kernel(u)[:, None]
+            * np.vander(u, 2 * size - 1, increasing=True)
+        )
+        return gram + hankel(first, size)
 
     def coefficients(self, derivative: int = 0, rho: float = 0.0) -> Array:
         """[l, i, j]: what the sum of g^l (Py) K(u) u^j over window i adds to its estimate; NaN if thin."""
-        rows, pivots = loops.solve(np.ascontiguousarray(self.gram(rho)), derivative, True)
-        rows[~(pivots > _SINGULAR)] = np.nan
-        rows *= math.factorial(derivative) / self.bandwidth**derivative
+        rows = derivative_rows(self.gram(rho), derivative, self.bandwidth)
         return rows @ self._lag_matrices(rho) if rho else rows[None]
 
     def apply(self, coefficients: Array, y: Array, rho: float = 0.0) -> Array:

@@ -13,15 +13,23 @@ from simstudy.estimators import loops
 from simstudy.estimators.kernels import Kernel
 
 _SLIVER = 1e-13  # edges closer than this many bandwidths are one, if the kernel is continuous
+_SIDES = np.array([[-1.0], [0.0], [1.0]])
 
 
-def window_ends(at: Array, bandwidth: float, kernel: Kernel) -> tuple[Array, Array]:
-    """The first position inside each window and the first past it, as the dense formula rounds them."""
+def window_ends(at: Array, bandwidth: float, kernel: Kernel) -> Array:
+    """Three rows: each window's first position, its middle, and the first position past it.
+
+    The ends fall where the dense formula's rounding puts them, wherever that can matter.
+    """
+    ends = at + _SIDES * (kernel.reach * bandwidth)
     if not kernel.continuous:
-        return loops.thresholds(at, -bandwidth), loops.thresholds(at, math.nextafter(bandwidth, math.inf))
-    if max(-at[0], at[-1]) * 2e-16 < _SLIVER * bandwidth:
-        return at - bandwidth, at + bandwidth
-    return loops.thresholds(at, math.nextafter(-bandwidth, 0)), loops.thresholds(at, bandwidth)
+        ends[::2] = (
+            loops.thresholds(at, -bandwidth),
+            loops.thresholds(at, math.nextafter(bandwidth, math.inf)),
+        )
+    elif not kernel.gaussian and max(-at[0], at[-1]) * 2e-16 > _SLIVER * bandwidth:
+        ends[::2] = loops.thresholds(at, math.nextafter(-bandwidth, 0)), loops.thresholds(at, bandwidth)
+    return ends
 
 
 class Axis:
@@ -29,29 +37,22 @@ class Axis:
 
     def __init__(self, at: Array, bandwidth: float, kernel: Kernel) -> None:
         self.at, self.inverse, self.kernel = readonly(at), 1 / bandwidth, kernel
+        ends = window_ends(self.at, bandwidth, kernel)
         if kernel.gaussian:  # cells half a bandwidth wide, wherever a window reaches
-            ends = np.stack([at - kernel.reach * bandwidth, at, at + kernel.reach * bandwidth])
             steps = np.unique(np.floor((at - at[0]) * 2 / bandwidth))
             around = np.arange(-2 * kernel.reach - 1, 2 * kernel.reach + 3)
-            edges = np.unique(at[0] + np.unique(steps[:, None] + around) * bandwidth / 2)
+            self.edges = np.unique(at[0] + np.unique(steps[:, None] + around) * bandwidth / 2)
+            self.bounds = self.edges.searchsorted(ends, side="right")
         else:
-            left, right = window_ends(self.at, bandwidth, kernel)
-            ends = np.stack([left, at, right])
-            edges = np.sort(ends if any(kernel.factor[1::2]) else ends[::2], axis=None)
-            distinct = np.ones(len(edges), bool)
-            np.greater(edges[1:] - edges[:-1], _SLIVER * bandwidth * kernel.continuous, out=distinct[1:])
-            edges = edges[distinct]
-        self.edges = edges
-        self.bounds = edges.searchsorted(ends, side="right")
-        self.centres = np.concatenate([edges[:1], edges[:-1] + (edges[1:] - edges[:-1]) / 2, edges[-1:]])
+            self.edges, self.bounds = loops.merge_ends(
+                ends, kernel.split, _SLIVER * bandwidth * kernel.continuous
+            )
+        self.centres = loops.cell_centres(self.edges)
 
     @cached_property
-    def locator(self) -> tuple[Array, Array, Array, float, float]:
+    def locator(self) -> tuple:
         """What `loops.scatter` needs to find a point's cell in O(1)."""
-        buckets = min(6 * len(self.edges), 2**22)
-        scale = buckets / max(self.edges[-1] - self.edges[0], 1e-290)
-        table = loops.bucket_table(self.edges, buckets, scale)
-        return np.concatenate([self.edges, [np.inf]]), self.centres, table, scale, self.inverse
+        return *loops.bucket_table(self.edges), self.centres, self.inverse
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (rest, points, powers) from cell moments (rest, cells, terms)."""
@@ -63,21 +64,16 @@ class Axis:
             loops.polynomial_windows(*layout, kernel.right, kernel.left, out, (0,) * moments.shape[2])
         return out
 
-    def count(self, counts: Array) -> Array:
-        """Points per window (rest, points) from points per cell (rest, cells)."""
-        running = counts.cumsum(axis=1)
-        return running.take(self.bounds[2] - 1, axis=1) - running.take(self.bounds[0] - 1, axis=1)
-
 
 class Windows:
     """Product-kernel windows around the rows of `at`, which may come in any order."""
 
     def __init__(self, at: Array, bandwidth: float | Array, kernel: Kernel) -> None:
         self.at = at.reshape(len(at), -1)
-        self.kernel, self.bandwidths = kernel, np.full(self.at.shape[1], bandwidth, float)
+        self.kernel, self.bandwidths = kernel, np.zeros(self.at.shape[1]) + bandwidth
         self.axes: list[Axis] = []
         places: list[Array | slice] = []
-        for column, width in zip(self.at.T, self.bandwidths):
+        for column, width in zip(self.at.T, self.bandwidths.tolist()):
             if self.at.shape[1] == 1 and (column[1:] > column[:-1]).all():
                 places.append(slice(None))
             else:
@@ -106,5 +102,5 @@ class Windows:
     def count(self, counts: Array) -> Array:
         """Points per window from points per cell."""
         for axis in self.axes:
-            counts = axis.count(counts.reshape(len(axis.centres), -1).T)
+            counts = loops.window_counts(counts.reshape(len(axis.centres), -1), axis.bounds)
         return counts.reshape([len(axis.at) for axis in self.axes])[self._places]

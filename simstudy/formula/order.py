@@ -37,7 +37,7 @@ class Order(NamedTuple):
 
     def logs(self, n: Any) -> Any:
         """The logarithm of the log factors at n."""
-        nested, total = np.log(n), np.zeros(np.shape(n))
+        nested, total = np.log(np.asarray(n, float)), np.zeros(np.shape(n))
         for depth, power in enumerate(self[1:], start=1):
             if any(self[depth:]):
                 nested = np.log(nested)

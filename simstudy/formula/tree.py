@@ -38,7 +38,7 @@ _TYPESET = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "π": "p
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
-    "*": operator.mul,
+    "*": lambda a, b: a and b and a * b,  # 0 times an infinite size is 0
     "/": operator.truediv,
     "neg": operator.neg,
     "<": operator.lt,
@@ -46,8 +46,6 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
     "==": operator.eq,
-    "and": lambda *values: all(values),
-    "or": lambda *values: any(values),
     "abs": abs,
     "min": min,
     "max": max,
@@ -133,6 +131,8 @@ def constant(node: Node, values: Mapping[str, Exact], key: str) -> Exact:
     """The value of a formula whose names all have `values`; exact wherever it is rational."""
     if node.op in ("number", "name"):
         return node.value if node.op == "number" else values[node.value]
+    if node.op in ("and", "or"):  # lazily, so that a clause can guard the next
+        return exact((all if node.op == "and" else any)(constant(arg, values, key) for arg in node.args))
     args = [constant(arg, values, key) for arg in node.args]
     try:
         result = _power(*args) if node.op == "^" else _ARITHMETIC[node.op](*args)

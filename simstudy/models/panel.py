@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy import limits
 from simstudy.arrays import Array
 from simstudy.errors import require, require_between
 from simstudy.formula.function import evaluate
 from simstudy.formula.order import Order, order_in_n
-from simstudy.formula.tree import parse
+from simstudy.formula.tree import Node, parse
 from simstudy.models.base import Sample, moment_index, smallest
 from simstudy.models.population import chosen_law, reshaped
 from simstudy.models.regression import Regression, held
@@ -69,11 +68,13 @@ class Panel(Regression):
     def individuals_order(self) -> Order:
         return order_in_n(self.individuals, "individuals")
 
+    @cached_property
+    def _growth(self) -> Node:
+        return parse(self.individuals, "individuals", ["n", "T"])
+
     def count(self, n: int) -> int:
-        value = float(
-            evaluate(parse(self.individuals, "model.individuals", ["n", "T"]), {"n": float(n), "T": float(n)})
-        )
-        require(0.5 < value <= limits.SIZE, "model.individuals", f"gives {value:g} individuals at T = {n}.")
+        value = float(evaluate(self._growth, {"n": float(n), "T": float(n)}))
+        require(0.5 < value < math.inf, "model.individuals", f"gives {value:g} individuals at T = {n}.")
         return round(value)
 
     def observations(self, n: int) -> int:

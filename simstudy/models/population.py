@@ -8,9 +8,9 @@ import numpy as np
 
 from simstudy.arrays import Array, product_points
 from simstudy.errors import require
-from simstudy.estimators import loops
 from simstudy.estimators.base import KernelEstimator
-from simstudy.estimators.scan import Scan, hankel
+from simstudy.estimators.scan import Scan
+from simstudy.estimators.solve import derivative_rows, hankel
 from simstudy.estimators.windows import Windows
 from simstudy.processes.laws import Law, from_formula
 from simstudy.quadrature import graded, panels
@@ -71,5 +71,4 @@ def expected_sums(
 
 
 def local_fit(design: Array, response: Array, derivative: int, bandwidth: float) -> Array:
-    rows = loops.solve(np.ascontiguousarray(design[:, hankel(response.shape[1])]), derivative, True)[0]
-    return (rows * response).sum(axis=1) * math.factorial(derivative) / bandwidth**derivative
+    return (derivative_rows(hankel(design, response.shape[1]), derivative, bandwidth) * response).sum(axis=1)

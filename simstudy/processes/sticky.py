@@ -11,7 +11,7 @@ from simstudy.arrays import Array
 from simstudy.errors import require_between, require_option
 from simstudy.processes.base import Facts, Process, white
 from simstudy.processes.laws import NORMAL, UNIFORM, Law
-from simstudy.processes.loops import sticky_states
+from simstudy.processes.loops import source, sticky_states
 
 _SHAPES = {"normal": NORMAL, "uniform": UNIFORM}
 _LARGEST = 1 - 2.0**-53
@@ -41,7 +41,7 @@ class Sticky(Process):
     def states(self, count: int, n: int, rng: Generator) -> Array:
         """Paths of the hidden state S W^(1/(1+q)). It changes exactly when W is redrawn."""
         out = np.empty((count, n))
-        sticky_states(rng, out, float(self.size), 1 / (1 + self.q))
+        sticky_states(source(rng), out, float(self.size), 1 / (1 + self.q))
         return out
 
     def show(self, states: Array, rng: Generator) -> Array:

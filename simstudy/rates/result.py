@@ -42,6 +42,17 @@ def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
     curve = curve_of(table, record)
     judgement = judge(curve, claim, tolerance)
     extras: dict[str, Any] = {"terms": _terms(table, record, judgement, claim, tolerance)}
+    if claim and judgement.verdict == VIOLATED and (lag := record.get("slow_approach")):
+        slowest = min(
+            fit["exponent"]
+            for fit in (judgement.fields, *extras["terms"].values())
+            if fit["exponent"] is not None
+        )
+        if slowest + lag >= claim.exponent - tolerance:
+            judgement.withhold(
+                f"the exponent is {slowest:.3f} against the claimed {claim.exponent:.3f}, but this design is known to lag "
+                f"{lag:.2f} behind its limit on this ladder; larger n or a larger bandwidth would settle it"
+            )
     if record.get("exact"):
         extras["exact"] = overrule(judgement, curve, record["exact"], claim, tolerance)
     if claim and record.get("nested") and (found := _pathwise(table, judgement, claim, record)):

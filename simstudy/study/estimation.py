@@ -20,7 +20,7 @@ from simstudy.models.fixed_design import FixedDesign
 from simstudy.models.regression import lag_one
 from simstudy.processes.arma import gaussian_rho
 from simstudy.study.base import Outcome, Study
-from simstudy.study.exact import exact_risks
+from simstudy.study.exact import exact_risks, slow_approach
 from simstudy.study.facts import known
 from simstudy.study.losses import Given, Loss, Rho
 from simstudy.study.parts import Parts
@@ -49,7 +49,7 @@ class EstimationStudy(Study):
         self.parts = Parts(model, estimator, reference, bandwidth, loss, settings.seed)
         self._check()
         self.claim = self._claim(theorems)
-        best = self.claim and self.claim.bound.best_bandwidth(model.individuals_order)
+        best = self.claim.bound.best_bandwidth(model.individuals_order) if self.claim else None
         self.parts = replace(self.parts, best=best, sums=self._can_draw_sums())
         self._check_ladder()
         self._trials: dict[int, Trial] = {}
@@ -138,9 +138,8 @@ class EstimationStudy(Study):
             )
         if theorem.assumptions and parts.bandwidth.random:
             assumptions["the bandwidth does not depend on the data"] = NOT_MET
-        if isinstance(self.loss, Loss) and self.loss.part and claim.bandwidth:
-            claim = replace(claim, bound=claim.bound.part(bias=self.loss.part == "bias") or claim.bound)
-        return replace(claim, assumptions=assumptions)
+        part = self.loss.part if isinstance(self.loss, Loss) else None
+        return replace(claim, assumptions=assumptions, part=part)
 
     def _can_draw_sums(self) -> bool:
         parts, model = self.parts, self.model
@@ -190,6 +189,7 @@ class EstimationStudy(Study):
             )  # h has its own order
         name = loss.name.replace("error", "distance") if parts.reference else loss.name
         record |= {"loss": f"{loss.part} part of the {name}" if loss.part else name, "power": loss.power or 1}
+        record["slow_approach"] = slow_approach(parts, self.sizes) * (loss.power or 1) / 2
         scale = np.abs(self.model.truth(parts.line(self.model.region, 9))).max()
         record |= {"truth_error": self.model.truth_error, "rounding": (1e-10 * scale) ** (loss.power or 1)}
         return record | {

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def _header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, int]:
     order = list(filled)
     candidates = [
         i
-        for i, below in zip(order, order[1:])
+        for i, below in pairwise(order)
         if i not in numeric and below in numeric and 2 * len(filled[i]) >= width
     ]
     named = [

@@ -53,15 +53,18 @@ class Claim:
     individuals: Order
     parameters: dict[str, Exact]
     assumptions: dict[str, str]
+    part: str | None = None  # if the loss is only the bias or only the stochastic part
+
+    def _terms(self, part: str | None) -> Bound:
+        """The bound's own terms for one part of the error, or else all of it."""
+        return (self.bound.part(bias=part == "bias") if part and self.bandwidth else None) or self.bound
+
+    def term(self, part: str | None) -> Order:
+        return self._terms(part).order(self.bandwidth or CONSTANT, self.individuals)
 
     @property
     def order(self) -> Order:
-        return self.bound.order(self.bandwidth or CONSTANT, self.individuals)
-
-    def term(self, part: str) -> Order:
-        """The order of the bound's own terms for the bias or the stochastic part, or else of all of it."""
-        terms = self.bound.part(bias=part == "bias") if self.bandwidth else None
-        return terms.order(self.bandwidth or CONSTANT, self.individuals) if terms else self.order
+        return self.term(self.part)
 
     def describe(self) -> dict[str, Any]:
         order, bandwidth, best = self.order, self.bandwidth, self.bound.best_bandwidth(self.individuals)
@@ -72,12 +75,14 @@ class Claim:
             "formula": self.formula,
             "mode": self.mode,
             "parameters": {name: str(value) for name, value in self.parameters.items()},
-            "bound": str(self.bound),
+            "bound": str(self._terms(self.part)),
             "rate": str(order),
             "theory_exponent": order.exponent,
             "exact_exponent": str(-order.power),
             "log_power": float(order.log),
-            "dominant": [str(term) for term in self.bound.dominant(bandwidth or CONSTANT, self.individuals)],
+            "dominant": [
+                str(term) for term in self._terms(self.part).dominant(bandwidth or CONSTANT, self.individuals)
+            ],
             "bandwidth": bandwidth and str(bandwidth),
             "bandwidth_exponent": bandwidth and bandwidth.exponent,
             "best_bandwidth": best and str(best),
@@ -134,9 +139,10 @@ class Theorem:
         return sorted(parse(self.bound, key, [*VARIABLES, *known.values]).names() - VARIABLES.keys())
 
     def suits(self, known: Known) -> bool:
+        if known.check(self.when, "theory.when") != MET:
+            return False
         known = self._with_params(known)
-        complete = all(known.values[name] is not None for name in self._needs(known))
-        return complete and known.check(self.when, "theory.when") == MET
+        return all(known.values[name] is not None for name in self._needs(known))
 
     def apply(
         self,

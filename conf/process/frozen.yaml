@@ -1,0 +1,2 @@
+_target_: simstudy.processes.frozen.Frozen
+sd: 1

@@ -1,0 +1,5 @@
+defaults:
+  - lpr_ar1
+  - override /estimator: flpr
+claim: "Theorem 4: FLPR has the rate of LPR"
+expect: holds  # it differs from GLPR by a smaller order

@@ -1,0 +1,5 @@
+defaults:
+  - lpr_ar1
+claim: "Theorem 1 along single paths"
+nested: true
+expect: holds  # the error over the bound stays bounded on each path

@@ -1,0 +1,6 @@
+defaults:
+  - lpr_ar1
+  - override /noise: arch_inf
+claim: "Theorem 1 with ARCH(inf) errors"
+sizes: {max: 2**18}
+expect: holds  # the errors are uncorrelated

@@ -1,0 +1,8 @@
+defaults:
+  - regression_joint_control
+claim: "Control: it misses that rate in two dimensions too"
+model: {dimension: 2}
+process: {size: 0.3, q: 0}
+bandwidth: {exponent: 1/6}
+sizes: {factor: 4, max: 2**14}
+expect: violated  # repeated values hold one error, which is far slower than 2/3

@@ -1,0 +1,9 @@
+defaults:
+  - regression_long_design
+  - override /loss: mise
+claim: "Beyond Theorem 4.1: that design keeps the rate for independent data"
+loss: {quantile: 0.5}
+theory: {bound: b^4 + 1/(T*b)}
+sizes: {min: 2**9, max: 2**17}
+replications: 600
+expect: holds  # given the design, the errors are independent

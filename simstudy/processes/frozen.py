@@ -1,0 +1,31 @@
+"""A design that does not move in time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from simstudy.arrays import Array
+from simstudy.processes.base import Facts, Process
+from simstudy.processes.laws import NORMAL, Law
+from simstudy.processes.loops import normals
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frozen(Process):
+    """Z_t = Z_0, a normal value: mixing size 0, and no joint density."""
+
+    def paths(self, count: int, n: int, rng: Generator) -> Array:
+        return np.repeat(normals(rng, count, 1, sd=self.sd), n, axis=1)
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(0, 0, 0, math.inf, 0, linear=False, ar1=False)
+
+    @property
+    def marginal(self) -> Law:
+        return NORMAL.moved(0, self.sd)
+
+    def autocovariance(self, lags: Array) -> Array:
+        return np.full(np.shape(lags), self.sd**2)

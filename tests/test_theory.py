@@ -1,0 +1,152 @@
+"""The algebra against the papers' corollaries, which are typed in here and nowhere else."""
+
+from fractions import Fraction as F
+from itertools import product
+
+import pytest
+
+from simstudy.config import build, groups
+from simstudy.formula.order import Order
+from simstudy.theory.theorem import Known
+
+SIZES = [F(1, 5), F(1, 2), F(1), F(5, 4), F(3, 2), F(2), F(3), F(7)]
+INDICES = [F(1, 3), F(1, 2), F(1)]
+
+
+def claim(name, kappa=F(0), bandwidth=None, **values):
+    (theorem,) = build.theorems({"name": name, **groups.option("theory", name), "assumptions": {}})
+    return theorem.apply(Known(values), bandwidth, Order(kappa))
+
+
+def g(w, r, d, q, joint):
+    e = 1 + q + joint * (1 - max(q * w, 1))
+    return 1 if q * w > 1 + q / joint else min(q * w, 1) * (2 * r + d) / (2 * r + d * e)
+
+
+def assert_rate(found, r, d, gamma):
+    assert found.order == Order(-F(2 * r, 2 * r + d) * gamma)
+    assert found.bandwidth == Order(-gamma / F(2 * r + d))
+
+
+@pytest.mark.parametrize(("p", "j"), [(p, j) for p in range(6) for j in range(p + 1)])
+def test_corollaries_1_and_2(p, j):
+    found, rate, phi = claim("local_polynomial", r=p + 1, j=j), F(p + 1 - j, 2 * p + 3), F(1, 2 * p + 3)
+    assert (found.order, found.bandwidth) == (Order(-rate, rate), Order(-phi, phi))
+
+
+def test_corollary_3_3():
+    for s, v, q in product([1, 2, 5], SIZES, INDICES):
+        gamma = 1 if v > 1 + 1 / q else min(v, 1) * F(2 * s + 1) / (2 * s + 2 + q * (1 - max(v, 1)))
+        assert_rate(claim("density_mixing", r=s, d=1, v=v, q_F=q), s, 1, gamma)
+
+
+def test_figure_1():
+    curve = [-claim("density_mixing", r=1, d=1, v=v, q_F=1).order.power for v in (0.5, 1, 1.5, 2)]
+    assert curve == [F(1, 4), F(1, 2), F(4, 7), F(2, 3)]
+
+
+def test_corollaries_4_2_and_4_4():
+    for r, d, v, q, joint in product([1, 2, 4], [1, 3], SIZES, INDICES, INDICES):
+        shared, gamma = {"r": r, "d": d, "v": v, "q": q, "q_FG": joint}, g(v, r, d, q, joint)
+        assert_rate(claim("regression_joint", **shared), r, d, gamma)
+        for u in (F(3, 10), F(2)):
+            assert_rate(claim("regression_independent", u=u, **shared), r, d, min(u, gamma))
+
+
+def test_corollaries_5_2_to_5_4():
+    for d, v, u, q, joint in product([1, 2], SIZES, SIZES, INDICES[1:], INDICES[1:]):
+        shared, within, between = (
+            {"r": 2, "d": d, "v": v, "u": u, "q": q, "q_FG": joint},
+            g(v, 2, d, q, joint),
+            g(u, 2, d, q, joint),
+        )
+        fixed = claim("panel", **shared)
+        assert_rate(fixed, 2, d, min(within, between))
+        kappa = max(min(q * v, 1) * (F(between) / within - 1), 0)
+        assert fixed.bound.enough_individuals()[0] == kappa
+        assert_rate(claim("panel", F(kappa), **shared), 2, d, between)
+        if kappa:
+            assert claim("panel", kappa * F(99, 100), **shared).order > claim("panel", kappa, **shared).order
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1 1/2 1/2 1 6 4/11 3/5 4/5",
+        "1 1/2 1/2 1 3 4/11 23/42 16/21",
+        "1 1 1 2/5 4/5 4/15 2/5 8/15",
+        "2 3/4 1/2 2/3 4 4/15 3/4 2/3",
+    ],
+)
+def test_panel_table_from_the_command_line(cli, row):
+    *given, fixed, kappa, there = row.split()
+    params = [f"theory.params.{name}={value}" for name, value in zip(["d", "q", "q_FG", "v", "u"], given)]
+    found = cli("theory", "model=panel", *params, "--json").json
+    assert [found[key] for key in ("exact_exponent", "smallest_kappa", "exponent_at_smallest_kappa")] == [
+        fixed,
+        kappa,
+        there,
+    ]
+
+
+def test_a_users_bound_is_treated_like_ours(cli):
+    ours = cli("theory", "lpr_ar1", "--json").json
+    for words in (
+        ["lpr_ar1", "theory.bound=h^r + sqrt(log(n)/(n*h))"],
+        ["--bound", "h^2 + sqrt(log(n)/(n*h))"],
+        ["--bound", "b^s + (log(T)/(T*b))^0.5", "s=2"],
+    ):
+        theirs = cli("theory", *words, "--json").json
+        assert [theirs[key] for key in ("theory_exponent", "log_power", "bandwidth_exponent")] == [
+            0.4,
+            0.4,
+            0.2,
+        ]
+        assert theirs["dominant"] == ours["dominant"]
+    mistuned = cli("theory", "--bound", "h^4 + 1/(n*h)", "--bandwidth", "n^(-1/2)", "--json").json
+    assert (mistuned["theory_exponent"], mistuned["best_exponent"], mistuned["dominant"]) == (
+        0.5,
+        0.8,
+        ["n^-1 * h^-1"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "assumption", "state"),
+    [
+        (["estimator.kernel=gaussian"], "A.1", "not met"),
+        (["estimator.kernel=uniform"], "A.1", "not met"),
+        (["estimator.kernel=epanechnikov4"], "A.1", "not met"),
+        (["model.function=abs(x - 0.5)"], "A.4", "not met"),
+        (["model.function=abs(sin(9*x))"], "A.4", "unknown"),
+        (["noise.innovation=t", "noise.df=2.2"], "phi", "not met"),
+        (["noise=fgn"], "A.6", "not met"),
+        (["noise=ma_inf"], "A.6", "unknown"),
+        (["noise=ma_inf", "noise.theta=9"], "A.6", "met"),
+        (["noise=sticky", "noise.size=7.4"], "A.6", "not met"),
+        (["noise=sticky", "noise.size=7.6"], "A.6", "met"),
+        (["noise=arch_inf"], "A.6", "unknown"),
+        (["noise=arma", "estimator=flpr"], "AR(1)", "not met"),
+    ],
+)
+def test_assumptions_are_checked_from_the_config(cli, words, assumption, state):
+    states = cli("theory", "lpr_ar1", *words, "--json").json["assumptions"]
+    assert [found for text, found in states.items() if assumption in text] == [state]
+
+
+@pytest.mark.parametrize(
+    ("words", "exponent"),
+    [
+        ("model=density estimator.kernel=epanechnikov4", "8/9"),
+        ("model=density model.dimension=3", "4/7"),
+        ("model=density model.function=3-abs(x)", "2/3"),
+        ("model=density process=ma_inf process.theta=0.65", "3/10"),
+        ("model=density process=sticky process.size=1.5", "12/17"),
+        ("model=density process=sticky process.size=1.5 process.q=0.5", "16/23"),
+        ("model=regression noise=fgn noise.hurst=0.8", "8/25"),
+        ("model=panel noise=fgn noise.hurst=0.9 model.individuals=T^0.4", "2/5"),
+        ("estimator.degree=3 estimator.derivative=1", "1/3"),
+    ],
+)
+def test_parameters_come_from_the_process_the_kernel_and_the_truth(cli, words, exponent):
+    assert cli("theory", *words.split(), "--json").json["exact_exponent"] == exponent
