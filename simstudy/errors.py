@@ -69,7 +69,7 @@ def suggest(name: object, options: Iterable[str]) -> str:
     by_lower = {str(option).lower(): str(option) for option in options}
     if close := get_close_matches(str(name).lower()[:100], by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]}?"
-    return f"Choose from: {shorten(', '.join(by_lower.values()), 400)}." if by_lower else ""
+    return f"Choose from: {shorten(', '.join(by_lower.values()), 250)}." if by_lower else ""
 
 
 def shorten(value: object, width: int = 70) -> str:

@@ -58,7 +58,13 @@ def test_fixed_design_risk_is_the_dense_quadratic_form(estimator, rho, at):
         {"noise": "fgn", "loss": "mise", "bandwidth.scale": 0.5},
         {"model": "density", "process": "arma", "estimator.kernel": "gaussian", "loss": "mise"},
         {"model": "density", "model.dimension": 2, "estimator.kernel": "gaussian", "loss.at": [0.5, -0.2]},
-        {"model": "density", "process": "sticky", "process.q": 0.5, "estimator.kernel": "triangular"},
+        {
+            "model": "density",
+            "process": "sticky",
+            "process.size": 0.5,
+            "process.q": 0.5,
+            "estimator.kernel": "triangular",
+        },
     ],
     ids=str,
 )

@@ -97,7 +97,7 @@ def test_the_grid_finds_the_supremum_within_one_percent(kernel):
             "process.q": 1,
         },
         {"model": "density", "model.dimension": 2, "loss.at": [0.3, -0.5]},
-        {"model": "regression", "model.errors": "lead", "model.noise_scale": "1 + x^2", "loss.at": 0.7},
+        {"model": "regression", "model.errors": "lead", "model.noise_scale": "1 + x^2", "loss.at": 0.2},
         {
             "model": "regression",
             "model.errors": "held",

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simstudy.errors import InputError, require, shorten, suggest
+from simstudy.errors import InputError, ParameterError, require, shorten, suggest
 
 _loaded: dict[Path, tuple[bytes, ModuleType]] = {}
 
@@ -86,7 +86,7 @@ def require_signature(function: Any, arguments: list[str], params: dict[str, Any
         signature.bind(*arguments, **params)
     except TypeError as error:
         call = ", ".join([*arguments, *(f"{name}=..." for name in params)])
-        raise InputError(f"{key} is called with ({call}), which does not fit it: {error}.") from None
+        raise ParameterError(key, f"is called with ({call}), which does not fit it: {error}.") from None
 
 
 def fingerprints(target: str, folder: Path) -> dict[str, str]:

@@ -167,11 +167,9 @@ class Oracle(Bandwidth):
         best = int(np.argmin(risks))
         near = slice(max(best - 2, 0), best + 3)
         if 0 < best < 6 and np.isfinite(risks[near]).all() and risks[best] > 0:
-            curvature, slope, _ = np.polyfit(steps[near], np.log(risks[near]), 2)
-            if curvature > 0:
-                return float(
-                    centre * np.exp(np.clip(-slope / curvature / 2, steps[best - 1], steps[best + 1]))
-                )
+            fine = np.linspace(steps[best - 1], steps[best + 1], 101)
+            cubic = np.polyfit(steps[near], np.log(risks[near]), 3)  # the risk rises faster on the right
+            return float(centre * np.exp(fine[np.polyval(cubic, fine).argmin()]))
         return float(centre * np.exp(steps[best]))
 
 

@@ -144,7 +144,7 @@ class Function:
                 x = np.linspace(max(low, -50), min(high, 50), 4097)
                 values = evaluate(inner, dict.fromkeys(inner.names(), x))
                 return bool(np.all(values > 0) or np.all(values < 0)) and walk(inner)
-            root = float(-evaluate(inner, dict.fromkeys(inner.names(), 0.0)) / evaluate(slope, {}))
+            root = float(-evaluate(Node("/", (inner, slope)), dict.fromkeys(inner.names(), 0.0)))
             if low <= root <= high:
                 found[root] = min(smoothness, found.get(root, math.inf))
             return True

@@ -220,7 +220,7 @@ class _Expansion:
     def _single(self, node: Node) -> Term:
         sums = self.expand(node)
         terms = list(itertools.chain(*sums))
-        if not all(sums) or (len(terms) > 1 and any(term.h or term.N for term in terms)):
+        if not all(sums) or len({(term.h, term.N) for term in terms}) > 1:
             raise self.refuse("it divides by 0, or divides by or takes the log of a sum in h or N")
         return min(map(max, sums))
 

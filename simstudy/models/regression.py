@@ -174,6 +174,8 @@ class Volatility(Regression):
 
 
 def lag_one(process: Process) -> float | None:
-    """The lag-one autocorrelation, where it is known."""
+    """The lag-one autocorrelation, where it is known and below 1."""
     covariance = process.autocovariance(np.arange(2))
-    return None if covariance is None else float(covariance[1] / covariance[0])
+    return (
+        None if covariance is None or covariance[1] == covariance[0] else float(covariance[1] / covariance[0])
+    )

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from simstudy import limits
 from simstudy.errors import InputError, require, require_option, shorten
 
 _NUMBER = re.compile(r"\s*([A-Za-z_]+\s*=\s*)?[-+−]?[.,]?\d[\d.,' \xa0]*([eEdD][-+]?\d+)?\s*")
@@ -99,7 +100,14 @@ def read(path: Path, wanted: Collection[str], sheet: str | None = None) -> Sheet
 
 def _framed(path: Path, rows: list[list[str]], header: int, first: int) -> Sheet:
     names = [cell.strip() for cell in rows[header]] if header >= 0 else []
-    frame = pd.DataFrame(rows[first:], index=range(first + 1, len(rows) + 1), dtype="str").fillna("")
+    width = max(map(len, rows[first:]))
+    require(
+        width <= limits.COLUMNS,
+        str(path),
+        f"has more than {limits.COLUMNS:,} columns. Put each replication in a row.",
+    )
+    padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows[first:]]
+    frame = pd.DataFrame(padded, index=range(first + 1, len(rows) + 1), dtype="str").fillna("")
     frame = frame.apply(lambda column: column.str.strip())
     filled, lead = (frame != "").sum(axis=1), frame.iloc[:, 0] if frame.size else None
     require(lead is not None and filled.any(), str(path), "holds no rows of numbers.")

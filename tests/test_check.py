@@ -1,0 +1,111 @@
+"""`simstudy check` on the shipped baseline, with planted faults, and on a user's own."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import simstudy as ss
+from simstudy.config import groups
+from simstudy.config.resolve import resolve
+from simstudy.estimators import bandwidth, kernels, windows
+from simstudy.processes import embedding
+
+BASELINE = json.loads((Path(__file__).parents[1] / "results/baseline.json").read_text())
+
+
+def wrong_exponent(patch):
+    value = bandwidth.Power.value
+    patch.setattr(
+        bandwidth.Power,
+        "value",
+        lambda self, *args: value(replace(self, exponent=self.exponent + 0.05), *args),
+    )
+
+
+def heavy_kernel(patch):
+    patch.setitem(kernels.KERNELS, "epanechnikov", kernels.Kernel((0.75 * 1.01,), taper=1))
+
+
+def shifted_grid(patch):
+    init = windows.Windows.__init__
+    patch.setattr(windows.Windows, "__init__", lambda self, at, h, kernel: init(self, at + h / 10, h, kernel))
+
+
+def short_memory(patch):
+    """Only the draws are wrong: the process still declares its true autocovariance."""
+
+    def paths(self, count, n, rng):
+        weights = np.arange(1.0, 101) ** -self.theta
+        return np.array(
+            [
+                np.convolve(rng.normal(size=n + 99), weights / np.linalg.norm(weights), "valid")
+                for _ in range(count)
+            ]
+        )
+
+    patch.setattr(ss.MAInfinity, "paths", paths)
+    embedding._tables.cache_clear()
+
+
+def larger_errors(patch):
+    paths = ss.AR1.paths
+    patch.setattr(ss.AR1, "paths", lambda *args: 1.2 * paths(*args))
+
+
+def only(label):
+    studies = [study for study in BASELINE["studies"] if study["overrides"]["label"] == label]
+    Path("baseline.json").write_text(json.dumps(BASELINE | {"studies": studies}))
+    return "baseline.json"
+
+
+def test_the_baseline_covers_every_estimator_and_process():
+    configs = [resolve(study["study"], study["overrides"]) for study in BASELINE["studies"]]
+    for group in ("model", "estimator", "process"):
+        used = {
+            config[part]["name"] for config in configs for part in config if groups.GROUPS.get(part) == group
+        }
+        assert used == set(groups.options(group)) - {"custom"}
+
+
+@pytest.mark.parametrize(
+    ("plant", "label", "moved"),
+    [
+        (wrong_exponent, "lpr", "exponent of the bandwidth moved by +0.04"),
+        (heavy_kernel, "kde", "bias part"),
+        (shifted_grid, "lpr", "bias part"),
+        (short_memory, "kde_ma_inf", "exponent of the error"),
+        (larger_errors, "flpr", "level of the error"),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_planted_faults_are_caught(cli, monkeypatch, plant, label, moved):
+    words = ["check", only(label), "seed=77", "backend=threads", "--junit", "out.xml"]
+    assert cli(*words).code == 0
+    before = Path("baseline.json").read_bytes()
+    plant(monkeypatch)
+    call = cli(*words)
+    assert (call.code, moved in call.out, Path("baseline.json").read_bytes()) == (1, True, before)
+    assert moved in ElementTree.parse("out.xml").find(".//failure").text
+
+
+def test_a_users_baseline_guards_a_study_that_is_only_inconclusive(cli):
+    Path("ci").mkdir()
+    Path("mine.py").write_text("def error(n, rng):\n    return rng.exponential() / n\n")
+    Path("study.yaml").write_text(
+        "model: {_target_: mine.error}\ntheory: {bound: 1/n}\nsizes: [10, 100]\nreplications: 500\n"
+    )
+    assert cli("check", "ci/rates.json", "--add", "study.yaml").code == 2
+    assert (
+        cli("check", "ci/rates.json", "--update", "--add", "study.yaml", "--json").result["verdict"]
+        == "inconclusive"
+    )
+    assert json.loads(Path("ci/rates.json").read_text())["studies"][0]["study"] == "../study.yaml"
+    assert [cli("check", "ci/rates.json", f"seed={seed}").code for seed in range(1, 31)].count(0) >= 29
+    Path("mine.py").write_text("def error(n, rng):\n    return 1.3 * rng.exponential() / n\n")
+    assert cli("check", "ci/rates.json").code == 1
+    assert cli("check", "ci/rates.json", "--update").code == 0
+    assert cli("check", "ci/rates.json", "seed=5").code == 0

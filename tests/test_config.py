@@ -1,0 +1,232 @@
+"""Commands and study files: the forms that people type, and their mistakes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+import simstudy as ss
+from simstudy.config import build, groups, text
+from simstudy.config.resolve import resolve
+
+TINY = ["sizes.min=64", "sizes.max=128", "replications=3"]
+STUDY = """\
+defaults:
+  - override /model: fixed_design
+  - override /noise: ar1
+  - override /bandwidth: power
+model: {function: sin(2*pi*x)}
+noise:
+  rho: 0.5  # a comment
+bandwidth: {scale: 3e-1, exponent: 1/5}
+loss: {interval: [0.2, 0.8]}
+theory: {bound: h^2 + sqrt(log(n)/(n*h))}
+sizes: {min: 2**8, max: 1e4}
+"""
+
+
+def config(study=None, *words):
+    return build.normalised(resolve(study, text.single(words)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        STUDY.encode("utf-8-sig"),
+        STUDY.encode("utf-16"),
+        STUDY.replace("\n", "\r\n").encode(),
+        ("# @package _global_\n---\n" + STUDY + "...\n").encode(),
+        STUDY.replace("override ", "")
+        .replace("  - /bandwidth: power", "  - /bandwidth: power\n  - _self_")
+        .encode(),
+        STUDY.replace("noise:\n  rho:", "noise.rho:")
+        .replace("1e4", "10_000")
+        .replace("0.5 ", "'0.5' ")
+        .encode(),
+        STUDY.replace("0.5 ", "1/2 ").encode(),
+        json.dumps(yaml.safe_load(STUDY)).encode(),
+    ],
+    ids=range(8),
+)
+def test_study_files_as_people_save_them(tmp_path, content):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/study.yaml").write_text(STUDY)
+    (tmp_path / "study.yaml").write_bytes(content)
+    assert config(tmp_path / "study.yaml") == config(tmp_path / "a/study.yaml")
+
+
+def test_values_need_no_hydra_quoting():
+    found = config(
+        "lpr_ar1",
+        "sizes.max=1e6",
+        "+sizes.min=2**8",
+        "theory.bound=max(h^2, sqrt(log(n)/(n*h)))",
+        "label=é, ${x}",
+        "loss.interval=[0.1,0.9]",
+    )
+    assert (found["sizes"]["max"], found["sizes"]["min"], found["loss"]["interval"]) == (
+        10**6,
+        256,
+        (0.1, 0.9),
+    )
+    assert (found["theory"]["bound"], found["label"]) == ("max(h^2, sqrt(log(n)/(n*h)))", "é, ${x}")
+
+
+def test_references_resolve():
+    assert config("lpr_ar1", "estimator=glpr", "estimator.rho=${noise.rho}")["estimator"]["rho"] == 0.6
+
+
+def test_switching_an_option_keeps_only_the_keys_that_it_shares():
+    found = config("lpr_ar1", "noise=fgn", "bandwidth=optimal", "loss=mise")
+    assert ("rho" in found["noise"], found["bandwidth"]["scale"], found["loss"]["interval"]) == (
+        False,
+        0.5,
+        (0, 1),
+    )
+    assert config("lpr_ar1", "model=density")["estimator"]["name"] == "kde"
+
+
+def test_a_stored_config_runs_again(cli):
+    first = cli("run", "kde_ar1", *TINY, "--out", "first", "--json")
+    assert cli("run", "first/config.yaml", "--json").result["risk"] == first.result["risk"]
+
+
+@pytest.mark.parametrize("name", groups.experiments())
+def test_shipped_experiments_state_a_claim_that_can_be_judged(name):
+    study = build.build(resolve(name, {}))
+    assert study.claim
+    assert study.settings.expect in ("holds", "attained", "violated")
+    assert study.settings.tolerance == 0.03
+
+
+def test_it_composes_inside_another_hydra_application():
+    import hydra
+
+    with hydra.initialize(version_base="1.3"):
+        assert config(None, "noise=arma", "loss=mse", "bandwidth=formula")["noise"]["ar"] == (0.5,)
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("run lpr_ar1 noise.rho=1", "noise.rho must lie in (-1, 1), not 1."),
+        ("run lpr_ar1 noise.roh=0.5", "Did you mean noise.rho?"),
+        ("run lpr_ar1 +noise.roh=0.5", "Did you mean noise.rho?"),
+        ("run lpr_ar1 rho=0.5", "Did you mean noise.rho?"),
+        ("run lpr_ar1 replicatons=5", "Did you mean replications?"),
+        ("run lpr_ar1 process.rho=0.5", "process.rho is not used by model=fixed_design. Did you mean noise?"),
+        ("run lpr_ar1 process=fgn", "process is not used by model=fixed_design"),
+        ("run kde_ar1 noise=ar1", "noise is not used by model=density"),
+        ("run lpr_ar1 noise.hurst=0.7", "It belongs to noise=fgn"),
+        ("run lpr_ar1 model.individuals=3", "It belongs to model=panel"),
+        ("run lpr_ar1 noise=ar2", "Did you mean ar1?"),
+        ("run lpr_ar1 estimator.kernel=gauss", "Did you mean gaussian?"),
+        ("run lpr_ar1 estimator.derivative=2", "estimator.derivative = 2 is above the degree"),
+        ("run lpr_ar1 noise=ma_inf noise.theta=0.5", "noise.theta"),
+        ("run lpr_ar1 noise.rho=high", "noise.rho cannot be 'high'"),
+        ("run lpr_ar1 noise.rho=nan", "noise.rho"),
+        ("run lpr_ar1 noise.rho=", "noise.rho needs a value"),
+        ("run lpr_ar1 noise.rho=0,5", "Add -m"),
+        ("run lpr_ar1 noise.rho=0.1 noise.rho=0.2", "given twice"),
+        ("run lpr_ar1 noise.rho 0.5", "KEY=VALUE"),
+        ("run lpr_ar1 noise.rho=${nope}", "noise.rho"),
+        ("run lpr_ar1 sizes.max=100", "sizes.min = 1,024 is above sizes.max"),
+        ("run lpr_ar1 sizes=big", "sizes"),
+        ("run lpr_ar1 sizes.max=1e13", "sizes.max"),
+        ("run kde_ar1 sizes.max=1e12", "GB of memory"),
+        ("run model=panel model.individuals=T^9", "GB of memory"),
+        ("run lpr_ar1 replications=1e9", "replications"),
+        ("run lpr_ar1 replications=2.5", "whole number"),
+        ("run lpr_ar1 seed=-1", "seed"),
+        ("run lpr_ar1 jobs=0", "jobs"),
+        ("run lpr_ar1 nested=maybe", "true or false"),
+        ("run lpr_ar1 expect=hold", "Did you mean holds?"),
+        ("run lpr_ar1 backend=thread", "Did you mean threads?"),
+        ("run lpr_ar1 loss.interval=[0,2]", "loss.interval"),
+        ("run lpr_ar1 loss.quantile=1", "loss.quantile"),
+        ("run lpr_ar1 bandwidth.scale=1e-9", "grid points"),
+        ("run lpr_ar1 model.function=log(x)", "model.function is not finite at x = 0"),
+        ("run lpr_ar1 model.function=sin(y)", "y is not known"),
+        ("run lpr_ar1 model.function=sqrt(x) estimator.derivative=1", "no finite derivative"),
+        ("run lpr_ar1 theory.bound=exp(-n)", "theory.bound"),
+        ("run lpr_ar1 loss=rho", "estimator=flpr"),
+        ("run lpr_ar1 estimator=custom", "estimator._target_"),
+        ("run lpr_ar1 estimator._target_=nowhere.f", "no nowhere.py"),
+        ("run lpr_ar1 reference.rho=0.3", "needs an option for reference"),
+        ("run kde_ar1 model.dimension=40", "model.dimension"),
+        ("run model=density model.function=x", "model.function is not a density"),
+        ("run model=density process=arch_inf theory=density_mixing", "theory.params"),
+        ("run model=regression model.errors=held", "process=sticky"),
+        ("run lpr_ar1 -m seed=range(100000)", "cells"),
+        ("run lpr_ar1 -m noise.rho=0,0.5 hydra/launcher=nowhere", "hydra/launcher"),
+        ("run lpr_ar2", "Did you mean lpr_ar1?"),
+        ("run missing.yaml", "missing.yaml does not exist"),
+        ("run lpr_ar1 --ot x", "Did you mean --out?"),
+        ("rnu lpr_ar1", "Did you mean run?"),
+        ("theory --bound h^2", "no best bandwidth"),
+        ("theory --bound __import__(n)", "not a known function"),
+        ("reproduce nothing_like_it", "matches no experiment"),
+        ("resume nowhere", "nowhere does not exist"),
+        ("resume", "missing"),
+        ("report .", "holds no simstudy run"),
+        ("check nowhere.json", "nowhere.json does not exist"),
+        ("fit nowhere.csv", "nowhere.csv does not exist"),
+    ],
+)
+def test_a_mistake_exits_2_with_a_short_message_and_leaves_nothing(cli, words, named):
+    call = cli(*words.split())
+    assert (call.code, call.out) == (2, "")
+    assert named in call.err
+    assert len(call.err) < 400
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("", "must hold keys and values"),
+        ("noise:\n\trho: 0.5\n", "line 2"),
+        ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
+        ("defaults:\n  - override /nosie: ar1\n", "Did you mean noise?"),
+        ("defaults: [study.yaml]\n", "builds on itself"),
+        ("noise: {rho: [1, 2]}\n", "noise.rho"),
+        ("noise: 0.5\n", "noise cannot be"),
+        ("seed: !!python/object/apply:os.getcwd []\n", "seed"),
+        ("a: &a [*a]\n", "study.yaml"),
+        (
+            "a: &a [1,1,1,1,1,1,1,1]\n"
+            + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi")),
+            "too large",
+        ),
+        ("label: caf\xe9\n".encode("latin-1"), "UTF-8"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_study_file_is_named(cli, content, named):
+    Path("study.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    call = cli("run", "study.yaml")
+    assert call.code == 2
+    assert named in call.err
+
+
+def test_under_json_an_error_is_one_object_too(cli):
+    assert cli("run", "lpr_ar1", "noise.rho=1", "--json").json["exit_code"] == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+def test_a_cap_on_memory_is_respected_before_work_starts(tmp_path):
+    command = f"ulimit -v 3000000 -t 60; {sys.executable} -m simstudy run kde_ar1 sizes.max=2**29"
+    done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "GB of memory" in done.stderr
+
+
+def test_python_writes_nothing_unless_asked(cli):
+    result = ss.run("lpr_ar1", {"noise.rho": 0.9, "sizes": [64, 128], "replications": 3})
+    assert result.losses[["n", "replication"]].to_numpy().tolist() == [
+        [n, r] for n in (64, 128) for r in range(3)
+    ]
+    assert not list(Path().iterdir())
