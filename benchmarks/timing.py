@@ -11,15 +11,13 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS")
     os.environ[variable] = "1"
 
 
-def best(
-    work: Callable[[], object], budget: float = 2.0, clock: Callable[[], float] = time.perf_counter
-) -> float:
-    """The shortest of as many calls as fit in `budget` seconds. Quick work is first called once to warm it up."""
+def best(work: Callable[[], object], budget: float = 2.0) -> float:
+    """The shortest of as many calls as fit in `budget` seconds, and of two at least, as the first may compile."""
     times, deadline = [], time.perf_counter() + budget
-    while not times or time.perf_counter() < deadline or (len(times) < 3 and min(times) < budget):
-        start = clock()
+    while len(times) < 2 or time.perf_counter() < deadline:
+        start = time.perf_counter()
         work()
-        times.append(clock() - start)
+        times.append(time.perf_counter() - start)
     return min(times)
 
 

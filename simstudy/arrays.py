@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Terms = tuple[int, ...]  # only its length matters: numba compiles for each length, and unrolls loops over it
 
 # Full `fastmath` would make `isnan` false. Reassociation is allowed only in sums that should vectorise.
 STRICT: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}

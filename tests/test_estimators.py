@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import simstudy as ss
 from simstudy.estimators.kernels import KERNELS
+from simstudy.estimators.scan import Scan
 from simstudy.estimators.smoother import Smoother
 from simstudy.estimators.windows import Windows
 
@@ -44,7 +45,7 @@ def test_local_polynomial_matches_the_dense_formula(seed, kernel, layout, offset
     )
 
 
-@pytest.mark.parametrize("kernel", sorted(dense.KERNELS)[:1] + sorted(dense.KERNELS)[4:] + ["epanechnikov"])
+@pytest.mark.parametrize("kernel", [name for name in dense.KERNELS if name[-1].isalpha()])
 @pytest.mark.parametrize("degree", [0, 1, 2, 3])
 def test_long_sorted_designs_match_at_the_boundary_too(kernel, degree):
     rng = np.random.default_rng(degree)
@@ -97,6 +98,19 @@ def test_density_and_ratios_match_the_dense_formula(seed, kernel, layout, offset
     sound &= np.abs(weights.sum(axis=1)) > 0.01 * scale
     mass = np.where(sound, weights.sum(axis=1), 1)[:, None]
     assert_close(ss.nadaraya_watson(z, y, at, h, kernel), weights / mass, y, sound)
+
+
+@pytest.mark.parametrize("route", range(3), ids=["cells", "lattice", "points"])
+@pytest.mark.parametrize("kernel", ["uniform", "triangular", "triweight", "gaussian"])
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, dimension):
+    """The data lie on a lattice, so many fall exactly on a window's edge."""
+    monkeypatch.setattr(Scan, "_cheapest_route", lambda self: route)
+    rng = np.random.default_rng(dimension)
+    z, at = rng.integers(0, 21, (700, dimension)) / 20, rng.choice([0, 0.1, 0.15, 0.5, 0.97], (40, dimension))
+    y, weights = rng.normal(size=700), dense.weights(z, at, 0.3, kernel)
+    np.testing.assert_allclose(ss.kernel_density(z, at, 0.3, kernel), weights.mean(axis=1), rtol=1e-9)
+    assert_close(ss.nadaraya_watson(z, y, at, 0.3, kernel), weights / weights.sum(axis=1, keepdims=True), y)
 
 
 @pytest.mark.parametrize("dimension", [1, 2])

@@ -1,5 +1,6 @@
 """The kernel density estimator."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ class KDE(KernelEstimator):
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         windows = Windows(at, bandwidth, self.shape)
-        volume = windows.bandwidths.prod()
+        volume = math.prod(windows.bandwidths.tolist())
         return lambda z, y: Scan(windows, z).design[:, 0] / (len(z) * volume)
 
 

@@ -32,6 +32,11 @@ class Kernel:
         return self.gaussian or self.taper > 0 or sum(self.factor) == 0
 
     @cached_property
+    def parameters(self) -> tuple[Array, int, bool]:
+        """As the compiled loops take it."""
+        return np.array(self.factor), self.taper, self.gaussian
+
+    @cached_property
     def split(self) -> bool:
         """Whether its two halves are different polynomials."""
         return any(self.factor[1::2])

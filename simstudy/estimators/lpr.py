@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from simstudy import limits
-from simstudy.arrays import Array
+from simstudy.arrays import Array, readonly
 from simstudy.errors import require, require_between, require_count, require_option
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.cells import increasing
 from simstudy.estimators.pilot import Pilot
 from simstudy.estimators.smoother import Smoother
 from simstudy.estimators.windows import Windows
@@ -144,7 +145,7 @@ def local_polynomial(
     require(x.shape[1] == 1, "x", "must have one coordinate.")
     y, at, width = data.responses(y, x, "x"), data.points(at, 1), data.bandwidths(bandwidth, 1, "")
     require(
-        not rho or (x[1:] >= x[:-1]).all(),
+        not rho or increasing(readonly(x[:, 0]), False),
         "x",
         "must not decrease when rho is given: rows are in time order.",
     )

@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 
 from simstudy.arrays import FUSED, VECTORISED, Array, readonly
+from simstudy.estimators.cells import window_ends
+from simstudy.estimators.direct import UNDERFLOW
 from simstudy.estimators.kernels import Kernel
 from simstudy.estimators.smoother import Smoother
-from simstudy.estimators.windows import Windows, window_ends
+from simstudy.estimators.windows import Windows
 
 _BLOCK = 2**15  # design points solved at once
 
@@ -115,7 +117,7 @@ class Pilot:
         block = max(_BLOCK, int(len(x) * min(1, kernel.reach * bandwidth / max(x[-1] - x[0], bandwidth))))
         for start in range(0, len(x), block):
             points = slice(start, min(start + block, len(x)))
-            reach = (38.7 if kernel.gaussian else 1.001) * bandwidth
+            reach = (UNDERFLOW if kernel.gaussian else 1.001) * bandwidth
             data = slice(
                 x.searchsorted(x[start] - reach), x.searchsorted(x[points][-1] + reach, side="right")
             )
@@ -138,7 +140,7 @@ class Pilot:
         self._groups = np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(x)]])
         firsts, lasts = x[self._groups[:-1]], x[self._groups[1:] - 1]
         shifts = (np.repeat(firsts + (lasts - firsts) / 2, np.diff(self._groups)) - x) * self.inverse
-        ends = window_ends(x, bandwidth, kernel)[:: 1 if kernel.split else 2]
+        ends = window_ends(x, bandwidth, kernel.continuous)[:: 1 if kernel.split else 2]
         bounds = [_positions(x, end) for end in ends]
         halves = zip(bounds, bounds[1:], (kernel.left, kernel.right))
         for begin, end, polynomial in halves:

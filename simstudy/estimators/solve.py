@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from simstudy.arrays import FUSED, Array
+from simstudy.arrays import FUSED, Array, Terms
 
 _SINGULAR = 1e-11  # smallest pivot of the equilibrated matrix that still determines a fit
 
@@ -16,7 +16,7 @@ def hankel(sums: Array, size: int) -> Array:
 
 
 @njit(**FUSED)
-def _eliminate(matrices: Array, index: int, equilibrate: bool, shape: tuple[int, ...]) -> tuple[Array, Array]:
+def _eliminate(matrices: Array, index: int, equilibrate: bool, shape: Terms) -> tuple[Array, Array]:
     """Row `index` of each symmetric matrix's inverse, and the smallest pivot; `shape` has the matrix's size."""
     size = len(shape)
     rows, pivots = np.empty((len(matrices), size)), np.empty(len(matrices))
