@@ -44,7 +44,7 @@ CASES = [
         f"kde_ar1 {words}"
         for words in (
             "model.dimension=2",
-            "model.dimension=3",
+            "model.dimension=3 loss.interval=[-1,1]",
             "model.dimension=2 estimator.kernel=gaussian",
             "model.dimension=3 loss=mse",
         )

@@ -66,6 +66,16 @@ def test_flpr_matches_the_dense_formula(seed, kernel, degree, offset):
     assert_close(ss.local_polynomial(x, y, at, 0.3, degree, 0, kernel, "estimate"), weights, y)
 
 
+def test_gaussian_sums_at_dense_points_are_exact():
+    rng = np.random.default_rng(0)
+    x, y, at = rng.normal(size=400), rng.normal(size=400), np.linspace(-6, 6, 1500)
+    np.testing.assert_allclose(
+        ss.kernel_density(x, at, 0.3, "gaussian"), dense.density(x, at, 0.3, "gaussian"), rtol=1e-9
+    )
+    weights, condition = dense.smoother(x, at, 0.3, 2, 1, "gaussian")
+    assert_close(ss.local_polynomial(x, y, at, 0.3, 2, 1, "gaussian"), weights, y, condition < 1e5)
+
+
 def test_flpr_on_a_design_longer_than_one_block():
     rng = np.random.default_rng(0)
     x = np.sort(rng.random(80_000))

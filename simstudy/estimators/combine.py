@@ -97,3 +97,23 @@ def gaussian_windows(
                 for k in range(powers - 1, j, -1):  # as in `_recentre`, for all cells at once
                     for c in range(cells):
                         work[k, c] += shifts[c] * work[k - 1, c]
+
+
+@njit(**FUSED)
+def chebyshev_pieces(series: Array, starts: Array, middles: Array, at: Array, inverse: float) -> Array:
+    """Evaluate series[r, piece, :, j] at the points of each piece, which is one bandwidth wide."""
+    out, (u, newer, older) = np.empty((len(series), len(at), series.shape[3])), np.empty((3, 256))
+    for piece, middle in enumerate(middles):
+        for start in range(starts[piece], starts[piece + 1], 256):
+            size = min(256, starts[piece + 1] - start)
+            for i in range(size):
+                u[i] = 2 * (at[start + i] - middle) * inverse
+            for r in range(len(series)):
+                for j in range(series.shape[3]):
+                    newer[:size], older[:size] = 0.0, 0.0
+                    for coefficient in series[r, piece, :0:-1, j]:  # Clenshaw's recurrence
+                        for i in range(size):
+                            newer[i], older[i] = 2 * u[i] * newer[i] - older[i] + coefficient, newer[i]
+                    for i in range(size):
+                        out[r, start + i, j] = u[i] * newer[i] - older[i] + series[r, piece, 0, j]
+    return out

@@ -71,9 +71,13 @@ class Scan:
             math.prod(windows.shape) * per_cell,
             [size * share for size, share in zip(windows.lattice, shares)],
         )
+        side = max(windows.shape) * windows.terms(1)
+        table_cost = table * (2 + max(windows.lattice) / 16) + 4 * side**2
         costs = [
-            8 * table + n * (4 * dimension + per_cell / 2) if table <= _LARGEST_TABLE else math.inf,
-            lattice + n * (30 * dimension + 8 * sum(touched) + math.prod(touched) / 2)
+            table_cost + n * (4 * dimension + per_cell / 2)
+            if max(table, side**2) <= _LARGEST_TABLE
+            else math.inf,
+            lattice + n * (10 * dimension + 8 * sum(touched) + math.prod(touched))
             if lattice <= _LARGEST_TABLE
             else math.inf,
             n * (1 + 5 * len(windows.at) * shares[0]),

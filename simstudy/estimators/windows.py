@@ -3,11 +3,19 @@
 Within a cell the kernel is one polynomial, so a few moments per cell give every window's sum exactly.
 """
 
+import math
+from functools import cached_property
+
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from simstudy.arrays import Array, readonly
 from simstudy.estimators import cells, combine
 from simstudy.estimators.kernels import Kernel
+
+
+_NODES = 16  # Chebyshev nodes per bandwidth, which carry Gaussian sums to rounding error
+_TO_SERIES = np.linalg.inv(chebvander(chebpts1(_NODES), _NODES - 1))
 
 
 class Axis:
@@ -16,16 +24,10 @@ class Axis:
     def __init__(self, at: Array, bandwidth: float, kernel: Kernel) -> None:
         self.at, self.inverse, self.kernel = at, 1 / bandwidth, kernel
         self._locator: tuple = ()
-        if kernel.gaussian:  # cells half a bandwidth wide, wherever a window reaches
-            steps = np.unique(np.floor((at - at[0]) * 2 / bandwidth))
-            around = np.arange(-2 * kernel.reach - 1, 2 * kernel.reach + 3)
-            self.edges = np.unique(at[0] + np.unique(steps[:, None] + around) * bandwidth / 2)
-            self.bounds = self.edges.searchsorted(
-                cells.window_ends(at, kernel.reach * bandwidth, True), side="right"
-            )
-            self.centres = cells.cell_centres(self.edges)
-        else:
-            self.edges, self.bounds, self.centres = cells.cut(at, bandwidth, kernel.continuous, kernel.split)
+        self.edges, self.bounds, self.centres = self._cut(bandwidth)
+
+    def _cut(self, bandwidth: float) -> tuple[Array, Array, Array]:
+        return cells.cut(self.at, bandwidth, self.kernel.continuous, self.kernel.split)
 
     def locator(self) -> tuple:
         """What `moments.scatter` needs to find a point's cell in O(1)."""
@@ -34,13 +36,50 @@ class Axis:
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (rest, points, powers) from cell moments (rest, cells, terms)."""
-        out, kernel = np.empty((len(moments), len(self.at), powers)), self.kernel
-        layout = (np.ascontiguousarray(moments), self.centres, self.at, self.bounds, self.inverse)
-        if kernel.gaussian:
-            combine.gaussian_windows(*layout, out)
-        else:
-            combine.polynomial_windows(*layout, kernel.right, kernel.left, out, (0,) * moments.shape[2])
+        out, kernel, terms = (
+            np.empty((len(moments), len(self.at), powers)),
+            self.kernel,
+            (0,) * moments.shape[2],
+        )
+        combine.polynomial_windows(
+            moments, self.centres, self.at, self.bounds, self.inverse, kernel.right, kernel.left, out, terms
+        )
         return out
+
+
+class GaussianAxis(Axis):
+    """Cells are half a bandwidth wide, wherever a window reaches.
+
+    The sums are smooth in the evaluation point, so where points are dense they are interpolated.
+    """
+
+    def _cut(self, bandwidth: float) -> tuple[Array, Array, Array]:
+        at, reach = self.at, self.kernel.reach
+        pieces = np.floor((at - at[0]) / bandwidth)
+        starts = np.flatnonzero(np.diff(pieces, prepend=-1))
+        steps = np.unique(2 * pieces[starts, None] + np.arange(-2 * reach - 1, 2 * reach + 4))
+        edges = np.unique(at[0] + steps * bandwidth / 2)
+
+        def bounds(points: Array) -> Array:
+            return edges.searchsorted(cells.window_ends(points, reach * bandwidth, True), side="right")
+
+        own = bounds(at)
+        self._evaluated, self._pieces = (at, own), None
+        if (
+            len(at) > 1.2 * _NODES * len(starts) and max(-at[0], at[-1]) < 500 * bandwidth
+        ):  # else the nodes round
+            middles = at[0] + (pieces[starts] + 0.5) * bandwidth
+            nodes = readonly((middles[:, None] + chebpts1(_NODES) * bandwidth / 2).ravel())
+            self._evaluated, self._pieces = (nodes, bounds(nodes)), (np.append(starts, len(at)), middles)
+        return edges, own, cells.cell_centres(edges)
+
+    def combine(self, moments: Array, powers: int) -> Array:
+        out = np.empty((len(moments), len(self._evaluated[0]), powers))
+        combine.gaussian_windows(moments, self.centres, *self._evaluated, self.inverse, out)
+        if self._pieces is None:
+            return out
+        series = _TO_SERIES @ out.reshape(len(out), -1, _NODES, powers)
+        return combine.chebyshev_pieces(series, *self._pieces, self.at, self.inverse)
 
 
 class Windows:
@@ -59,7 +98,7 @@ class Windows:
             if self.at.shape[1] > 1 or not cells.increasing(points, True):
                 points, places = cells.ranks(np.sort(points), points)
                 self._places.append(places)
-            self.axes.append(Axis(readonly(points), width, kernel))
+            self.axes.append((GaussianAxis if kernel.gaussian else Axis)(readonly(points), width, kernel))
         self.shape = tuple([len(axis.centres) for axis in self.axes])
         self.lattice = tuple([len(axis.at) for axis in self.axes])
 
@@ -76,11 +115,19 @@ class Windows:
         """Window sums (points, powers) from cell moments (cells, terms^d). Powers beyond 1 need d = 1."""
         if len(self.axes) == 1:
             return self.pick(self.axes[0].combine(moments[None], powers)[0])
-        terms, sums = self.terms(1), moments.reshape(self.shape + (self.terms(1),) * len(self.axes))
-        for done, axis in enumerate(self.axes):  # the leading axis of cells becomes a trailing one of points
-            sums = np.moveaxis(sums, (0, len(self.axes) - done), (-2, -1))
-            sums = axis.combine(sums.reshape(-1, len(axis.centres), terms), 1).reshape(*sums.shape[:-2], -1)
+        sums = moments.reshape(self.shape + (self.terms(1),) * len(self.axes))
+        for done, matrix in enumerate(self._matrices):  # an axis's cells and terms give way to its points
+            sums = np.tensordot(sums, matrix, ((0, len(self.axes) - done), (0, 1)))
         return self.pick(sums)[:, None]
+
+    @cached_property
+    def _matrices(self) -> list[Array]:
+        """For each axis, what each cell's each moment adds to each window."""
+        shapes = [(len(axis.centres), self.terms(1)) for axis in self.axes]
+        units = (np.eye(math.prod(shape)).reshape(-1, *shape) for shape in shapes)
+        return [
+            axis.combine(unit, 1).reshape(*shape, -1) for axis, unit, shape in zip(self.axes, units, shapes)
+        ]
 
     def count(self, counts: Array) -> Array:
         """Points per window from points per cell."""

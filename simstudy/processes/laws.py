@@ -16,6 +16,7 @@ from simstudy.quadrature import graded, panels
 
 Map = Callable[[Array], Array]
 _ROOT3 = math.sqrt(3)
+_GUIDE = 2**17  # equal steps in probability, for each of which a quantile function knows its first cell
 
 
 @dataclass(frozen=True)
@@ -76,16 +77,18 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
     require(values.min() >= 0 and values.max() > 0, key, f"is not a density on [{low:g}, {high:g}].")
     mass = np.append(0, np.cumsum((values * weights).reshape(-1, 4).sum(axis=1)))
     total = mass[-1]
+    guide = np.maximum(mass.searchsorted(np.linspace(0, total, _GUIDE + 1)) - 1, 0)
 
     def pdf(x: Array) -> Array:
         return np.where((low <= x) & (x <= high), function(np.clip(x, low, high)) / total, 0.0)
 
     def quantile(u: Array) -> Array:
         """Interpolate the table, then take one Newton step on Simpson's rule within the cell."""
-        position = np.interp(u * total, mass, np.arange(len(grid)))
-        cell = np.minimum(position.astype(np.intp), len(grid) - 2)
+        cell = guide[(u * _GUIDE).astype(np.intp)]
+        later = np.flatnonzero(u * total > mass[cell + 1])
+        cell[later] = mass.searchsorted(u[later] * total) - 1
         left, right = grid[cell], grid[cell + 1]
-        x = left + (position - cell) * (right - left)
+        x = left + (right - left) * (u * total - mass[cell]) / np.maximum(mass[cell + 1] - mass[cell], 1e-300)
         height = function(x)
         reached = mass[cell] + (x - left) * (ends[cell] + 4 * function((left + x) / 2) + height) / 6
         return np.clip(x - (reached - u * total) / np.maximum(height, 1e-300), left, right)
