@@ -41,9 +41,7 @@ class Family:
         for look in range(self.looks):
             more = np.repeat(self.sizes, counts * 2 ** max(look - 1, 0))
             n, noise = np.append(n, more), np.append(noise, NOISE[self.noise](rng, len(more)))
-            fit = ss.fit_rate(
-                n, self.risk(n) * noise, self.claim, quantile=0.5 if "median" in self.noise else None
-            )
+            fit = ss.fit_rate(n, self.risk(n) * noise, self.claim, quantile=0.5 if "median" in self.noise else None)
             if fit.verdict != "inconclusive":
                 break
         return fit
@@ -53,9 +51,7 @@ class Family:
         for _ in range(tables):
             fit = self.fit(rng)
             seen[fit.verdict] += 1
-            seen["covers"] += (
-                self.exponent is not None and fit.interval[0] <= self.exponent <= fit.interval[1]
-            )
+            seen["covers"] += self.exponent is not None and fit.interval[0] <= self.exponent <= fit.interval[1]
         return {key: 100 * seen[key] / tables for key in ("holds", "violated", "covers")}
 
 
@@ -67,20 +63,10 @@ FAMILIES = [
     Family("(log n/n)^0.4", lambda n: (np.log(n) / n) ** 0.4, "(log(n)/n)^0.4", "sup-like", 200, TRUE, 0.4),
     Family("n^-0.8", lambda n: n**-0.8, "n^-0.8", "MSE-like", 1000, NOISY_TRUE, 0.8),
     Family(
-        "n^-0.4 (1 - 2 n^-0.2)",
-        lambda n: n**-0.4 * (1 - 2 * n**-0.2),
-        "n^-0.4",
-        "sup-like",
-        200,
-        {"violated": (0, 2)},
+        "n^-0.4 (1 - 2 n^-0.2)", lambda n: n**-0.4 * (1 - 2 * n**-0.2), "n^-0.4", "sup-like", 200, {"violated": (0, 2)}
     ),
     Family(
-        "n^-0.8 (1 - 2 n^-0.2)",
-        lambda n: n**-0.8 * (1 - 2 * n**-0.2),
-        "n^-0.8",
-        "MSE-like",
-        1000,
-        {"violated": (0, 5)},
+        "n^-0.8 (1 - 2 n^-0.2)", lambda n: n**-0.8 * (1 - 2 * n**-0.2), "n^-0.8", "MSE-like", 1000, {"violated": (0, 5)}
     ),
     Family("n^-0.35", lambda n: n**-0.35, "n^-0.4", "sup-like", 200, FALSE),
     Family("n^(-2/3)", lambda n: n ** (-2 / 3), "n^-0.8", "MSE-like", 1000, FALSE),
@@ -89,25 +75,9 @@ FAMILIES = [
     # Other ladders, counts and noise laws.
     Family("n^-0.5", lambda n: n**-0.5, "n^-0.5", "half-normal", 500, NOISY_TRUE, 0.5, 10 ** np.arange(2, 6)),
     Family("n^-1", lambda n: 1 / n, "n^-1", "MSE-like", (4000, 200), NOISY_TRUE, 1.0),
+    Family("n^(-1/3)", lambda n: n ** (-1 / 3), "n^(-1/3)", "Cauchy, median", 1000, NOISY_TRUE, 1 / 3, doubling(6, 18)),
     Family(
-        "n^(-1/3)",
-        lambda n: n ** (-1 / 3),
-        "n^(-1/3)",
-        "Cauchy, median",
-        1000,
-        NOISY_TRUE,
-        1 / 3,
-        doubling(6, 18),
-    ),
-    Family(
-        "n^-1",
-        lambda n: 1 / n,
-        "n^-1",
-        "MSE-like",
-        20,
-        {"violated": (0, 1), "covers": COVERS},
-        1.0,
-        doubling(5, 10),
+        "n^-1", lambda n: 1 / n, "n^-1", "MSE-like", 20, {"violated": (0, 1), "covers": COVERS}, 1.0, doubling(5, 10)
     ),
     Family("n^-0.5", lambda n: n**-0.5, "n^-0.5", "sup-like", 1, {"violated": (0, 1), "covers": COVERS}, 0.5),
     Family(
@@ -128,25 +98,9 @@ FAMILIES = [
         None,
         doubling(6, 14),
     ),
+    Family("n^-0.25", lambda n: n**-0.25, "n^-0.5", "exponential", (2000, 300), FALSE, None, 100 * 3 ** np.arange(7)),
     Family(
-        "n^-0.25",
-        lambda n: n**-0.25,
-        "n^-0.5",
-        "exponential",
-        (2000, 300),
-        FALSE,
-        None,
-        100 * 3 ** np.arange(7),
-    ),
-    Family(
-        "n^-1 + 3e-5",
-        lambda n: 1 / n + 3e-5,
-        "n^-0.8",
-        "exponential",
-        500,
-        {"holds": (0, 2)},
-        None,
-        doubling(6, 16),
+        "n^-1 + 3e-5", lambda n: 1 / n + 3e-5, "n^-0.8", "exponential", 500, {"holds": (0, 2)}, None, doubling(6, 16)
     ),
     Family("n^-0.35", lambda n: n**-0.35, "n^-0.4", "sup-like", 25, FALSE, looks=6),
     Family(
@@ -185,8 +139,7 @@ def main(tables: int = 1000, seed: int = 0) -> int:
             f"{rates['covers']:.1f}%" if family.exponent else "",
         ]
         cells.append(
-            ", ".join(f"{key} {low}-{high}%" for key, (low, high) in family.must.items())
-            + " MISSED" * (not met)
+            ", ".join(f"{key} {low}-{high}%" for key, (low, high) in family.must.items()) + " MISSED" * (not met)
         )
         print("| " + " | ".join(cells) + " |", flush=True)
     return int(missed)

@@ -17,11 +17,7 @@ import simstudy as ss
 
 Seconds = Callable[[], float]
 Row = tuple[str, str, float, Seconds, Seconds, float]  # work, peer, observations, ours, theirs, target ratio
-LADDER, LONG_LADDER, GRID = (
-    [2**k for k in range(10, 21)],
-    [2**k for k in range(10, 25)],
-    np.linspace(0, 1, 401),
-)
+LADDER, LONG_LADDER, GRID = ([2**k for k in range(10, 21)], [2**k for k in range(10, 25)], np.linspace(0, 1, 401))
 RNG = np.random.Generator(np.random.SFC64(0))
 
 
@@ -31,9 +27,7 @@ def timed(work: Callable, *args: object, **options: object) -> Seconds:
 
 def study(name: str, **overrides: object) -> Seconds:
     """The whole of `ss.run`: config, set-up, replications and verdict."""
-    return timed(
-        ss.run, name, {"jobs": 1, "backend": "threads", "sampling": "paths", "replications": 40} | overrides
-    )
+    return timed(ss.run, name, {"jobs": 1, "backend": "threads", "sampling": "paths", "replications": 40} | overrides)
 
 
 def studies() -> Iterator[Row]:
@@ -68,14 +62,7 @@ def studies() -> Iterator[Row]:
         return one + 999 * (five - one) / 4
 
     sums = study("lpr_ar1", sampling="auto", replications=1000, sizes=LONG_LADDER)
-    yield (
-        "`lpr_ar1`, auto, to 2^24",
-        "SFC64, lfilter, reduceat",
-        1000 * sum(LONG_LADDER),
-        sums,
-        extrapolated,
-        100,
-    )
+    yield ("`lpr_ar1`, auto, to 2^24", "SFC64, lfilter, reduceat", 1000 * sum(LONG_LADDER), sums, extrapolated, 100)
     full = partial(study, "lpr_ar1", replications=200)
     yield "FLPR study", "our LPR study, paths", 5 * total, full(estimator="flpr"), full(), 1 / 4
     long = partial(study, "lpr_ar1", replications=1000)
@@ -129,15 +116,11 @@ def calls(n: int) -> Iterator[Row]:
         tree = theirs(
             "sklearn.neighbors",
             lambda m: (
-                m.KernelDensity(bandwidth=4 * h, kernel="epanechnikov")
-                .fit(one[:, None])
-                .score_samples(at[:, None])
+                m.KernelDensity(bandwidth=4 * h, kernel="epanechnikov").fit(one[:, None]).score_samples(at[:, None])
             ),
         )
         yield "Density" + size, "scikit-learn (exact)", n, kde, tree, 500
-        dense = theirs(
-            "statsmodels.nonparametric.api", lambda m: m.KernelReg(y, x, "c", bw=[h / 2]).fit(GRID)
-        )
+        dense = theirs("statsmodels.nonparametric.api", lambda m: m.KernelReg(y, x, "c", bw=[h / 2]).fit(GRID))
         yield (
             "Local linear, Gaussian" + size,
             "statsmodels (exact)",
@@ -170,9 +153,7 @@ def paths() -> Iterator[Row]:
     def figarch() -> float:
         return best(
             lambda: (
-                peer("arch.univariate")
-                .FIGARCH(truncation=1000)
-                .simulate([0.1, 0.2, 0.4, 0.3], n, RNG.standard_normal)
+                peer("arch.univariate").FIGARCH(truncation=1000).simulate([0.1, 0.2, 0.4, 0.3], n, RNG.standard_normal)
             )
         )
 
@@ -197,12 +178,7 @@ def limits() -> Iterator[tuple[str, Callable[[], float], str, float]]:
     yield "Start: `--help`", warm("--help"), "s", 0.4
     yield "Start: `list`", warm("list"), "s", 0.4
     yield "Start: `theory lpr_ar1`", warm("theory", "lpr_ar1"), "s", 1.5
-    yield (
-        "Start: a tiny run, with its report",
-        warm("run", "lpr_ar1", "sizes.max=4096", "replications=10"),
-        "s",
-        4,
-    )
+    yield ("Start: a tiny run, with its report", warm("run", "lpr_ar1", "sizes.max=4096", "replications=10"), "s", 4)
     yield "Start: `run lpr_ar1`, compiling", cold, "s", 20
     for name, sampling in (("lpr_ar1", "auto"), ("lpr_ar1", "paths"), ("kde_ar1", "paths")):
         words = ("run", name, "sizes.min=781250", "sizes.max=1e8", "replications=4", f"sampling={sampling}")

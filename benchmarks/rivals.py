@@ -1,4 +1,4 @@
-"""The fastest versions of our studies that a user could assemble from other packages. They bin, so they are approximate."""
+"""The fastest versions of our studies that other packages allow. They bin, so they are approximate."""
 
 import shutil
 import subprocess
@@ -28,10 +28,7 @@ def lpr_study(sizes: list[int], replications: int) -> list[float]:
         bias = smoother @ np.add.reduceat(np.sin(2 * np.pi * x), starts) - np.sin(2 * np.pi * grid)
         risks.append(
             np.mean(
-                [
-                    np.abs(bias + smoother @ np.add.reduceat(_ar1(n, rng), starts)).max()
-                    for _ in range(replications)
-                ]
+                [np.abs(bias + smoother @ np.add.reduceat(_ar1(n, rng), starts)).max() for _ in range(replications)]
             )
         )
     return risks
@@ -45,14 +42,9 @@ def kde_study(sizes: list[int], replications: int) -> list[float]:
     for n in sizes:
         h = 2 * (np.log(n) / n) ** 0.2
         reach = int(h / step)
-        kernel, end = (
-            0.75 * (1 - (np.arange(-reach, reach + 1) * step / h) ** 2) / (n * h),
-            2 + (reach + 0.5) * step,
-        )
+        kernel, end = (0.75 * (1 - (np.arange(-reach, reach + 1) * step / h) ** 2) / (n * h), 2 + (reach + 0.5) * step)
         histograms = (histogram1d(_ar1(n, rng), BINS + 2 * reach, (-end, end)) for _ in range(replications))
-        risks.append(
-            np.mean([np.abs(np.convolve(counts, kernel, "valid") - truth).max() for counts in histograms])
-        )
+        risks.append(np.mean([np.abs(np.convolve(counts, kernel, "valid") - truth).max() for counts in histograms]))
     return risks
 
 
@@ -61,7 +53,8 @@ suppressMessages(library(KernSmooth))
 seconds <- system.time(for (n in 2^(10:20)) {
   x <- seq(0, 1, length.out = n); m <- sin(2 * pi * x); h <- 0.5 * (log(n) / n)^0.2 / sqrt(5)
   for (r in 1:%d) {
-    fit <- locpoly(x, m + as.numeric(filter(rnorm(n, sd = 0.8), 0.6, "recursive")), degree = 1, bandwidth = h, range.x = c(0, 1))
+    y <- m + as.numeric(filter(rnorm(n, sd = 0.8), 0.6, "recursive"))
+    fit <- locpoly(x, y, degree = 1, bandwidth = h, range.x = c(0, 1))
     max(abs(fit$y - sin(2 * pi * fit$x)))
   }
 })

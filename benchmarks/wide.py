@@ -30,15 +30,7 @@ CASES = [
     "kde_ar1 model.function=3-abs(x)",
     *(
         f"kde_ar1 estimator.kernel={name}"
-        for name in (
-            "uniform",
-            "triangular",
-            "biweight",
-            "triweight",
-            "gaussian",
-            "epanechnikov4",
-            "epanechnikov6",
-        )
+        for name in ("uniform", "triangular", "biweight", "triweight", "gaussian", "epanechnikov4", "epanechnikov6")
     ),
     *(
         f"kde_ar1 {words}"
@@ -140,7 +132,8 @@ def main(route: str = "api", pattern: str = "") -> None:
         os.chdir(folder)
         Path("plain.py").write_text(
             "def window_mean(x, y, at, bandwidth):\n"
-            "    return [y[low:high].mean() for low, high in zip(x.searchsorted(at - bandwidth), x.searchsorted(at + bandwidth))]\n"
+            "    ends = zip(x.searchsorted(at - bandwidth), x.searchsorted(at + bandwidth))\n"
+            "    return [y[low:high].mean() for low, high in ends]\n"
         )
         cases = [case for case in CASES if pattern in case]
         growth(cases) if route == "growth" else costs(route, cases)

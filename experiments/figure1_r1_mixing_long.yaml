@@ -4,6 +4,6 @@ claim: "Figure 1, r = 1: the variance at the corollary's bandwidth, on the stick
 model: {smoothness: 1}
 process: {size: 0.5, q: 1}
 estimator: {kernel: epanechnikov}
-bandwidth: {scale: 0.4}
+bandwidth: {scale: 1}
 loss: {part: stochastic}
 expect: attained  # the variance is T^-v b^-2

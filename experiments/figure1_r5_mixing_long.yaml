@@ -4,6 +4,6 @@ claim: "Figure 1, r = 5: the variance at the corollary's bandwidth, on the stick
 model: {smoothness: 5}
 process: {size: 0.5, q: 1}
 estimator: {kernel: epanechnikov6}
-bandwidth: {scale: 0.5}
+bandwidth: {scale: 2}
 loss: {part: stochastic}
 expect: attained  # the variance is T^-v b^-2

@@ -2,5 +2,4 @@ defaults:
   - lpr_ar1
   - override /estimator: glpr
 claim: "Theorem 2: GLPR has the rate of LPR"
-replications: 400
 expect: holds  # whitening changes the weights by O(1/(nh))

@@ -10,4 +10,5 @@ noise: {rho: 0.6}
 bandwidth: {scale: 0.5, exponent: 1/5, log: true}
 loss: {interval: [0, 1]}
 sizes: {min: 2**10, max: 2**20}
-expect: holds
+replications: 400
+expect: holds  # bias and noise both have this order at this bandwidth

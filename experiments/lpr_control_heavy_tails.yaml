@@ -6,5 +6,4 @@ noise: {innovation: t, df: 2.2}
 bandwidth: {exponent: 0.6}
 loss: {quantile: 0.5}
 sizes: {max: 2**17}
-replications: 400
 expect: violated  # the largest error rules: 1 - phi - 1/2.2 < 0, against 0.2

@@ -4,5 +4,4 @@ defaults:
 claim: "Corollary 1: degree 2, derivative 0"
 estimator: {degree: 2, derivative: 0}
 bandwidth: {scale: 0.5}
-replications: 400
 expect: holds  # both terms have the order of the bound at its best bandwidth

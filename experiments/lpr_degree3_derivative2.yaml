@@ -4,5 +4,4 @@ defaults:
 claim: "Corollary 1: degree 3, derivative 2"
 estimator: {degree: 3, derivative: 2}
 bandwidth: {scale: 0.45}
-replications: 400
 expect: holds  # both terms have the order of the bound at its best bandwidth

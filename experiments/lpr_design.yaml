@@ -2,5 +2,4 @@ defaults:
   - lpr_ar1
 claim: "Theorem 1 on a design that is not uniform"
 model: {density: 1/2 + x}
-replications: 400
 expect: holds  # the design density enters the constants only

@@ -2,5 +2,4 @@ defaults:
   - lpr_ar1
 claim: "Proposition 3: the noise bound is attained"
 loss: {part: stochastic}
-replications: 400
 expect: attained  # it is sqrt(log(1/h)/(nh))

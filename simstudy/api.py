@@ -12,6 +12,7 @@ from simstudy.engine.store import LOSSES, Store, Table, read_table
 from simstudy.errors import ParameterError, require
 from simstudy.rates.result import assess, exit_code
 from simstudy.rates.verdict import TOLERANCE
+from simstudy.report import rows
 from simstudy.runs import fit as fitting
 from simstudy.runs import folders, jobs, single
 from simstudy.runs.plan import Plan
@@ -45,7 +46,7 @@ class Fit:
         return [*super().__dir__(), *self.fields]
 
     def __repr__(self) -> str:
-        return f"{self.label}: {', '.join(filter(None, [self.verdict or 'measured', self.sharpness]))}. {self.reason}"
+        return rows.headline(self.fields)
 
     def _repr_html_(self) -> str:
         from simstudy.report.folder import inline
@@ -76,9 +77,7 @@ class Result:
         return (
             frames[0]
             if len(frames) == 1
-            else pd.concat(
-                [frame.assign(label=fit.label) for frame, fit in zip(frames, self.fits)], ignore_index=True
-            )
+            else pd.concat([frame.assign(label=fit.label) for frame, fit in zip(frames, self.fits)], ignore_index=True)
         )
 
     def __repr__(self) -> str:
@@ -136,17 +135,9 @@ def verify(
     """
     require(callable(error), "error", "must be a function of (n, rng).")
     fitting.record_for(rate, quantile, tolerance, "holds")
-    overrides = {
-        "model": error,
-        "replications": replications,
-        "seed": seed,
-        "tolerance": tolerance,
-        "jobs": jobs,
-    }
+    overrides = {"model": error, "replications": replications, "seed": seed, "tolerance": tolerance, "jobs": jobs}
     overrides |= {"loss.quantile": quantile, "label": getattr(error, "__name__", "error").strip("<>")}
-    overrides |= {
-        key: value for key, value in {"theory.bound": rate, "sizes": sizes}.items() if value is not None
-    }
+    overrides |= {key: value for key, value in {"theory.bound": rate, "sizes": sizes}.items() if value is not None}
     try:
         return run(None, overrides | settings, out).fits[0]
     except ParameterError as problem:
@@ -178,9 +169,7 @@ def _column(key: str, values: Any, like: np.ndarray | None = None) -> np.ndarray
         column = np.asarray(values, float)
     except (TypeError, ValueError):
         raise ParameterError(key, "must hold numbers.") from None
-    require(
-        column.ndim == 1 and len(column), key, f"must be a flat, non-empty list, not of shape {column.shape}."
-    )
+    require(column.ndim == 1 and len(column), key, f"must be a flat, non-empty list, not of shape {column.shape}.")
     require(
         like is None or len(like) == len(column),
         key,
@@ -209,9 +198,7 @@ def fit_rate(
     `loss` ("abs" or "squared") turns signed errors into losses, or raw estimates if `truth` is given.
     """
     record, sizes = fitting.record_for(rate, quantile, tolerance, "holds"), _column("n", n)
-    require(
-        np.isfinite(sizes).all() and sizes.min() >= 1, "n", "must hold finite sample sizes of at least 1."
-    )
+    require(np.isfinite(sizes).all() and sizes.min() >= 1, "n", "must hold finite sample sizes of at least 1.")
     require(np.ptp(sizes), "n", "holds only one sample size. A rate needs several.")
     values, name = fitting.losses(_column("error", error, sizes), truth, loss, "error")
     table = {"n": sizes, "loss": values}

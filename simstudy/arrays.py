@@ -27,3 +27,8 @@ def product_points(axes: Sequence[Array]) -> Array:
     if len(axes) == 1:
         return axes[0]
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
+def diagonal(line: Array, dimension: int) -> Array:
+    """Points all of whose coordinates are one of the values in `line`."""
+    return line if dimension == 1 else np.repeat(line[:, None], dimension, axis=1)

@@ -20,9 +20,7 @@ BASELINE = json.loads((Path(__file__).parents[1] / "results/baseline.json").read
 def wrong_exponent(patch):
     value = bandwidth.Power.value
     patch.setattr(
-        bandwidth.Power,
-        "value",
-        lambda self, *args: value(replace(self, exponent=self.exponent + 0.05), *args),
+        bandwidth.Power, "value", lambda self, *args: value(replace(self, exponent=self.exponent + 0.05), *args)
     )
 
 
@@ -41,10 +39,7 @@ def short_memory(patch):
     def paths(self, count, n, rng):
         weights = np.arange(1.0, 101) ** -self.theta
         return np.array(
-            [
-                np.convolve(rng.normal(size=n + 99), weights / np.linalg.norm(weights), "valid")
-                for _ in range(count)
-            ]
+            [np.convolve(rng.normal(size=n + 99), weights / np.linalg.norm(weights), "valid") for _ in range(count)]
         )
 
     patch.setattr(ss.MAInfinity, "paths", paths)
@@ -65,9 +60,7 @@ def only(label):
 def test_the_baseline_covers_every_estimator_and_process():
     configs = [resolve(study["study"], study["overrides"]) for study in BASELINE["studies"]]
     for group in ("model", "estimator", "process"):
-        used = {
-            config[part]["name"] for config in configs for part in config if groups.GROUPS.get(part) == group
-        }
+        used = {config[part]["name"] for config in configs for part in config if groups.GROUPS.get(part) == group}
         assert used == set(groups.options(group)) - {"custom"}
 
 
@@ -100,8 +93,7 @@ def test_a_users_baseline_guards_a_study_that_is_only_inconclusive(cli):
     )
     assert cli("check", "ci/rates.json", "--add", "study.yaml").code == 2
     assert (
-        cli("check", "ci/rates.json", "--update", "--add", "study.yaml", "--json").result["verdict"]
-        == "inconclusive"
+        cli("check", "ci/rates.json", "--update", "--add", "study.yaml", "--json").result["verdict"] == "inconclusive"
     )
     assert json.loads(Path("ci/rates.json").read_text())["studies"][0]["study"] == "../study.yaml"
     assert [cli("check", "ci/rates.json", f"seed={seed}").code for seed in range(1, 31)].count(0) >= 29

@@ -39,13 +39,8 @@ def config(study=None, *words):
         STUDY.encode("utf-16"),
         STUDY.replace("\n", "\r\n").encode(),
         ("# @package _global_\n---\n" + STUDY + "...\n").encode(),
-        STUDY.replace("override ", "")
-        .replace("  - /bandwidth: power", "  - /bandwidth: power\n  - _self_")
-        .encode(),
-        STUDY.replace("noise:\n  rho:", "noise.rho:")
-        .replace("1e4", "10_000")
-        .replace("0.5 ", "'0.5' ")
-        .encode(),
+        STUDY.replace("override ", "").replace("  - /bandwidth: power", "  - /bandwidth: power\n  - _self_").encode(),
+        STUDY.replace("noise:\n  rho:", "noise.rho:").replace("1e4", "10_000").replace("0.5 ", "'0.5' ").encode(),
         STUDY.replace("0.5 ", "1/2 ").encode(),
         json.dumps(yaml.safe_load(STUDY)).encode(),
     ],
@@ -67,11 +62,7 @@ def test_values_need_no_hydra_quoting():
         "label=é, ${x}",
         "loss.interval=[0.1,0.9]",
     )
-    assert (found["sizes"]["max"], found["sizes"]["min"], found["loss"]["interval"]) == (
-        10**6,
-        256,
-        (0.1, 0.9),
-    )
+    assert (found["sizes"]["max"], found["sizes"]["min"], found["loss"]["interval"]) == (10**6, 256, (0.1, 0.9))
     assert (found["theory"]["bound"], found["label"]) == ("max(h^2, sqrt(log(n)/(n*h)))", "é, ${x}")
 
 
@@ -81,11 +72,7 @@ def test_references_resolve():
 
 def test_switching_an_option_keeps_only_the_keys_that_it_shares():
     found = config("lpr_ar1", "noise=fgn", "bandwidth=optimal", "loss=mise")
-    assert ("rho" in found["noise"], found["bandwidth"]["scale"], found["loss"]["interval"]) == (
-        False,
-        0.5,
-        (0, 1),
-    )
+    assert ("rho" in found["noise"], found["bandwidth"]["scale"], found["loss"]["interval"]) == (False, 0.5, (0, 1))
     assert config("lpr_ar1", "model=density")["estimator"]["name"] == "kde"
 
 
@@ -226,7 +213,5 @@ def test_a_cap_on_memory_is_respected_before_work_starts(tmp_path):
 
 def test_python_writes_nothing_unless_asked(cli):
     result = ss.run("lpr_ar1", {"noise.rho": 0.9, "sizes": [64, 128], "replications": 3})
-    assert result.losses[["n", "replication"]].to_numpy().tolist() == [
-        [n, r] for n in (64, 128) for r in range(3)
-    ]
+    assert result.losses[["n", "replication"]].to_numpy().tolist() == [[n, r] for n in (64, 128) for r in range(3)]
     assert not list(Path().iterdir())

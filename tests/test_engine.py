@@ -37,13 +37,7 @@ def mean(x, y, at, bandwidth):
     print("chatter")
     return [y[abs(x - a) <= bandwidth].mean() for a in at]
 """
-OWN = [
-    "model._target_=mine.error",
-    "theory.bound=1/n",
-    "sizes=[100,200,400,800]",
-    "replications=60",
-    "expect=null",
-]
+OWN = ["model._target_=mine.error", "theory.bound=1/n", "sizes=[100,200,400,800]", "replications=60", "expect=null"]
 SMALL = ["sizes.min=256", "sizes.max=1024", "replications=8", "expect=null"]
 
 
@@ -69,9 +63,7 @@ def wait_for(condition):
 
 
 @pytest.mark.parametrize(
-    "study",
-    [["lpr_ar1"], ["lpr_ar1", "sampling=paths", "nested=true"], ["kde_ar1", "precision=0.05"]],
-    ids=str,
+    "study", [["lpr_ar1"], ["lpr_ar1", "sampling=paths", "nested=true"], ["kde_ar1", "precision=0.05"]], ids=str
 )
 def test_workers_and_back_ends_give_identical_losses(cli, study):
     settings = [
@@ -89,9 +81,7 @@ def test_workers_and_back_ends_give_identical_losses(cli, study):
 @pytest.mark.parametrize("backend", ["processes", "dask"])
 def test_a_worker_killed_mid_run_changes_nothing(cli, tmp_path, backend):
     cli("run", *OWN, "backend=threads", "--out", "whole")
-    call = cli(
-        "run", *OWN, f"backend={backend}", "jobs=2", f"model.params.fatal={tmp_path / 'died'}", "--out", "hit"
-    )
+    call = cli("run", *OWN, f"backend={backend}", "jobs=2", f"model.params.fatal={tmp_path / 'died'}", "--out", "hit")
     assert (call.code, Path("died").exists()) == (0, True)
     pd.testing.assert_frame_equal(losses("hit"), losses("whole"), check_exact=True)
 
@@ -105,13 +95,7 @@ def test_a_running_dask_cluster_by_its_address(cli):
     ) as cluster:
         assert (
             cli(
-                "run",
-                "kde_ar1",
-                *SMALL,
-                "backend=dask",
-                f"scheduler={cluster.scheduler_address}",
-                "--out",
-                "there",
+                "run", "kde_ar1", *SMALL, "backend=dask", f"scheduler={cluster.scheduler_address}", "--out", "there"
             ).code
             == 0
         )
@@ -140,9 +124,7 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_losses(cli, extra):
         message = process.communicate()[1]
         assert how == signal.SIGKILL or (process.returncode, "simstudy resume cut" in message) == (130, True)
         command = ["resume", "cut"]
-    assert (
-        sum(len(pd.read_parquet(path)) for path in Path().glob("cut/**/*.parquet")) > 40
-    )  # little is redone
+    assert sum(len(pd.read_parquet(path)) for path in Path().glob("cut/**/*.parquet")) > 40  # little is redone
     assert cli("resume", "cut").code == 0
     for path in Path("whole").glob("**/losses.parquet"):
         pd.testing.assert_frame_equal(
@@ -215,9 +197,7 @@ def test_resume_refuses_another_design(cli, words, named):
     ],
 )
 def test_resume_notices_edits(cli, file, old, new, named):
-    Path("study.yaml").write_text(
-        "defaults: [lpr_ar1]\nnoise: {rho: 0.3}\nestimator: {_target_: mine.mean}\n"
-    )
+    Path("study.yaml").write_text("defaults: [lpr_ar1]\nnoise: {rho: 0.3}\nestimator: {_target_: mine.mean}\n")
     assert cli("run", "study.yaml", *SMALL, "--out", "run").code == 0
     Path(file).write_text(Path(file).read_text().replace(old, new))
     call = cli("resume", "run", "replications=9")
@@ -297,27 +277,16 @@ def test_a_sweep_compares_estimators_on_the_same_data_and_survives_a_failing_cel
         "import simstudy\ndef f(x, y, at, bandwidth):\n    return simstudy.local_polynomial(x, y, at, bandwidth)\n"
     )
     call = cli(
-        "run",
-        "lpr_ar1",
-        "-m",
-        "estimator._target_=bad.f,good.f",
-        "noise.rho=0,0.5",
-        *SMALL,
-        "--out",
-        "own",
-        "--json",
+        "run", "lpr_ar1", "-m", "estimator._target_=bad.f,good.f", "noise.rho=0,0.5", *SMALL, "--out", "own", "--json"
     )
     assert (call.code, [each["verdict"] == "failed" for each in call.json["results"]]) == (
         4,
         [True, True, False, False],
     )
-    shipped = cli(
-        "run", "lpr_ar1", "-m", "estimator=lpr,flpr", "noise.rho=0.5", *SMALL, "--out", "shipped", "--json"
-    )
+    shipped = cli("run", "lpr_ar1", "-m", "estimator=lpr,flpr", "noise.rho=0.5", *SMALL, "--out", "shipped", "--json")
     assert shipped.result["risk"] == pytest.approx(call.json["results"][3]["risk"], rel=1e-9)
     assert all(
-        Path("own", name).exists()
-        for name in ("rate.png", "rate.pdf", "table.tex", "summary.csv", "report.html")
+        Path("own", name).exists() for name in ("rate.png", "rate.pdf", "table.tex", "summary.csv", "report.html")
     )
 
 

@@ -40,9 +40,7 @@ def test_local_polynomial_matches_the_dense_formula(seed, kernel, layout, offset
     y = np.sin(5 * (x - offset)) + rng.normal(size=n)
     at = np.concatenate([[0, 1, 0.5], rng.uniform(-0.1, 1.1, 20)]) + offset
     weights, condition = dense.smoother(x, at, h, degree, derivative, kernel, rho)
-    assert_close(
-        ss.local_polynomial(x, y, at, h, degree, derivative, kernel, rho), weights, y, condition < 1e5
-    )
+    assert_close(ss.local_polynomial(x, y, at, h, degree, derivative, kernel, rho), weights, y, condition < 1e5)
 
 
 @pytest.mark.parametrize("kernel", [name for name in dense.KERNELS if name[-1].isalpha()])
@@ -52,9 +50,7 @@ def test_long_sorted_designs_match_at_the_boundary_too(kernel, degree):
     x, y, at = np.linspace(0, 1, 3000) ** 1.3, rng.normal(size=3000) + 2, np.linspace(0, 1, 9)
     for rho in (0.0, 0.6):
         weights, _ = dense.smoother(x, at, 0.11, degree, 0, kernel, rho)
-        np.testing.assert_allclose(
-            ss.local_polynomial(x, y, at, 0.11, degree, 0, kernel, rho), weights @ y, rtol=1e-9
-        )
+        np.testing.assert_allclose(ss.local_polynomial(x, y, at, 0.11, degree, 0, kernel, rho), weights @ y, rtol=1e-9)
 
 
 @given(seeds, st.sampled_from([k for k in dense.KERNELS if k[-1].isalpha()]), st.integers(0, 3), offsets)
@@ -83,9 +79,7 @@ def test_flpr_on_a_design_longer_than_one_block():
     residuals = y - ss.local_polynomial(x, y, x, 0.01)
     rho = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
     expected = ss.local_polynomial(x, y, [0, 0.3], 0.01, rho=rho)
-    np.testing.assert_allclose(
-        ss.local_polynomial(x, y, [0, 0.3], 0.01, rho="estimate"), expected, rtol=1e-10
-    )
+    np.testing.assert_allclose(ss.local_polynomial(x, y, [0, 0.3], 0.01, rho="estimate"), expected, rtol=1e-10)
 
 
 @given(seeds, kernels, layouts, offsets, st.integers(1, 3), st.booleans())
@@ -100,10 +94,7 @@ def test_density_and_ratios_match_the_dense_formula(seed, kernel, layout, offset
     scale = np.abs(weights).sum(axis=1)
     sound = scale > (1e-280 if kernel == "gaussian" else 1e-5 / h**dimension)  # not just rounding at an edge
     assert_close(
-        ss.kernel_density(z, at, h, kernel),
-        weights / n,
-        np.ones(n),
-        sound | (scale == 0) & (kernel == "uniform"),
+        ss.kernel_density(z, at, h, kernel), weights / n, np.ones(n), sound | (scale == 0) & (kernel == "uniform")
     )
     sound &= np.abs(weights.sum(axis=1)) > 0.01 * scale
     mass = np.where(sound, weights.sum(axis=1), 1)[:, None]
@@ -127,11 +118,7 @@ def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, 
 @pytest.mark.parametrize("widths", [0.5, [0.3, 0.5, 0.3, 0.9]])
 def test_panel_mean_matches_the_dense_formula(dimension, widths):
     rng = np.random.default_rng(1)
-    z, y, at = (
-        rng.normal(size=(4, 200, dimension)),
-        rng.normal(size=(4, 200)),
-        rng.normal(size=(15, dimension)),
-    )
+    z, y, at = (rng.normal(size=(4, 200, dimension)), rng.normal(size=(4, 200)), rng.normal(size=(15, dimension)))
     np.testing.assert_allclose(ss.panel_mean(z, y, at, widths), dense.panel(z, y, at, widths), rtol=1e-9)
 
 
@@ -163,9 +150,7 @@ def test_moment_matrices_reach_their_limits():
     limit = 0.8 * np.diag([1, 0.2])
     np.testing.assert_allclose(smoother.gram()[0] / (n * h), limit, atol=0.003)
     np.testing.assert_allclose(smoother.gram(rho)[0] / (n * h * (1 - rho) ** 2), limit, atol=0.004)
-    even = Smoother(Windows(np.array([0.5]), h, KERNELS["epanechnikov"]), np.linspace(0, 1, n), 1).gram(rho)[
-        0
-    ]
+    even = Smoother(Windows(np.array([0.5]), h, KERNELS["epanechnikov"]), np.linspace(0, 1, n), 1).gram(rho)[0]
     assert even[0, 1] / even[0, 0] == pytest.approx(rho / ((1 - rho) * n * h), rel=1e-3)
 
 
@@ -189,9 +174,7 @@ def test_agrees_with_statsmodels():
     constant = api.KernelReg(y, z, "cc", reg_type="lc", bw=[0.4, 0.4], rng=rng).fit(at)[0]
     np.testing.assert_allclose(ss.nadaraya_watson(z, y, at, 0.4, "gaussian"), constant, rtol=1e-9)
     linear = api.KernelReg(y, z[:, 0], "c", reg_type="ll", bw=[0.4], rng=rng).fit(at[:, 0])[0]
-    np.testing.assert_allclose(
-        ss.local_polynomial(z[:, 0], y, at[:, 0], 0.4, kernel="gaussian"), linear, rtol=1e-9
-    )
+    np.testing.assert_allclose(ss.local_polynomial(z[:, 0], y, at[:, 0], 0.4, kernel="gaussian"), linear, rtol=1e-9)
 
 
 def test_lists_series_and_scalars_are_accepted():
@@ -205,9 +188,7 @@ def test_lists_series_and_scalars_are_accepted():
 
 def test_responses_far_from_zero_keep_their_derivative():
     x = np.linspace(0, 1, 1025)
-    np.testing.assert_allclose(
-        ss.local_polynomial(x, 2.0**40 + 3 * x, [0, 0.4], 0.1, derivative=1), 3, rtol=1e-10
-    )
+    np.testing.assert_allclose(ss.local_polynomial(x, 2.0**40 + 3 * x, [0, 0.4], 0.1, derivative=1), 3, rtol=1e-10)
 
 
 @pytest.mark.parametrize(

@@ -30,21 +30,14 @@ def test_gaussian_variance_is_the_sum_of_bivariate_densities(process):
     joint = np.exp(-(z**2) / (total + r)) / (2 * np.pi * np.sqrt(total**2 - r**2))
     covariance = joint - stats.norm.pdf(z, scale=total**0.5) ** 2
     expected = (2 * (n - np.arange(n)) @ covariance - n * covariance[0]) / n**2
-    assert gaussian.variance(process, n, h, [(np.array([z]), np.ones(1))]) == pytest.approx(
-        expected, rel=1e-4
-    )
+    assert gaussian.variance(process, n, h, [(np.array([z]), np.ones(1))]) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("at", [0.0, 0.4])
 @pytest.mark.parametrize(("estimator", "rho"), [("lpr", 0.0), ("glpr", 0.8)])
 def test_fixed_design_risk_is_the_dense_quadratic_form(estimator, rho, at):
-    n, overrides = (
-        300,
-        {"estimator": estimator, "estimator.degree": 2, "estimator.derivative": 1, "noise.rho": 0.8},
-    )
-    fit = ss.run("lpr_ar1", overrides | {"loss": "mse", "loss.at": at, "sizes": [n], "replications": 5}).fits[
-        0
-    ]
+    n, overrides = (300, {"estimator": estimator, "estimator.degree": 2, "estimator.derivative": 1, "noise.rho": 0.8})
+    fit = ss.run("lpr_ar1", overrides | {"loss": "mse", "loss.at": at, "sizes": [n], "replications": 5}).fits[0]
     x = np.linspace(0, 1, n)
     (weights,), _ = dense.smoother(x, [at], 0.5 * (np.log(n) / n) ** 0.2, 2, 1, rho=rho)
     bias = weights @ np.sin(2 * np.pi * x) - 2 * np.pi * np.cos(2 * np.pi * at)
@@ -85,7 +78,5 @@ def test_the_exact_curve_shows_a_divergence_and_overrules_the_fit():
 def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict(monkeypatch):
     paths = ss.AR1.paths
     monkeypatch.setattr(ss.AR1, "paths", lambda *args: 1.2 * paths(*args))
-    fit = ss.run(
-        "lpr_ar1", {"loss": "mise", "sampling": "paths", "sizes.max": 2**14, "replications": 500}
-    ).fits[0]
+    fit = ss.run("lpr_ar1", {"loss": "mise", "sampling": "paths", "sizes.max": 2**14, "replications": 500}).fits[0]
     assert (fit.verdict, fit.exact["agrees"]) == ("inconclusive", False)

@@ -83,9 +83,7 @@ expressions = st.recursive(
     st.sampled_from(["n", "h", "N", "x", "0", "1", "2.5", "inf", "1e300", "1e-300"]),
     lambda inner: (
         st.builds("({} {} {})".format, inner, st.sampled_from("+-*/^"), inner)
-        | st.builds(
-            "{}({})".format, st.sampled_from(["log", "sqrt", "abs", "exp", "-", "sign", "asin"]), inner
-        )
+        | st.builds("{}({})".format, st.sampled_from(["log", "sqrt", "abs", "exp", "-", "sign", "asin"]), inner)
         | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner)
     ),
 )
@@ -116,9 +114,7 @@ powers = st.fractions(0, 3, max_denominator=6)
 @given(st.lists(st.tuples(powers, powers), min_size=1, max_size=3), powers.filter(bool))
 def test_the_best_bandwidth_minimises_the_bound(terms, order):
     """Against a grid search, on the formula's floating-point values at a huge n."""
-    text = f"h^({order}) + " + " + ".join(
-        f"n^-({a + Fraction(1, 10)}) * h^-({b + Fraction(1, 10)})" for a, b in terms
-    )
+    text = f"h^({order}) + " + " + ".join(f"n^-({a + Fraction(1, 10)}) * h^-({b + Fraction(1, 10)})" for a, b in terms)
     bound, n = Bound.read(text, "key"), 1e15
     values = evaluate(parse(text, "key", ["n", "h"]), {"n": n, "h": n ** -np.linspace(0, 12, 24001)})
     assert bound.order(bound.best_bandwidth()).exponent == pytest.approx(

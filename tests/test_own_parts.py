@@ -27,16 +27,12 @@ def test_functions_stand_in_for_every_shipped_part():
 
 def test_scikit_learn_classes_objects_and_factories_agree():
     by_class = loss(
-        "lpr_ar1",
-        {"estimator._target_": "sklearn.neighbors.KNeighborsRegressor", "estimator.params.n_neighbors": 30},
+        "lpr_ar1", {"estimator._target_": "sklearn.neighbors.KNeighborsRegressor", "estimator.params.n_neighbors": 30}
     )
     assert list(loss("lpr_ar1", {"estimator": KNeighborsRegressor(30)})) == list(by_class)
-    assert list(loss("lpr_ar1", {"estimator": lambda n, bandwidth: KNeighborsRegressor(30)})) == list(
-        by_class
-    )
+    assert list(loss("lpr_ar1", {"estimator": lambda n, bandwidth: KNeighborsRegressor(30)})) == list(by_class)
     theirs = loss(
-        "kde_ar1",
-        {"estimator": lambda n, bandwidth: KernelDensity(bandwidth=bandwidth, kernel="epanechnikov")},
+        "kde_ar1", {"estimator": lambda n, bandwidth: KernelDensity(bandwidth=bandwidth, kernel="epanechnikov")}
     )
     np.testing.assert_allclose(theirs, loss("kde_ar1", {}), rtol=1e-9)
 
@@ -46,7 +42,8 @@ def test_a_module_beside_the_study_may_use_numba_and_its_own_imports(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / f"helper_{folder}.py").write_text(f"FACTOR = {factor}\n")
         (tmp_path / folder / "mine.py").write_text(
-            f"import numba\nfrom helper_{folder} import FACTOR\n\n@numba.njit\ndef error(n, rng, power):\n    return FACTOR * rng.random() / n**power\n"
+            f"import numba\nfrom helper_{folder} import FACTOR\n\n"
+            "@numba.njit\ndef error(n, rng, power):\n    return FACTOR * rng.random() / n**power\n"
         )
         (tmp_path / folder / "study.yaml").write_text("model: {_target_: mine.error, params: {power: 1/2}}\n")
     first = loss(tmp_path / "a/study.yaml", {})
@@ -82,9 +79,7 @@ def test_a_bad_module_is_named_before_work_starts(cli, source, named):
 def test_verify_takes_lambdas_on_any_back_end_and_displays_in_a_notebook():
     scale = 3.0
     fits = [
-        ss.verify(
-            lambda n, rng: scale * rng.random() / n, "1/n", [10, 100, 1000, 10**4], jobs=2, backend=backend
-        )
+        ss.verify(lambda n, rng: scale * rng.random() / n, "1/n", [10, 100, 1000, 10**4], jobs=2, backend=backend)
         for backend in ("threads", "processes")
     ]
     assert fits[0].risk == fits[1].risk == pickle.loads(pickle.dumps(fits[0])).risk

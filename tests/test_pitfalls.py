@@ -63,9 +63,7 @@ def test_a_correct_estimator_under_100_seeds():
     def error(n, rng):  # the absolute error of a normal mean
         return abs(rng.normal()) / n**0.5
 
-    verdicts = [
-        ss.verify(error, "n^-0.5", [10**k for k in range(1, 8)], seed=seed).verdict for seed in range(100)
-    ]
+    verdicts = [ss.verify(error, "n^-0.5", [10**k for k in range(1, 8)], seed=seed).verdict for seed in range(100)]
     assert verdicts.count("holds") >= 98
     assert "violated" not in verdicts
 
@@ -82,9 +80,7 @@ def test_a_bandwidth_with_a_floor_has_its_plateau_named(cli, bound):
 
 @pytest.mark.parametrize("model", ["fixed_design", "density", "regression", "volatility", "panel"])
 def test_cross_validation_at_n_50(model):
-    widths = ss.run(None, {"model": model, "bandwidth": "cv", "sizes": [50], "replications": 40}).losses[
-        "bandwidth"
-    ]
+    widths = ss.run(None, {"model": model, "bandwidth": "cv", "sizes": [50], "replications": 40}).losses["bandwidth"]
     assert (np.isfinite(widths) & (widths > 0)).all()
 
 
@@ -104,8 +100,7 @@ def test_thin_windows_are_nan_and_a_study_counts_them():
     assert np.isnan(ss.local_polynomial([0.5] * 9, range(9), [0.5, 0.501], 0.01)).all()
     assert np.isnan(ss.nadaraya_watson(x, x, [2.0], 0.5)).all()
     fit = ss.run(
-        "lpr_ar1",
-        {"bandwidth": "formula", "bandwidth.formula": "0.01", "sizes": [20, 400, 8000], "replications": 5},
+        "lpr_ar1", {"bandwidth": "formula", "bandwidth.formula": "0.01", "sizes": [20, 400, 8000], "replications": 5}
     ).fits[0]
     assert (fit.failed, fit.verdict) == ([5, 0, 0], "inconclusive")
 

@@ -127,14 +127,10 @@ def test_arch_squares_have_covariances_of_size_one_plus_delta():
     gamma = np.fft.irfft(np.abs(1 - np.fft.rfft(a)) ** -2)
     assert np.log2(gamma[2000] / gamma[4000]) == pytest.approx(1 + delta, abs=0.05)
     squares = (
-        ss.ARCHInfinity(delta, persistence, innovation="uniform").paths(64, 2**17, np.random.default_rng(5))
-        ** 2
-        - 1
+        ss.ARCHInfinity(delta, persistence, innovation="uniform").paths(64, 2**17, np.random.default_rng(5)) ** 2 - 1
     )
     for lag in (1, 4, 16, 64):
-        assert_mean(
-            (squares[:, lag:] * squares[:, :-lag]).mean(axis=1) / squares.var(), gamma[lag] / gamma[0]
-        )
+        assert_mean((squares[:, lag:] * squares[:, :-lag]).mean(axis=1) / squares.var(), gamma[lag] / gamma[0])
 
 
 @pytest.mark.parametrize(

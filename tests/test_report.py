@@ -21,7 +21,8 @@ FILES = {
     "table.tex",
     "report.html",
 }
-FIELDS = "label verdict expected sharpness reason resolution terms assumptions exponent interval theory_exponent log_power sizes risk risk_se failed"
+FIELDS = """label verdict expected sharpness reason resolution terms assumptions exponent interval theory_exponent
+    log_power sizes risk risk_se failed"""
 
 
 def test_a_run_folder_and_its_summary(cli):
@@ -45,21 +46,8 @@ def test_a_label_stays_text_everywhere(cli):
         assert "&lt;script&gt;" in page.read_text()
     with (folder / "summary.csv").open() as file:
         assert next(csv.DictReader(file))["label"].startswith(f"'{LABEL}")
-    assert (
-        r"5\% a\_b \$x\textasciicircum{}\$ \& \textbackslash{}input\{x\}"
-        in (folder / "table.tex").read_text()
-    )
-    cli(
-        "check",
-        "base.json",
-        "--update",
-        "--add",
-        "lpr_ar1",
-        f"label={LABEL}\x01",
-        *SMALL,
-        "--junit",
-        "out.xml",
-    )
+    assert r"5\% a\_b \$x\textasciicircum{}\$ \& \textbackslash{}input\{x\}" in (folder / "table.tex").read_text()
+    cli("check", "base.json", "--update", "--add", "lpr_ar1", f"label={LABEL}\x01", *SMALL, "--junit", "out.xml")
     assert ElementTree.parse("out.xml").find(".//testcase").get("name") == LABEL + "?"
 
 
@@ -70,9 +58,7 @@ def test_the_latex_tables_compile(cli):
     Path("paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
     )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], capture_output=True
-    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], capture_output=True)
     assert done.returncode == 0, Path("paper.log").read_text(errors="replace")[-1500:]
 
 
@@ -103,9 +89,7 @@ def test_a_reproduction_has_its_exhibits_and_resumes(cli):
 
 
 def test_exhibit_curves_come_from_the_algebra(cli):
-    (exhibit,) = cli("reproduce", "panel_growth_0", "sizes.max=256", "replications=10", "--json").json[
-        "exhibits"
-    ]
+    (exhibit,) = cli("reproduce", "panel_growth_0", "sizes.max=256", "replications=10", "--json").json["exhibits"]
     sharp, theorem = exhibit["curves"]
     assert sharp["y"] == pytest.approx([min(0.8, 0.6, 0.2 + kappa) for kappa in sharp["x"]])
     assert theorem["y"] == pytest.approx([2 / 3 * y for y in sharp["y"]])

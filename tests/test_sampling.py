@@ -12,8 +12,7 @@ from simstudy.models import cell_sums
 
 @pytest.mark.parametrize("rho", [0.0, 0.6, 0.9999, -0.9999])
 @pytest.mark.parametrize(
-    ("degree", "whitening", "kernel"),
-    [(1, 0.0, "epanechnikov"), (2, 0.5, "triangular"), (0, -0.8, "gaussian")],
+    ("degree", "whitening", "kernel"), [(1, 0.0, "epanechnikov"), (2, 0.5, "triangular"), (0, -0.8, "gaussian")]
 )
 @pytest.mark.parametrize("n", [20, 900])
 def test_the_draws_have_exactly_the_dense_covariance(monkeypatch, rho, degree, whitening, kernel, n):
@@ -33,28 +32,17 @@ def test_the_draws_have_exactly_the_dense_covariance(monkeypatch, rho, degree, w
 
 @pytest.mark.parametrize(
     "overrides",
-    [
-        {},
-        {"noise.rho": 0.999},
-        {"noise.rho": -0.999},
-        {"estimator": "glpr"},
-        {"noise": "iid", "loss": "mise"},
-    ],
+    [{}, {"noise.rho": 0.999}, {"noise.rho": -0.999}, {"estimator": "glpr"}, {"noise": "iid", "loss": "mise"}],
     ids=str,
 )
 def test_losses_have_the_distribution_of_paths(overrides):
     drawn = {
-        sampling: ss.run(
-            "lpr_ar1", overrides | {"sampling": sampling, "sizes": [32, 2048], "replications": 1500}
-        )
+        sampling: ss.run("lpr_ar1", overrides | {"sampling": sampling, "sizes": [32, 2048], "replications": 1500})
         for sampling in ("auto", "paths")
     }
     assert [result.fits[0].sampling for result in drawn.values()] == ["sums", "paths"]
     for n in (32, 2048):
-        assert (
-            stats.ks_2samp(*(result.losses.query(f"n == {n}")["loss"] for result in drawn.values())).pvalue
-            > 1e-4
-        )
+        assert stats.ks_2samp(*(result.losses.query(f"n == {n}")["loss"] for result in drawn.values())).pvalue > 1e-4
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,7 @@ def test_the_main_study_holds_and_a_mistuned_one_is_violated(cli):
     main = cli("run", "lpr_ar1", "--json")
     assert (main.code, main.result["verdict"]) == (0, "holds")
     assert main.result["exponent"] == pytest.approx(0.4, abs=0.04)
-    mistuned = cli(
-        "run", "lpr_ar1", "bandwidth.exponent=1/2", "theory.bound=(log(n)/n)^(2/5)", "sizes.max=2**17"
-    )
+    mistuned = cli("run", "lpr_ar1", "bandwidth.exponent=1/2", "theory.bound=(log(n)/n)^(2/5)", "sizes.max=2**17")
     assert mistuned.code == 1
     assert "violated" in mistuned.out
 
@@ -89,22 +87,10 @@ def test_the_grid_finds_the_supremum_within_one_percent(kernel):
     [
         {"model": "density", "process.innovation": "exponential"},
         {"model": "density", "process": "arch_inf"},
-        {
-            "model": "density",
-            "model.function": "3 - abs(x)",
-            "process": "sticky",
-            "process.size": 4,
-            "process.q": 1,
-        },
+        {"model": "density", "model.function": "3 - abs(x)", "process": "sticky", "process.size": 4, "process.q": 1},
         {"model": "density", "model.dimension": 2, "loss.at": [0.3, -0.5]},
         {"model": "regression", "model.errors": "lead", "model.noise_scale": "1 + x^2", "loss.at": 0.2},
-        {
-            "model": "regression",
-            "model.errors": "held",
-            "process": "sticky",
-            "process.size": 4,
-            "estimator": "lpr",
-        },
+        {"model": "regression", "model.errors": "held", "process": "sticky", "process.size": 4, "estimator": "lpr"},
         {
             "model": "regression",
             "model.dimension": 2,
@@ -155,12 +141,7 @@ def test_a_design_density_places_the_points_at_its_quantiles():
 
 
 def test_panels_have_the_stated_dependence_and_growth():
-    overrides = {
-        "model": "panel",
-        "model.function": "0",
-        "model.individuals": "2*T^0.5",
-        "model.noise_share": 0.3,
-    }
+    overrides = {"model": "panel", "model.function": "0", "model.individuals": "2*T^0.5", "model.noise_share": 0.3}
     model = study(overrides | {"common_process": "iid", "common_noise": "ar1", "noise": "iid"}).model
     z, y = model.draw(10_000, np.random.default_rng(0))
     assert z.shape == (200, 10_000)
@@ -176,17 +157,13 @@ def test_nested_samples_are_prefixes_of_one_path():
         seen.append(x)
         return np.zeros(len(at))
 
-    ss.run(
-        "kde_ar1", {"estimator": spy, "process": "fgn", "nested": True, "sizes": [50, 100], "replications": 1}
-    )
+    ss.run("kde_ar1", {"estimator": spy, "process": "fgn", "nested": True, "sizes": [50, 100], "replications": 1})
     assert np.array_equal(seen[0], seen[1][:50])
 
 
 def test_estimators_see_the_same_data_and_a_reference_measures_their_distance():
     shared = {"sampling": "paths", "loss": "mse", "loss.at": 0.0, "model.function": "0", **SMALL}
-    lpr, glpr = (
-        ss.run("lpr_ar1", shared | {"estimator": name}).losses["loss"] ** 0.5 for name in ("lpr", "glpr")
-    )
+    lpr, glpr = (ss.run("lpr_ar1", shared | {"estimator": name}).losses["loss"] ** 0.5 for name in ("lpr", "glpr"))
     distance = ss.run("lpr_ar1", shared | {"reference": "glpr"}).losses["loss"] ** 0.5
     assert np.all(np.isclose(distance, abs(lpr - glpr)) | np.isclose(distance, lpr + glpr))
 
@@ -199,19 +176,14 @@ def test_the_rule_of_thumb_is_the_normal_reference_and_follows_the_scale(dimensi
         "estimator.kernel": "gaussian",
         "bandwidth": "rule_of_thumb",
     }
-    widths = ss.run(None, overrides | {"process.sd": 50, "sizes": [20_000], "replications": 5}).losses[
-        "bandwidth"
-    ]
-    assert widths.mean() == pytest.approx(
-        50 * (4 / (dimension + 2) / 20_000) ** (1 / (dimension + 4)), rel=0.02
-    )
+    widths = ss.run(None, overrides | {"process.sd": 50, "sizes": [20_000], "replications": 5}).losses["bandwidth"]
+    assert widths.mean() == pytest.approx(50 * (4 / (dimension + 2) / 20_000) ** (1 / (dimension + 4)), rel=0.02)
 
 
 def test_cross_validation_is_not_fooled_by_dependent_errors():
     overrides = {"bandwidth": "cv", "loss": "mise", "noise.rho": 0.7, "sizes": [8192], "replications": 30}
     blocked, naive = (
-        ss.run("lpr_ar1", overrides | {"bandwidth.block": block}).losses["bandwidth"].median()
-        for block in (None, 0)
+        ss.run("lpr_ar1", overrides | {"bandwidth.block": block}).losses["bandwidth"].median() for block in (None, 0)
     )
     best = (15 * 1.7 / 0.3 / (8 * np.pi**4 * 8192)) ** 0.2  # minimises the asymptotic MISE
     assert blocked == pytest.approx(best, rel=0.3)
@@ -220,13 +192,7 @@ def test_cross_validation_is_not_fooled_by_dependent_errors():
 
 @pytest.mark.parametrize("model", ["density", "regression", "panel"])
 def test_cross_validation_comes_near_the_oracle(model):
-    overrides = {
-        "model": model,
-        "loss": "mise",
-        "loss.interval": [-2, 2],
-        "sizes": [4096],
-        "replications": 40,
-    }
+    overrides = {"model": model, "loss": "mise", "loss.interval": [-2, 2], "sizes": [4096], "replications": 40}
     chosen, oracle = (ss.run(None, overrides | {"bandwidth": rule}).fits[0] for rule in ("cv", "oracle"))
     assert chosen.risk[0] < 2 * oracle.risk[0]
 

@@ -97,18 +97,10 @@ def test_a_users_bound_is_treated_like_ours(cli):
         ["--bound", "b^s + (log(T)/(T*b))^0.5", "s=2"],
     ):
         theirs = cli("theory", *words, "--json").json
-        assert [theirs[key] for key in ("theory_exponent", "log_power", "bandwidth_exponent")] == [
-            0.4,
-            0.4,
-            0.2,
-        ]
+        assert [theirs[key] for key in ("theory_exponent", "log_power", "bandwidth_exponent")] == [0.4, 0.4, 0.2]
         assert theirs["dominant"] == ours["dominant"]
     mistuned = cli("theory", "--bound", "h^4 + 1/(n*h)", "--bandwidth", "n^(-1/2)", "--json").json
-    assert (mistuned["theory_exponent"], mistuned["best_exponent"], mistuned["dominant"]) == (
-        0.5,
-        0.8,
-        ["n^-1 * h^-1"],
-    )
+    assert (mistuned["theory_exponent"], mistuned["best_exponent"], mistuned["dominant"]) == (0.5, 0.8, ["n^-1 * h^-1"])
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,7 @@ from scipy import stats
 
 import simstudy as ss
 
-spec = importlib.util.spec_from_file_location(
-    "error_rates", Path(__file__).parents[1] / "benchmarks/error_rates.py"
-)
+spec = importlib.util.spec_from_file_location("error_rates", Path(__file__).parents[1] / "benchmarks/error_rates.py")
 error_rates = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(error_rates)
 LADDER = 2 ** np.arange(10, 21)
@@ -26,11 +24,7 @@ def test_error_rates(index):
     family, tables = error_rates.FAMILIES[index], 100
     rates = family.rates(tables, np.random.default_rng([1, index]))
     for key, (low, high) in family.must.items():
-        assert (
-            stats.binom.ppf(0.001, tables, low / 100)
-            <= rates[key]
-            <= stats.binom.ppf(0.999, tables, high / 100)
-        )
+        assert stats.binom.ppf(0.001, tables, low / 100) <= rates[key] <= stats.binom.ppf(0.999, tables, high / 100)
 
 
 def test_the_exponent_is_least_squares_once_the_log_factor_is_divided_out():
@@ -66,10 +60,7 @@ def test_short_ladders_get_a_slope_and_no_verdict():
     assert ss.fit_rate(*table(lambda n: n**-0.5, sizes=sizes[:2]), "n^-0.5").verdict == "inconclusive"
     assert ss.fit_rate(sizes[:3], risk[:3], "n^-0.5").verdict == "inconclusive"
     assert ss.fit_rate(sizes[:3], risk[:3], "n^-0.5", se=risk[:3] / 100).verdict == "holds"
-    assert (
-        ss.fit_rate(*table(lambda n: n**-0.5, 10**5, sizes=[100, 120, 140]), "n^-0.5").verdict
-        == "inconclusive"
-    )
+    assert ss.fit_rate(*table(lambda n: n**-0.5, 10**5, sizes=[100, 120, 140]), "n^-0.5").verdict == "inconclusive"
     four = ss.fit_rate(sizes, risk, "n^-0.5")
     assert four.verdict == "holds"
     assert "residuals" in four.reason
@@ -86,9 +77,7 @@ def test_failures_are_counted_and_enough_of_them_withhold_the_verdict(failures, 
     assert f"{failures} of 200 at n = 1,024" in fit.reason
 
 
-@pytest.mark.parametrize(
-    "risk", [lambda n: n**-0.4 + 0.004, lambda n: n**-0.6 + 0.0005, lambda n: 1 + 100 / n]
-)
+@pytest.mark.parametrize("risk", [lambda n: n**-0.4 + 0.004, lambda n: n**-0.6 + 0.0005, lambda n: 1 + 100 / n])
 def test_plateaus_are_named(risk):
     assert "plateau" in ss.fit_rate(*table(risk), "n^-0.4").reason
     assert "plateau" not in ss.fit_rate(*table(lambda n: n**-0.2), "n^-0.4").reason
@@ -104,23 +93,18 @@ def test_a_mean_that_does_not_exist_gets_no_verdict_but_its_median_does():
 
 def test_paired_errors_match_resampling_whole_replications():
     rng = np.random.default_rng(0)
-    errors = np.cumsum(
-        rng.normal(size=(400, 6)) * np.sqrt([1, 1, 2, 4, 8, 16]), axis=1
-    ) ** 2 / 4.0 ** np.arange(6)
+    errors = np.cumsum(rng.normal(size=(400, 6)) * np.sqrt([1, 1, 2, 4, 8, 16]), axis=1) ** 2 / 4.0 ** np.arange(6)
     sizes = 100 * 2 ** np.arange(6)
     fit = ss.fit_rate(np.tile(sizes, 400), errors.ravel(), paired=np.repeat(np.arange(400), 6))
     resampled = [
-        np.polyfit(np.log(sizes), np.log(errors[rng.integers(400, size=400)].mean(axis=0)), 1)[0]
-        for _ in range(2000)
+        np.polyfit(np.log(sizes), np.log(errors[rng.integers(400, size=400)].mean(axis=0)), 1)[0] for _ in range(2000)
     ]
     assert fit.exponent_se == pytest.approx(np.std(resampled), rel=0.08)
 
 
 def test_a_stochastic_part_that_the_bias_hides_is_found():
     """The noise falls as n^-0.16, but is far below the bias on this ladder."""
-    fit = ss.run("lpr_ar1", {"noise": "fgn", "noise.hurst": 0.8, "noise.sd": 0.002, "sizes.max": 2**15}).fits[
-        0
-    ]
+    fit = ss.run("lpr_ar1", {"noise": "fgn", "noise.hurst": 0.8, "noise.sd": 0.002, "sizes.max": 2**15}).fits[0]
     assert fit.exponent == pytest.approx(0.4, abs=0.02)
     assert (fit.verdict, fit.terms["bias"]["verdict"], fit.terms["stochastic"]["verdict"]) == (
         "violated",

@@ -12,3 +12,4 @@ candidates:
   - regression_joint
   - classical_sup
   - classical_mse
+params: {}

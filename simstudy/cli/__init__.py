@@ -15,9 +15,7 @@ from simstudy.errors import InputError, RunError
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    output = Output(
-        "--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")])
-    )
+    output = Output("--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")]))
     if argv is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler sends at its time limit
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # replications are the unit of parallel work

@@ -15,9 +15,8 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         options = [option for action in self._actions for option in action.option_strings]
         unknown = re.match(r"unrecognized arguments: (-\S+)", message)
-        raise InputError(
-            f"{message[0].upper()}{message[1:]}. {suggest(unknown[1].partition('=')[0], options) if unknown else f'See {self.prog} --help.'}"
-        )
+        hint = suggest(unknown[1].partition("=")[0], options) if unknown else f"See {self.prog} --help."
+        raise InputError(f"{message[0].upper()}{message[1:]}. {hint}")
 
 
 def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
@@ -27,11 +26,7 @@ def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
         name: str, purpose: str, words: str | None = None, about: str = "", out: bool = False
     ) -> argparse.ArgumentParser:
         parser = commands.add_parser(
-            name,
-            help=purpose,
-            description=f"{purpose[0].upper()}{purpose[1:]}.",
-            epilog=_EXITS,
-            allow_abbrev=False,
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", epilog=_EXITS, allow_abbrev=False
         )
         parser.set_defaults(command=name)
         if words:
@@ -44,56 +39,36 @@ def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
         return parser
 
     run = command("run", "run a study, or a sweep of it", "STUDY KEY=VALUE", _STUDY, out=True)
-    run.add_argument(
-        "-m", "--multirun", action="store_true", help="sweep over values that are separated by commas"
-    )
+    run.add_argument("-m", "--multirun", action="store_true", help="sweep over values that are separated by commas")
     command(
         "resume",
         "finish or extend a stored run",
         "DIR KEY=VALUE",
         "the run's folder, then sizes.max=N or replications=R",
     )
-    theory = command(
-        "theory", "show a bound's exponent, best bandwidth and assumptions", "STUDY KEY=VALUE", _STUDY
-    )
+    theory = command("theory", "show a bound's exponent, best bandwidth and assumptions", "STUDY KEY=VALUE", _STUDY)
     theory.add_argument(
-        "--bound",
-        metavar="FORMULA",
-        help="any bound in n, h and N; KEY=VALUE then sets its parameters, and N",
+        "--bound", metavar="FORMULA", help="any bound in n, h and N; KEY=VALUE then sets its parameters, and N"
     )
     theory.add_argument("--bandwidth", metavar="FORMULA", help="h as a formula in n (default: the best one)")
-    fit = command(
-        "fit", "judge a rate on tables made elsewhere", "FILE", "CSV, TSV, Parquet or xlsx files", out=True
-    )
+    fit = command("fit", "judge a rate on tables made elsewhere", "FILE", "CSV, TSV, Parquet or xlsx files", out=True)
     fit.add_argument("--rate", metavar="FORMULA", help="the claimed rate, such as '(log(n)/n)^(2/5)'")
     fit.add_argument("--n", metavar="COL", help="the column of sample sizes")
-    fit.add_argument(
-        "--n-from-name", metavar="REGEX", help=r"find the size in each file's name, as in 'n_(\d+)'"
-    )
+    fit.add_argument("--n-from-name", metavar="REGEX", help=r"find the size in each file's name, as in 'n_(\d+)'")
     fit.add_argument("--error", metavar="COL", help="the column of errors, or of estimates with --truth")
-    fit.add_argument(
-        "--by", metavar="COL", nargs="+", action="extend", default=[], help="fit each group separately"
-    )
+    fit.add_argument("--by", metavar="COL", nargs="+", action="extend", default=[], help="fit each group separately")
     fit.add_argument("--where", metavar="COL=VALUE", action="append", default=[], help="keep only these rows")
     fit.add_argument(
-        "--pool",
-        action="store_true",
-        help="treat all rows of a size as replications, whatever other columns say",
+        "--pool", action="store_true", help="treat all rows of a size as replications, whatever other columns say"
     )
     fit.add_argument("--se", metavar="COL", help="standard errors, when there is one row per size")
-    fit.add_argument(
-        "--paired", metavar="COL", help="rows with one value in this column come from the same data"
-    )
+    fit.add_argument("--paired", metavar="COL", help="rows with one value in this column come from the same data")
     fit.add_argument("--sheet", metavar="NAME", help="the sheet of an xlsx file")
     fit.add_argument("--truth", metavar="VALUE", help="the true value of raw estimates")
     fit.add_argument("--loss", metavar="abs|squared", help="the loss of signed errors or raw estimates")
     fit.add_argument("--quantile", metavar="Q", help="judge this quantile of the losses, not their mean")
-    fit.add_argument(
-        "--tolerance", metavar="T", help="the shortfall in the exponent that is let pass (default: 0.03)"
-    )
-    fit.add_argument(
-        "--expect", metavar="VERDICT", default="holds", help="holds, attained, not_violated or violated"
-    )
+    fit.add_argument("--tolerance", metavar="T", help="the shortfall in the exponent that is let pass (default: 0.03)")
+    fit.add_argument("--expect", metavar="VERDICT", default="holds", help="holds, attained, not_violated or violated")
     reproduce = command(
         "reproduce",
         "run the papers' experiments and write one report",
@@ -101,9 +76,7 @@ def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
         "a glob on their names, then seed=S",
         out=True,
     )
-    reproduce.add_argument(
-        "--full", action="store_true", help="go to four times the size, with twice the replications"
-    )
+    reproduce.add_argument("--full", action="store_true", help="go to four times the size, with twice the replications")
     check = command(
         "check",
         "rerun a baseline's studies and report what moved",
@@ -112,11 +85,7 @@ def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
     )
     check.add_argument("--update", action="store_true", help="write the new results to the baseline")
     check.add_argument(
-        "--add",
-        metavar="STUDY",
-        action="append",
-        default=[],
-        help="with --update: add this study, with the given keys",
+        "--add", metavar="STUDY", action="append", default=[], help="with --update: add this study, with the given keys"
     )
     check.add_argument("--junit", metavar="FILE", help="write JUnit XML")
     command("report", "rebuild a folder's figures, tables and page", "DIR", "a results folder")
@@ -145,9 +114,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 def target(words: list[str], required: str = "") -> tuple[str | None, list[str]]:
     """The one word that is not KEY=VALUE, and the others."""
     named = [
-        word
-        for word in words
-        if not re.match(r"[+~]*[\w.]+(/launcher)?\s*=", word) or (required and word == words[0])
+        word for word in words if not re.match(r"[+~]*[\w.]+(/launcher)?\s*=", word) or (required and word == words[0])
     ]
     require(len(named) < 2, repr(named[-1:] and named[-1]), "is not of the form KEY=VALUE.")
     require(named or not required, required, "is missing.")

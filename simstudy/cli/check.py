@@ -30,12 +30,7 @@ def execute(arguments: Namespace, output: Output) -> int:
 
     def show() -> None:
         body = [
-            [
-                each["label"],
-                rows.number(each["exponent"]),
-                each["verdict"] or "",
-                "MOVED" if each["moved"] else "ok",
-            ]
+            [each["label"], rows.number(each["exponent"]), each["verdict"] or "", "MOVED" if each["moved"] else "ok"]
             for each in results
         ]
         terminal.table(["Study", "Exponent", "Verdict", "Against the baseline"], body)
@@ -46,7 +41,5 @@ def execute(arguments: Namespace, output: Output) -> int:
             + f" Updated {path}." * arguments.update
         )
 
-    output.set(
-        {"format": files.FORMAT, "passed": not moved, "updated": arguments.update, "results": results}, show
-    )
+    output.set({"format": files.FORMAT, "passed": not moved, "updated": arguments.update, "results": results}, show)
     return 1 if moved and not arguments.update else 0

@@ -15,27 +15,18 @@ from simstudy.tables.gather import Request, gather
 
 
 def _echo(account: dict[str, Any]) -> str:
+    sizes, skipped = (shorten(", ".join(map(str, account[key])), 150) for key in ("sizes", "skipped_rows"))
     source = f"column {account['size_column']}" if account["size_column"] else "its name"
-    line = f"Read {account['rows']:,} rows of {account['file']}: n = {shorten(', '.join(map(str, account['sizes'])), 150)} from {source}; "
-    line += (
-        f"errors from column {account['error_column']}"
-        + f", standard errors from {account['se_column']}" * bool(account["se_column"])
-    )
-    return (
-        line
-        + f"; set aside row {shorten(', '.join(map(str, account['skipped_rows'])))}"
-        * bool(account["skipped_rows"])
-        + "."
-    )
+    said = [f"n = {sizes} from {source}", f"errors from column {account['error_column']}"]
+    said += [f"standard errors from column {account['se_column']}"] * bool(account["se_column"])
+    said += [f"set aside row {skipped}"] * bool(skipped)
+    return f"Read {account['rows']:,} rows of {account['file']}: {'; '.join(said)}."
 
 
 def execute(arguments: Namespace, output: Output) -> int:
-    require(
-        arguments.words, "A file to read", "is missing. Put files before --by, which takes several columns."
-    )
+    require(arguments.words, "A file to read", "is missing. Put files before --by, which takes several columns.")
     truth, quantile, tolerance = (
-        coerce(getattr(arguments, key), float | None, f"--{key}")
-        for key in ("truth", "quantile", "tolerance")
+        coerce(getattr(arguments, key), float | None, f"--{key}") for key in ("truth", "quantile", "tolerance")
     )
     record = fit.record_for(
         arguments.rate, quantile, TOLERANCE if tolerance is None else tolerance, arguments.expect, "--rate"
@@ -52,9 +43,7 @@ def execute(arguments: Namespace, output: Output) -> int:
     )
     whole = {"kind": "fit", "label": paths[0].stem if len(paths) == 1 else column, "command": output.command}
     for group in groups:
-        values, loss = fit.losses(
-            group.table["loss"], truth, arguments.loss, f"Column {column} of {paths[0]}", "--"
-        )
+        values, loss = fit.losses(group.table["loss"], truth, arguments.loss, f"Column {column} of {paths[0]}", "--")
         label, table = (
             " ".join(f"{key}={value}" for key, value in group.levels.items()) or whole["label"],
             group.table | {"loss": values},
@@ -68,8 +57,5 @@ def execute(arguments: Namespace, output: Output) -> int:
         else f"The loss is the {loss}" + f" about the truth {truth or 0:g}" * (truth is not None) + "."
     )
     return conclude(
-        output,
-        *fit.store(
-            studies, whole | {"read": accounts, "read_as": [*map(_echo, accounts), use]}, arguments.out
-        ),
+        output, *fit.store(studies, whole | {"read": accounts, "read_as": [*map(_echo, accounts), use]}, arguments.out)
     )

@@ -10,10 +10,7 @@ from simstudy.config.text import load_file
 
 
 def execute(arguments: Namespace, output: Output) -> int:
-    studies = {
-        name: load_file(groups.EXPERIMENTS / f"{name}.yaml").get("claim") or ""
-        for name in groups.experiments()
-    }
+    studies = {name: load_file(groups.EXPERIMENTS / f"{name}.yaml").get("claim") or "" for name in groups.experiments()}
     options = {part: groups.options(group) for part, group in groups.GROUPS.items()}
 
     def show() -> None:
@@ -26,9 +23,7 @@ def execute(arguments: Namespace, output: Output) -> int:
             for name, text in entries.items():
                 print(
                     textwrap.fill(
-                        f"  {name:{width}}{text}",
-                        max(columns, width + 30),
-                        subsequent_indent=" " * (width + 2),
+                        f"  {name:{width}}{text}", max(columns, width + 30), subsequent_indent=" " * (width + 2)
                     )
                 )
 

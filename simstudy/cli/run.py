@@ -20,9 +20,7 @@ def execute(arguments: Namespace, output: Output) -> int:
             arguments.out, sweep.plan(study, text.arguments(words, sweep=True), output.command)
         )
         return conclude(output, jobs.finish(folder, watch=Meter), folder)
-    require(
-        not any(word.startswith("hydra") for word in words), "A Hydra launcher", "runs sweeps only. Add -m."
-    )
+    require(not any(word.startswith("hydra") for word in words), "A Hydra launcher", "runs sweeps only. Add -m.")
     plan = Plan.new(study, text.single(words))
     output.resumable = folder = folders.begin(arguments.out, plan.manifest)
     return conclude(output, jobs.start(plan, folder, Meter), folder)

@@ -37,7 +37,5 @@ def conclude(output: Output, summary: dict[str, Any], folder: Path) -> int:
 
     output.set(summary, show)
     if output.as_json:
-        terminal.say(
-            "\n".join([*summary.get("read_as", ()), f"Report: {folder / 'report.html'}"]), stderr=True
-        )
+        terminal.say("\n".join([*summary.get("read_as", ()), f"Report: {folder / 'report.html'}"]), stderr=True)
     return exit_code(summary["results"])

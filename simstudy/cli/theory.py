@@ -13,14 +13,9 @@ from simstudy.theory.theorem import Claim, Known, Theorem
 
 def _of_formula(bound: str, bandwidth: str | None, values: dict) -> Claim:
     individuals = order_in_n(values.pop("N"), "N") if "N" in values else CONSTANT
-    theorem = Theorem(
-        bound=bound, params={key.removeprefix("theory.params."): value for key, value in values.items()}
-    )
+    theorem = Theorem(bound=bound, params={key.removeprefix("theory.params."): value for key, value in values.items()})
     return theorem.apply(
-        Known(),
-        order_in_n(bandwidth, "--bandwidth", individuals) if bandwidth else None,
-        individuals,
-        key="--bound",
+        Known(), order_in_n(bandwidth, "--bandwidth", individuals) if bandwidth else None, individuals, key="--bound"
     )
 
 

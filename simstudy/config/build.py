@@ -12,7 +12,7 @@ from typing import Any
 from simstudy.config import groups, user_code
 from simstudy.config.coerce import coerce, parameter
 from simstudy.config.groups import GROUPS
-from simstudy.config.resolve import Config
+from simstudy.config.resolve import Config, custom_parts
 from simstudy.errors import InputError, ParameterError, require, require_option, shorten
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth
 from simstudy.estimators.base import Estimator
@@ -45,8 +45,7 @@ def _within(part: str) -> Iterator[None]:
         yield
     except ParameterError as error:
         raise ParameterError(
-            f"{part}.{error.key}" if part and "." not in error.key.replace("params.", "") else error.key,
-            error.problem,
+            f"{part}.{error.key}" if part and "." not in error.key.replace("params.", "") else error.key, error.problem
         ) from None
 
 
@@ -67,11 +66,7 @@ def _class_of(part: str, name: str) -> type:
     require_option(part, name, groups.options(group))
     if group == "theory":
         return Theorem
-    return (
-        _CUSTOM[group][0]
-        if name == "custom"
-        else pkgutil.resolve_name(groups.option(group, name)["_target_"])
-    )
+    return _CUSTOM[group][0] if name == "custom" else pkgutil.resolve_name(groups.option(group, name)["_target_"])
 
 
 def normalised(config: Config) -> Config:
@@ -93,42 +88,27 @@ def _part(config: Config, part: str, **ready: Any) -> Any:
     if isinstance(target, str):
         target = user_code.load(target, Path(config["source"]), key)
     params = {name: parameter(value) for name, value in values["params"].items()}
-    if isinstance(target, base):
-        return target
+    learner = wrapper is CustomEstimator and fits(target)
+    if (learner and not inspect.isclass(target)) or isinstance(target, base):
+        require(not params, f"{part}.params", "cannot be given with an object that is already built.")
+        return _instantiate(wrapper, values, part, function=target) if learner else target
+    require(callable(target), key, f"must be a function, not {shorten(repr(target))}.")
     if inspect.isclass(target) and issubclass(target, base):
         user_code.require_signature(target, [], params, key)
         with _within(f"{part}.params"):
             return target(**params)
-    if wrapper is CustomEstimator and fits(target):
-        require(
-            inspect.isclass(target) or not params,
-            f"{part}.params",
-            "cannot be given with an object that is already built.",
-        )
-        function = partial(target, **params) if inspect.isclass(target) else target
-        arguments = []
-    else:
-        require(callable(target), key, f"must be a function, not {shorten(repr(target))}.")
-        function = partial(target, **params)
-        if wrapper is CustomEstimator:
-            arguments = (
-                ["n", "bandwidth"]
-                if builds(target)
-                else [name for name in arguments if name != "y" or config["model"]["name"] != "density"]
-            )
-    if callable(target):
-        user_code.require_signature(target, arguments, params, key)
-    return _instantiate(wrapper, values, part, function=function)
+    if wrapper is CustomEstimator:
+        density = config["model"]["name"] == "density"
+        arguments = [] if learner else ["n", "bandwidth"] if builds(target) else arguments
+        arguments = [name for name in arguments if name != "y" or not density]
+    user_code.require_signature(target, arguments, params, key)
+    return _instantiate(wrapper, values, part, function=partial(target, **params))
 
 
 def theorems(values: dict[str, Any]) -> list[Theorem]:
     """The stated theorem, or the candidates of `theory=auto`."""
     if values["name"] != "auto":
-        require(
-            values["bound"] is not None,
-            "theory.bound",
-            "must be given, as in theory.bound='h^2 + 1/sqrt(n*h)'.",
-        )
+        require(values["bound"] is not None, "theory.bound", "must be given, as in theory.bound='h^2 + 1/sqrt(n*h)'.")
         shipped = groups.option("theory", values["name"])["params"]
         added = {key: value for key, value in values["params"].items() if key not in shipped}
         return [_instantiate(Theorem, values | {"params": _ahead(added, values["params"])}, "theory")]
@@ -137,9 +117,7 @@ def theorems(values: dict[str, Any]) -> list[Theorem]:
         require_option("theory.candidates", name, set(groups.options("theory")) - {"auto", "custom"})
         shipped = groups.option("theory", name)
         candidates.append(
-            _instantiate(
-                Theorem, shipped | {"params": _ahead(values.get("params", {}), shipped["params"])}, "theory"
-            )
+            _instantiate(Theorem, shipped | {"params": _ahead(values["params"], shipped["params"])}, "theory")
         )
     return candidates
 
@@ -154,6 +132,13 @@ def settings(config: Config) -> Settings:
 
 
 def build(config: Config) -> Study:
+    study = _assemble(config)
+    measures = study.settings.expect in (None, "holds")  # `holds` is the default, so it asks for nothing
+    require(study.claim or measures, "expect", "needs a claim, and no shipped theorem applies. Set theory.bound.")
+    return study
+
+
+def _assemble(config: Config) -> Study:
     chosen, claims = settings(config), theorems(config["theory"])
     processes = {part: _part(config, part) for part in config if GROUPS.get(part) == "process"}
     model, loss = _part(config, "model", **processes), _part(config, "loss")
@@ -165,20 +150,14 @@ def build(config: Config) -> Study:
     study = EstimationStudy(
         chosen, model, _part(config, "estimator"), reference, _part(config, "bandwidth"), loss, claims
     )
-    study.runs_user_code = any(
-        config[part]["name"] == "custom" for part in GROUPS if part in config and part != "theory"
-    )
+    study.runs_user_code = bool(custom_parts(config))
     return study
 
 
 def fingerprints(config: Config) -> dict[str, str]:
     """Hashes of the user's modules that the config names."""
-    targets = [
-        config[part].get("_target_") for part in GROUPS if part in config and config[part]["name"] == "custom"
-    ]
-    return {
-        name: digest
-        for target in targets
-        if isinstance(target, str)
-        for name, digest in user_code.fingerprints(target, Path(config["source"])).items()
-    }
+    found: dict[str, str] = {}
+    for part in custom_parts(config):
+        if isinstance(target := config[part]["_target_"], str):
+            found |= user_code.fingerprints(target, Path(config["source"]))
+    return found

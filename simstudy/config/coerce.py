@@ -37,11 +37,7 @@ def coerce(value: Any, kind: Any, key: str) -> Any:
     number = read_number(value, key) if isinstance(value, str) else value
     require(isinstance(number, Integral) or not math.isnan(number), key, "must be a number, not NaN.")
     if kind is int:
-        require(
-            abs(number) != math.inf and number == int(number),
-            key,
-            f"must be a whole number, not {quote(value)}.",
-        )
+        require(abs(number) != math.inf and number == int(number), key, f"must be a whole number, not {quote(value)}.")
     return kind(number)
 
 

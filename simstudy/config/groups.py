@@ -64,13 +64,10 @@ def _composed(choices: tuple[tuple[str, str | None], ...]) -> dict[str, Any]:
 
     chosen = {part: name for part, name in choices if name}
     overrides = [
-        f"{part if GROUPS[part] == part else f'{GROUPS[part]}@{part}'}={name}"
-        for part, name in chosen.items()
+        f"{part if GROUPS[part] == part else f'{GROUPS[part]}@{part}'}={name}" for part, name in chosen.items()
     ]
     composed = loader().load_configuration("config", overrides, RunMode.RUN, from_shell=False)
-    config: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(composed, [key for key in composed if key != "hydra"])
-    )
+    config: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, [key for key in composed if key != "hydra"]))
     settings = {key: value for key, value in config.items() if key not in chosen}
     return settings | {part: {"name": name, **config[part]} for part, name in chosen.items()}
 

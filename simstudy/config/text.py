@@ -19,9 +19,7 @@ def scalar(text: str) -> Any:
     """An unquoted value. Unlike YAML 1.1, this reads 1e-3 as a number, and 010 and 1:30 as text."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    return (
-        int(text) if re.fullmatch(_INTEGER, text) else float(text) if re.fullmatch(_DECIMAL, text) else text
-    )
+    return int(text) if re.fullmatch(_INTEGER, text) else float(text) if re.fullmatch(_DECIMAL, text) else text
 
 
 def load(source: bytes | str, name: str) -> Any:
@@ -48,9 +46,7 @@ def load(source: bytes | str, name: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        raise InputError(
-            f"{name}{line}: this is not valid YAML ({shorten(error.problem, 120)}).{hint}"
-        ) from None
+        raise InputError(f"{name}{line}: this is not valid YAML ({shorten(error.problem, 120)}).{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
     except RecursionError:

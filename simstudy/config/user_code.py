@@ -62,9 +62,7 @@ def load(target: str, folder: Path, key: str) -> Any:
                 f"{key}: there is no {pieces[0]}.py in {folder}, and no installed module of that name."
             ) from None
         frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename.startswith(str(folder))
+            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(str(folder))
         ]
         line = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
         raise InputError(

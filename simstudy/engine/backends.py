@@ -4,8 +4,10 @@ import importlib.util
 import logging
 import multiprocessing
 import os
+import signal
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -14,8 +16,9 @@ from simstudy.errors import InputError, require, shorten
 from simstudy.study.settings import Settings
 
 
-def _end_with(parent: int) -> None:
-    """Make a worker process exit when its parent is killed."""
+def _start_worker(parent: int, generation: object) -> None:
+    """Leave Ctrl-C to the parent, and exit if the parent is killed. joblib reuses workers of one generation."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -25,9 +28,9 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def start_up_cost() -> float:
-    """Seconds of work that repay using worker processes; few, if an earlier study left them running."""
-    return 0.3 if multiprocessing.active_children() else 3.0
+def start_up_cost(fresh: bool) -> float:
+    """Seconds of work that repay using worker processes; few, if those of an earlier study can serve."""
+    return 0.3 if multiprocessing.active_children() and not fresh else 3.0
 
 
 def check(settings: Settings) -> None:
@@ -52,14 +55,21 @@ def _connect(address: str) -> Any:
 
 
 @contextmanager
-def using(backend: str, jobs: int, scheduler: str | None = None) -> Iterator[int]:
-    """Within this block, `joblib.Parallel()` runs on the back end. It yields the number of workers."""
+def using(backend: str, jobs: int, scheduler: str | None = None, fresh: bool = False) -> Iterator[int]:
+    """Within this block, `joblib.Parallel()` runs on the back end. It yields the number of workers.
+
+    `fresh` workers cannot hold an earlier version of a user's modules.
+    """
     from joblib import parallel_config
 
     with ExitStack() as stack:
         options: dict[str, Any] = {"backend": "threading", "n_jobs": jobs}
         if backend == "processes":
-            options |= {"backend": "loky", "initializer": _end_with, "initargs": (os.getpid(),)}
+            options |= {
+                "backend": "loky",
+                "initializer": _start_worker,
+                "initargs": (os.getpid(), fresh and uuid.uuid4()),
+            }
         elif backend == "dask":
             from distributed import Client, LocalCluster
 

@@ -31,9 +31,7 @@ def workers(study: Study, processes: bool = False) -> int:
     wanted = settings.jobs if settings.jobs and settings.jobs > 0 else cpu_count()
     stored = _PER_LOSS * len(study.sizes) * (settings.budget if settings.precision else settings.replications)
     shared, each = (0, 0) if settings.scheduler else study.memory()
-    key, amount = (
-        ("replications", settings.replications) if stored > shared + each else ("sizes.max", study.sizes[-1])
-    )
+    key, amount = ("replications", settings.replications) if stored > shared + each else ("sizes.max", study.sizes[-1])
     needed = stored + shared + each
     require(
         needed <= room,

@@ -1,8 +1,9 @@
 """Which replications are still missing, and running them in chunks of a steady duration."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -43,14 +44,10 @@ class Schedule:
                 self._fill(counts)
                 if not settings.precision:
                     return
-                table = (
-                    self.store.table
-                )  # only this round's rows, so that a resumed run decides as the first did
+                table = self.store.table  # only this round's rows, so that a resumed run decides as the first did
                 rows = table["replication"] < counts[sizes.searchsorted(table["n"])]
                 pairing = table["replication"][rows] if settings.nested else None
-                curve = from_replications(
-                    table["n"][rows], table["loss"][rows], self.study.loss.quantile, pairing
-                )
+                curve = from_replications(table["n"][rows], table["loss"][rows], self.study.loss.quantile, pairing)
                 costs = np.array([self.study.cost(n) for n in self.study.sizes])
                 counts = precision.next_counts(curve, costs, settings.precision, settings.budget)
 
@@ -91,13 +88,14 @@ class Schedule:
             self._receive(*replicate(self.portable, unit, missing[unit][:1]))
             if len(self.pace) == 1 and len(missing[unit]) > 1:  # the first paid for compiling and imports
                 self._receive(*replicate(self.portable, unit, missing[unit][1 : 2 if timed else 4]))
-            if self._seconds_left() > 5 * backends.start_up_cost():
+            if self._seconds_left() > 5 * backends.start_up_cost(self.study.runs_user_code):
                 break
         self.backend = settings.backend or self._cheaper_backend()
         jobs = machine.workers(study, self.backend != "threads")
         if timed and self.backend == "threads":  # a user's code need not be thread-safe
             jobs = 1
-        self.jobs = self._stack.enter_context(backends.using(self.backend, jobs, settings.scheduler))
+        workers = backends.using(self.backend, jobs, settings.scheduler, fresh=study.runs_user_code)
+        self.jobs = self._stack.enter_context(workers)
 
     def _cheaper_backend(self) -> str:
         """Threads share compiled work and start at once. Only processes share the interpreter's work."""
@@ -106,7 +104,10 @@ class Schedule:
         else:
             interpreted = min(*self.pace.values(), _OVERHEAD) * sum(self.left.values())
             interpreted *= self.study.memory()[0] < _SHARED  # or each process would prepare it all again
-        worth_it = interpreted > backends.start_up_cost() and machine.workers(self.study, processes=True) > 1
+        worth_it = (
+            interpreted > backends.start_up_cost(self.study.runs_user_code)
+            and machine.workers(self.study, processes=True) > 1
+        )
         return "processes" if worth_it and self.portable.travels() else "threads"
 
     def _chunks(self, missing: dict[Sizes, Array]) -> Iterator[tuple[Sizes, Array]]:
@@ -124,12 +125,14 @@ class Schedule:
     def _dispatch(self, missing: dict[Sizes, Array]) -> None:
         from joblib import Parallel, delayed
 
-        parallel = Parallel(return_as="generator_unordered", batch_size=1)
-        with closing(
-            parallel(delayed(replicate)(self.portable, *chunk) for chunk in self._chunks(missing))
-        ) as results:
+        tasks = (delayed(replicate)(self.portable, *chunk) for chunk in self._chunks(missing))
+        results = Parallel(return_as="generator_unordered", batch_size=1)(tasks)
+        try:
             for result in results:
                 self._receive(*result)
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an interruption drops
+                results.close()
 
     def _seconds_left(self) -> float:
         return sum(self.pace.get(unit, 0) * count for unit, count in self.left.items())

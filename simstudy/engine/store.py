@@ -31,9 +31,7 @@ def merged(tables: Iterable[Table]) -> Table:
     tables = [{name: np.empty(0, kind) for name, kind in COLUMNS.items()}, *tables]
     n, replication = (np.concatenate([table[name] for table in tables]) for name in ("n", "replication"))
     order = np.lexsort((replication, n))
-    order = order[
-        np.append(True, (np.diff(n[order]) != 0) | (np.diff(replication[order]) != 0))[: len(order)]
-    ]
+    order = order[np.append(True, (np.diff(n[order]) != 0) | (np.diff(replication[order]) != 0))[: len(order)]]
     return {name: np.concatenate([table[name] for table in tables])[order] for name in COLUMNS}
 
 
@@ -44,9 +42,7 @@ def write_table(path: Path, table: Table) -> None:
     def column(values: Array) -> pa.Array:  # through buffers, which spares the import of pandas
         if values.dtype != object:
             return pa.Array.from_buffers(
-                pa.from_numpy_dtype(values.dtype),
-                len(values),
-                [None, pa.py_buffer(np.ascontiguousarray(values))],
+                pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))]
             )
         return pa.array(values.tolist(), pa.string())
 

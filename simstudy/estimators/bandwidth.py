@@ -11,7 +11,7 @@ import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.errors import require, require_between, require_count
+from simstudy.errors import require_between, require_count
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.estimators.kernels import KERNELS
 from simstudy.formula.function import evaluate
@@ -53,7 +53,10 @@ def usual_order(estimator: Estimator, dimension: int) -> Order:
 
 @dataclass(frozen=True, kw_only=True)
 class Optimal(Bandwidth):
-    """`scale` times the order, log factor included, that minimises the theorem's bound."""
+    """`scale` times the order, log factor included, that minimises the theorem's bound.
+
+    If there is no bound in h, it takes the usual order.
+    """
 
     scale: float = 1.0
 
@@ -63,12 +66,8 @@ class Optimal(Bandwidth):
         require_between("scale", self.scale, 0, math.inf)
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        require(
-            context.best,
-            "bandwidth",
-            "= optimal needs a bound in which terms in h balance. Use bandwidth=power.",
-        )
-        return self.scale * float((context.best or Order()).at(context.n))
+        order = context.best or usual_order(context.estimator, context.dimension)
+        return self.scale * float(order.at(context.n))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,9 +128,7 @@ class RuleOfThumb(Bandwidth):
         low, high = np.quantile(points, [0.25, 0.75], axis=0)
         deviation = points.std(axis=0)
         spread = np.where(high > low, np.minimum(deviation, (high - low) / 1.349), deviation)
-        own = math.factorial(2 * r) / (
-            2 ** (2 * r) * math.factorial(r)
-        )  # roughness of the normal's r-th derivative
+        own = math.factorial(2 * r) / (2 ** (2 * r) * math.factorial(r))  # roughness of the normal's r-th derivative
         cross = (math.factorial(r) / (2**r * math.factorial(r // 2))) ** 2
         roughness = d * (own + (d - 1) * cross) / (2 * math.sqrt(math.pi)) ** d
         constant = (

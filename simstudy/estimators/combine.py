@@ -68,9 +68,7 @@ def polynomial_windows(
 
 
 @njit(**VECTORISED)
-def gaussian_windows(
-    moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, out: Array
-) -> None:
+def gaussian_windows(moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, out: Array) -> None:
     """As `polynomial_windows`, for the normal density, through its Taylor series about each centre."""
     powers, width = out.shape[2], (bounds[2] - bounds[0]).max()
     series, shifts = np.empty((GAUSSIAN_TERMS, width)), np.empty(width)

@@ -79,11 +79,8 @@ class CrossValidation(Bandwidth):
             scored += len(positions)
 
         def score(h: float) -> float:
-            shape = (
-                np.clip(np.ceil((high - low) / h * (8 if d == 1 else 3)), 8, int(2e5 ** (1 / d))).astype(int)
-                + 1
-            )
-            axes = [np.linspace(*ends, count) for *ends, count in zip(low, high, shape)]
+            shape = np.clip(np.ceil((high - low) / h * (8 if d == 1 else 3)), 8, int(2e5 ** (1 / d))).astype(int) + 1
+            axes = list(map(np.linspace, low, high, shape))
             estimate, total = estimator.prepare(product_points(axes), context.widths(h, n)), 0.0
             for training, positions, responses in folds:
                 fit = estimate(*training)

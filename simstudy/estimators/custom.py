@@ -66,9 +66,7 @@ class CustomEstimator(Estimator):
             if factory:
                 values = _predict(self.function(len(x) if y is None else y.size, bandwidth), x, y, points)
             elif fits(target):
-                values = _predict(
-                    self.function() if inspect.isclass(target) else copy.deepcopy(target), x, y, points
-                )
+                values = _predict(self.function() if inspect.isclass(target) else copy.deepcopy(target), x, y, points)
             else:
                 values = self.function(*([x] if y is None else [x, y]), points, bandwidth)
             if np.size(values) != len(at):

@@ -26,9 +26,7 @@ def numbers(key: str, values: Any) -> Array:
             raise TypeError(f"it holds {array.dtype}")
         array = array.astype(float, copy=False)
     except (TypeError, ValueError) as error:
-        raise ParameterError(
-            key, f"must be a rectangular array of real numbers ({shorten(error)})."
-        ) from None
+        raise ParameterError(key, f"must be a rectangular array of real numbers ({shorten(error)}).") from None
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(values.mask, np.nan, array)
     if not _all_finite(array.ravel(order="K")):
@@ -51,18 +49,14 @@ def positions(key: str, values: Any, axes: int = 1) -> Array:
 def responses(values: Any, observed: Array, partner: str) -> Array:
     y, shape = numbers("y", values), observed.shape[:-1]
     if y.shape not in (shape, (*shape, 1)):
-        raise ParameterError(
-            "y", f"has shape {y.shape}, but {partner} has {shape}: their lengths must be equal."
-        )
+        raise ParameterError("y", f"has shape {y.shape}, but {partner} has {shape}: their lengths must be equal.")
     return y.reshape(shape)
 
 
 def points(values: Any, dimension: int) -> Array:
     """Evaluation points, one a row."""
     at = numbers("at", values)
-    if at.ndim > 2 or not (
-        at.shape[-1:] == (dimension,) or at.size == 0 or (dimension == 1 and at.ndim <= 1)
-    ):
+    if at.ndim > 2 or not (at.shape[-1:] == (dimension,) or at.size == 0 or (dimension == 1 and at.ndim <= 1)):
         raise ParameterError("at", f"has shape {at.shape}, but the data have {dimension} coordinate(s).")
     return at.reshape(-1, dimension)
 
@@ -70,10 +64,6 @@ def points(values: Any, dimension: int) -> Array:
 def bandwidths(values: Any, count: int, each: str) -> Array:
     """One positive bandwidth, or `count` of them."""
     widths = numbers("bandwidth", values).ravel()
-    require(
-        len(widths) in (1, count),
-        "bandwidth",
-        "must be one number" + f", or one per {each}" * (count > 1) + ".",
-    )
+    require(len(widths) in (1, count), "bandwidth", "must be one number" + f", or one per {each}" * (count > 1) + ".")
     require(min(widths.tolist()) > 1e-300, "bandwidth", "must be positive.")
     return widths

@@ -28,9 +28,7 @@ class LPR(KernelEstimator):
         require_count("degree", self.degree, 0, limits.DEGREE)
         require_count("derivative", self.derivative, 0, limits.DEGREE)
         require(
-            self.derivative <= self.degree,
-            "derivative",
-            f"= {self.derivative} is above the degree, {self.degree}.",
+            self.derivative <= self.degree, "derivative", f"= {self.derivative} is above the degree, {self.degree}."
         )
 
     @property

@@ -8,23 +8,20 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import extending, njit, types
 
 from simstudy.arrays import FUSED, VECTORISED, Array, Terms
 
+_intrinsic: Any = extending.intrinsic
 _BLOCK = 512
 
 
-@intrinsic
+@_intrinsic
 def _add_four(typing_context: Any, table: Any, index: Any, values: Any) -> Any:
     """table[index : index + 4] += values, as one vector instruction, which numba does not form by itself."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four, data = (
-            ir.VectorType(ir.DoubleType(), 4),
-            context.make_array(table)(context, builder, arguments[0]).data,
-        )
+        four, data = (ir.VectorType(ir.DoubleType(), 4), context.make_array(table)(context, builder, arguments[0]).data)
         place, vector = builder.bitcast(builder.gep(data, [arguments[1]]), four.as_pointer()), four(None)
         for k in range(4):
             vector = builder.insert_element(vector, builder.extract_value(arguments[2], k), ir.IntType(32)(k))
@@ -46,20 +43,14 @@ def _add_powers(table: Array, start: int, count: int, value: float, t: float) ->
 
 
 @njit(**FUSED)
-def scatter(
-    x: Array, y: Array, axes: tuple, plain: Array, weighted: Array, plain_terms: Terms, terms: Terms
-) -> None:
+def scatter(x: Array, y: Array, axes: tuple, plain: Array, weighted: Array, plain_terms: Terms, terms: Terms) -> None:
     """Add the moments of the points x[:, i], in any order, to `plain`, and those of y to `weighted`.
 
     Each axis is what `cells.bucket_table` returns, followed by the centres and 1 / bandwidth. In d dimensions
     a cell's moments are the products of powers of the d distances. The tables are flat.
     """
     dimension, most = len(axes), max(len(plain_terms), len(terms))
-    cells, buckets, offsets = (
-        np.empty(_BLOCK, np.int64),
-        np.empty(_BLOCK, np.uint32),
-        np.empty((dimension, _BLOCK)),
-    )
+    cells, buckets, offsets = (np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint32), np.empty((dimension, _BLOCK)))
     leading = np.ones(most ** (dimension - 1))
     for start in range(0, x.shape[1], _BLOCK):
         size = min(_BLOCK, x.shape[1] - start)

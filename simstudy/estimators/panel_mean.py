@@ -19,7 +19,7 @@ class PanelMean(KernelEstimator):
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         widths, groups = np.unique(bandwidth, return_inverse=True)
-        members = (
+        members: list[Any] = (
             [np.flatnonzero(groups == i) for i in range(len(widths))] if len(widths) > 1 else [slice(None)]
         )
         plans = [Windows(at, width, self.shape) for width in widths]

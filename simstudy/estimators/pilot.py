@@ -71,21 +71,11 @@ def _slide(
                     enters, leaves = head + begin < high[i], tail + begin < low[i]
                     if enters:
                         t, value = (points[head] - anchor) * inverse, values[head]
-                        s0, s1, s2, s3 = (
-                            s0 + value,
-                            s1 + value * t,
-                            s2 + value * t * t,
-                            s3 + value * t * t * t,
-                        )
+                        s0, s1, s2, s3 = (s0 + value, s1 + value * t, s2 + value * t * t, s3 + value * t * t * t)
                         head += one
                     if leaves:
                         t, value = (points[tail] - anchor) * inverse, values[tail]
-                        s0, s1, s2, s3 = (
-                            s0 - value,
-                            s1 - value * t,
-                            s2 - value * t * t,
-                            s3 - value * t * t * t,
-                        )
+                        s0, s1, s2, s3 = (s0 - value, s1 - value * t, s2 - value * t * t, s3 - value * t * t * t)
                         tail += one
                     if head + begin >= high[i] and tail + begin >= low[i]:
                         break
@@ -118,9 +108,7 @@ class Pilot:
         for start in range(0, len(x), block):
             points = slice(start, min(start + block, len(x)))
             reach = (UNDERFLOW if kernel.gaussian else 1.001) * bandwidth
-            data = slice(
-                x.searchsorted(x[start] - reach), x.searchsorted(x[points][-1] + reach, side="right")
-            )
+            data = slice(x.searchsorted(x[start] - reach), x.searchsorted(x[points][-1] + reach, side="right"))
             smoother = Smoother(Windows(x[points], bandwidth, kernel), x[data], degree)
             coefficients, fragile = smoother.coefficients(), smoother.scan.fragile
             if kernel.gaussian:

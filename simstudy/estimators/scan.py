@@ -63,9 +63,7 @@ class Scan:
         """
         windows, (dimension, n) = self.windows, self.x.shape
         reach = 2 * windows.bandwidths * (direct.UNDERFLOW if windows.kernel.gaussian else 1)
-        shares = [
-            width / max(axis.at[-1] - axis.at[0], width) for axis, width in zip(windows.axes, reach.tolist())
-        ]
+        shares = [width / max(axis.at[-1] - axis.at[0], width) for axis, width in zip(windows.axes, reach.tolist())]
         per_cell, lattice = windows.terms(1) ** dimension, math.prod(windows.lattice)
         table, touched = (
             math.prod(windows.shape) * per_cell,
@@ -74,9 +72,7 @@ class Scan:
         side = max(windows.shape) * windows.terms(1)
         table_cost = table * (2 + max(windows.lattice) / 16) + 4 * side**2
         costs = [
-            table_cost + n * (4 * dimension + per_cell / 2)
-            if max(table, side**2) <= _LARGEST_TABLE
-            else math.inf,
+            table_cost + n * (4 * dimension + per_cell / 2) if max(table, side**2) <= _LARGEST_TABLE else math.inf,
             lattice + n * (10 * dimension + 8 * sum(touched) + math.prod(touched))
             if lattice <= _LARGEST_TABLE
             else math.inf,
@@ -93,17 +89,11 @@ class Scan:
 
     def _moments(self, y: Array, plain_powers: int, powers: int) -> tuple[Array, Array]:
         windows, dimension = self.windows, len(self.x)
-        size, plain_terms, terms = (
-            math.prod(windows.shape),
-            windows.terms(plain_powers),
-            windows.terms(powers),
-        )
+        size, plain_terms, terms = (math.prod(windows.shape), windows.terms(plain_powers), windows.terms(powers))
         plain, weighted = np.zeros((size, plain_terms**dimension)), np.zeros((size, terms**dimension))
         if self._starts is None:
             axes = tuple([axis.locator() for axis in windows.axes])
-            moments.scatter(
-                self.x, y, axes, plain.ravel(), weighted.ravel(), (0,) * plain_terms, (0,) * terms
-            )
+            moments.scatter(self.x, y, axes, plain.ravel(), weighted.ravel(), (0,) * plain_terms, (0,) * terms)
         else:
             axis = windows.axes[0]
             for values, out in ((_ONES, plain), (y, weighted)):

@@ -66,13 +66,7 @@ class Smoother:
             for b in range(size):
                 gram += lagged[a] @ hankel(self._gap_sums[a + b], size) @ lagged[b].T
         u = (self.x[0] - self.at) / self.bandwidth
-        first = (
-            2
-            * rho
-            * (1 - rho)
-            * self.scan.windows.kernel(u)[:, None]
-            * np.vander(u, 2 * size - 1, increasing=True)
-        )
+        first = 2 * rho * (1 - rho) * self.scan.windows.kernel(u)[:, None] * np.vander(u, 2 * size - 1, increasing=True)
         return gram + hankel(first, size)
 
     def coefficients(self, derivative: int = 0, rho: float = 0.0) -> Array:

@@ -13,7 +13,6 @@ from simstudy.arrays import Array, readonly
 from simstudy.estimators import cells, combine
 from simstudy.estimators.kernels import Kernel
 
-
 _NODES = 16  # Chebyshev nodes per bandwidth, which carry Gaussian sums to rounding error
 _TO_SERIES = np.linalg.inv(chebvander(chebpts1(_NODES), _NODES - 1))
 
@@ -36,11 +35,7 @@ class Axis:
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (rest, points, powers) from cell moments (rest, cells, terms)."""
-        out, kernel, terms = (
-            np.empty((len(moments), len(self.at), powers)),
-            self.kernel,
-            (0,) * moments.shape[2],
-        )
+        out, kernel, terms = (np.empty((len(moments), len(self.at), powers)), self.kernel, (0,) * moments.shape[2])
         combine.polynomial_windows(
             moments, self.centres, self.at, self.bounds, self.inverse, kernel.right, kernel.left, out, terms
         )
@@ -65,9 +60,7 @@ class GaussianAxis(Axis):
 
         own = bounds(at)
         self._evaluated, self._pieces = (at, own), None
-        if (
-            len(at) > 1.2 * _NODES * len(starts) and max(-at[0], at[-1]) < 500 * bandwidth
-        ):  # else the nodes round
+        if len(at) > 1.2 * _NODES * len(starts) and max(-at[0], at[-1]) < 500 * bandwidth:  # else the nodes round
             middles = at[0] + (pieces[starts] + 0.5) * bandwidth
             nodes = readonly((middles[:, None] + chebpts1(_NODES) * bandwidth / 2).ravel())
             self._evaluated, self._pieces = (nodes, bounds(nodes)), (np.append(starts, len(at)), middles)
@@ -107,9 +100,7 @@ class Windows:
 
     def terms(self, powers: int) -> int:
         """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
-        return powers and powers - 1 + (
-            combine.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right)
-        )
+        return powers and powers - 1 + (combine.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right))
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (points, powers) from cell moments (cells, terms^d). Powers beyond 1 need d = 1."""
@@ -125,9 +116,7 @@ class Windows:
         """For each axis, what each cell's each moment adds to each window."""
         shapes = [(len(axis.centres), self.terms(1)) for axis in self.axes]
         units = (np.eye(math.prod(shape)).reshape(-1, *shape) for shape in shapes)
-        return [
-            axis.combine(unit, 1).reshape(*shape, -1) for axis, unit, shape in zip(self.axes, units, shapes)
-        ]
+        return [axis.combine(unit, 1).reshape(*shape, -1) for axis, unit, shape in zip(self.axes, units, shapes)]
 
     def count(self, counts: Array) -> Array:
         """Points per window from points per cell."""

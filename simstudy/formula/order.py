@@ -75,9 +75,7 @@ class Term(NamedTuple):
     N: Exact = Fraction(0)
 
     def order(self, bandwidth: Order, individuals: Order) -> Order:
-        return Order(
-            *(own + self.h * h + self.N * count for own, h, count in zip(self, bandwidth, individuals))
-        )
+        return Order(*(own + self.h * h + self.N * count for own, h, count in zip(self, bandwidth, individuals)))
 
     @property
     def is_bias(self) -> bool:
@@ -107,20 +105,15 @@ class Bound:
         sums = _Expansion(text, key, values or {}).expand(Node("^", (tree, Node("number", value=power))))
         # An infinite size turns its term into h^inf or n^-inf, which is 0.
         sums = [[term for term in terms if term.h != math.inf and term.n != -math.inf] for terms in sums]
-        finite = all(terms and all(abs(power) < 1e6 for term in terms for power in term) for terms in sums)
-        require(
-            finite, key, f"cannot be {quote(text)}: it is 0, or a power in it is infinite or absurdly large."
-        )
+        finite = all(terms and all(-1e6 < each < 1e6 for term in terms for each in term) for terms in sums)
+        require(finite, key, f"cannot be {quote(text)}: it is 0, or a power in it is infinite or absurdly large.")
         return cls(sums)
 
     def order(self, bandwidth: Order = CONSTANT, individuals: Order = CONSTANT) -> Order:
         return self._ranked(bandwidth, individuals)[0]
 
     def _ranked(self, bandwidth: Order, individuals: Order) -> list[Order]:
-        return min(
-            sorted((term.order(bandwidth, individuals) for term in terms), reverse=True)
-            for terms in self.sums
-        )
+        return min(sorted((term.order(bandwidth, individuals) for term in terms), reverse=True) for terms in self.sums)
 
     def dominant(self, bandwidth: Order, individuals: Order = CONSTANT) -> list[Term]:
         order = self.order(bandwidth, individuals)
@@ -173,18 +166,14 @@ class _Expansion:
         self.text, self.key, self.values = text, key, values
 
     def refuse(self, because: str) -> ParameterError:
-        return ParameterError(
-            self.key, f"cannot be {quote(self.text)}: it is not a sum of power terms, as {because}."
-        )
+        return ParameterError(self.key, f"cannot be {quote(self.text)}: it is not a sum of power terms, as {because}.")
 
     def fixed(self, node: Node) -> Exact | None:
         return None if node.names() & VARIABLES.keys() else constant(node, self.values, self.key)
 
     def expand(self, node: Node) -> Sums:
         sums = [list(dict.fromkeys(terms)) for terms in self._expand(node)]
-        require(
-            sum(map(len, sums)) <= limits.BOUND_TERMS, self.key, f"has more than {limits.BOUND_TERMS} terms."
-        )
+        require(sum(map(len, sums)) <= limits.BOUND_TERMS, self.key, f"has more than {limits.BOUND_TERMS} terms.")
         return sums
 
     def _expand(self, node: Node) -> Sums:
@@ -196,10 +185,7 @@ class _Expansion:
             return [[Term(**{VARIABLES[node.value]: Fraction(1)})]]
         first, *rest = node.args
         if node.op in ("+", "max", "min"):
-            left, right = (
-                self.expand(first),
-                self.expand(rest[0] if len(rest) == 1 else Node(node.op, tuple(rest))),
-            )
+            left, right = (self.expand(first), self.expand(rest[0] if len(rest) == 1 else Node(node.op, tuple(rest))))
             return left + right if node.op == "min" else [a + b for a in left for b in right]
         if node.op in ("*", "/"):
             left = self.expand(first)

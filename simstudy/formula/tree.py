@@ -91,9 +91,7 @@ def parse(text: object, key: str, names: Collection[str] = (), condition: bool =
             case ast.Name(id=name) if name in _CONSTANTS:
                 return number(_CONSTANTS[name])
             case ast.Name(id=name):
-                raise refuse(
-                    f"{name} is not known. {suggest(name, names)}" if names else "it must be a number."
-                )
+                raise refuse(f"{name} is not known. {suggest(name, names)}" if names else "it must be a number.")
             case ast.UnaryOp(op=ast.UAdd()):
                 return convert(node.operand, depth + 1)
             case ast.UnaryOp(op=ast.USub()):

@@ -19,14 +19,7 @@ _BLOCK = 256
 
 @njit(**VECTORISED)
 def _laws(
-    x: Array,
-    starts: Array,
-    centres: Array,
-    inverse: float,
-    lags: int,
-    terms: int,
-    whitening: float,
-    rho: float,
+    x: Array, starts: Array, centres: Array, inverse: float, lags: int, terms: int, whitening: float, rho: float
 ) -> tuple[Array, Array]:
     """Each cell's covariance per unit of innovation variance, and its loading on the error before it.
 
@@ -85,11 +78,7 @@ class CellSums:
     def __init__(self, smoother: Smoother, derivative: int, whitening: float, rho: float, sd: float) -> None:
         self.windows, self.sd = smoother.scan.windows, sd
         self.coefficients = smoother.coefficients(derivative, whitening)
-        axis, lags, terms = (
-            self.windows.axes[0],
-            len(self.coefficients),
-            self.windows.terms(smoother.degree + 1),
-        )
+        axis, lags, terms = (self.windows.axes[0], len(self.coefficients), self.windows.terms(smoother.degree + 1))
         starts = smoother.x.searchsorted(axis.edges)
         covariances, self.loadings = _laws(
             readonly(smoother.x), starts, axis.centres, axis.inverse, lags, terms, whitening, rho

@@ -59,9 +59,7 @@ class FixedDesign(Model):
 
     def facts(self) -> dict[str, Any]:
         positive = self._law is None or bool(self._law.pdf(np.linspace(0, 1, 1025)).min() > 1e-9)
-        noise = declared(
-            self.noise, u="covariance_size", moments="moments", strong="strong_mixing", ar1="ar1"
-        )
+        noise = declared(self.noise, u="covariance_size", moments="moments", strong="strong_mixing", ar1="ar1")
         return {**noise, "positive_density": positive}
 
     def memory(self, n: int) -> int:

@@ -60,9 +60,7 @@ class Panel(Regression):
                 "errors",
                 "= held needs a sticky common_process and no common_noise.",
             )
-        require(
-            not self._targets or self._blend, "densities", "needs processes whose marginal laws are known."
-        )
+        require(not self._targets or self._blend, "densities", "needs processes whose marginal laws are known.")
 
     @cached_property
     def individuals_order(self) -> Order:
@@ -112,16 +110,10 @@ class Panel(Regression):
         if common is None:
             z, eta = super()._series(count, n, rng)
         elif isinstance(own, Sticky) and isinstance(common, Sticky) and self._both_sticky:
-            states = np.concatenate([common.states(d, n, rng), own.states(count * d, n, rng)]).reshape(
-                -1, d, n
-            )
+            states = np.concatenate([common.states(d, n, rng), own.states(count * d, n, rng)]).reshape(-1, d, n)
             shares, eta = rng.random((count, 1, n)) < share, self.noise.paths(count + 1, n, rng)
             z = own.show(np.where(shares, states[0], states[1:]), rng)
-            eta = (
-                np.where(shares[:, 0], *np.split(held(eta, states), [1]))
-                if self.errors == "held"
-                else eta[1:]
-            )
+            eta = np.where(shares[:, 0], *np.split(held(eta, states), [1])) if self.errors == "held" else eta[1:]
         else:
             z, eta = super()._series(count, n, rng)
             if self._summed:
@@ -138,10 +130,7 @@ class Panel(Regression):
         for i, target in enumerate(self._targets):
             z[i :: len(self._targets)] = reshaped(z[i :: len(self._targets)], self._blend, target)
         if (self.shifts, self.scales) != ((0,), (1,)):
-            z = (
-                np.resize(self.shifts, len(z))[:, None, None]
-                + np.resize(self.scales, len(z))[:, None, None] * z
-            )
+            z = np.resize(self.shifts, len(z))[:, None, None] + np.resize(self.scales, len(z))[:, None, None] * z
         x = z[:, 0] if self.dimension == 1 else z.transpose(0, 2, 1)
         return Sample(x, self._respond(x, eta))
 
@@ -156,9 +145,7 @@ class Panel(Regression):
         count, populations = self.count(n) if n else period, []
         for i in range(min(period, count)):
             law, shift, scale, multiple = (values[i % len(values)] for values in lists)
-            populations.append(
-                (len(range(i, count, period)) / count, law and law.moved(shift, scale), multiple)
-            )
+            populations.append((len(range(i, count, period)) / count, law and law.moved(shift, scale), multiple))
         return populations
 
     def facts(self) -> dict[str, Any]:

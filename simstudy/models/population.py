@@ -19,11 +19,7 @@ _MOST_NODES = 10**7
 
 
 def chosen_law(formula: str | None, key: str, support: Sequence[float]) -> Law | None:
-    require(
-        len(support) == 2 and -math.inf < support[0] < support[1] < math.inf,
-        "support",
-        "must be [low, high].",
-    )
+    require(len(support) == 2 and -math.inf < support[0] < support[1] < math.inf, "support", "must be [low, high].")
     return None if formula is None else from_formula(formula, key, *support)
 
 
@@ -38,12 +34,7 @@ def reshaped(values: Array, source: Law | None, target: Law | None) -> Array:
 
 
 def expected_sums(
-    estimator: KernelEstimator,
-    at: Array,
-    bandwidth: float,
-    law: Law,
-    truth: Callable | None,
-    kinks: Sequence[float],
+    estimator: KernelEstimator, at: Array, bandwidth: float, law: Law, truth: Callable | None, kinks: Sequence[float]
 ) -> tuple[Array, Array] | None:
     """E K_h(Z - a) u^j and E truth(Z) K_h(Z - a) u^j, for coordinates that are independent with `law`.
 
@@ -62,9 +53,7 @@ def expected_sums(
         return None
     rules = [panels(each, order if len(breaks) == 1 else min(order, 5)) for each in breaks]
     nodes = product_points([points for points, _ in rules])
-    mass = reduce(
-        np.multiply.outer, [weights * law.pdf(points) / bandwidth for points, weights in rules]
-    ).ravel()
+    mass = reduce(np.multiply.outer, [weights * law.pdf(points) / bandwidth for points, weights in rules]).ravel()
     scan = Scan(windows, nodes, degree=degree)
     design = scan.weighted(mass, 2 * degree + 1)
     return design, scan.weighted(np.where(mass > 0, mass * truth(nodes), 0), degree + 1) if truth else design

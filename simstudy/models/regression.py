@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy.arrays import Array
+from simstudy.arrays import Array, diagonal
 from simstudy.errors import require, require_option
 from simstudy.estimators.base import KernelEstimator
 from simstudy.formula.function import Function
@@ -48,22 +48,15 @@ class Regression(Model):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_option("errors", self.errors, ["independent", "held", "lead"])
-        require(
-            self.errors != "held" or isinstance(self.process, Sticky),
-            "errors",
-            "= held needs process=sticky.",
-        )
+        require(self.errors != "held" or isinstance(self.process, Sticky), "errors", "= held needs process=sticky.")
         require(self.errors != "lead" or self.process.gaussian, "errors", "= lead needs a Gaussian process.")
-        require(
-            not self._chosen or self.process.marginal,
-            "density",
-            "needs a process whose marginal law is known.",
-        )
-        x = np.linspace(*(self.support if self.density else (-4 * self.process.sd, 4 * self.process.sd)), 801)
+        require(not self._chosen or self.process.marginal, "density", "needs a process whose marginal law is known.")
         for function in filter(None, (self._mean, self._scale)):
-            function.require_finite(
-                x if self.dimension == 1 else np.repeat(x[:, None], self.dimension, axis=1)
-            )
+            function.require_finite(self._likely_points())
+
+    def _likely_points(self) -> Array:
+        low, high = self.support if self.density else (-4 * self.process.sd, 4 * self.process.sd)
+        return diagonal(np.linspace(low, high, 801), self.dimension)
 
     @cached_property
     def _mean(self) -> Function:
@@ -121,9 +114,7 @@ class Regression(Model):
         design = response = np.zeros(1)
         for share, law, multiple in self._populations(n):
             kinks = list(self._mean.kinks() or ())
-            if not law or not (
-                sums := expected_sums(estimator, at, multiple * bandwidth, law, self.truth, kinks)
-            ):
+            if not law or not (sums := expected_sums(estimator, at, multiple * bandwidth, law, self.truth, kinks)):
                 return None
             design, response = design + share * sums[0], response + share * sums[1]
         return local_fit(design, response, estimator.target, bandwidth)
@@ -139,10 +130,7 @@ class Regression(Model):
         facts["strong"] = smallest(design.strong_mixing, noise.strong_mixing)
         if independent:
             return facts | declared(self.process, v="mixing_size") | {"q": 1}
-        return facts | {
-            "v": smallest(design.mixing_size, noise.mixing_size),
-            "q": moment_index(noise.moments),
-        }
+        return facts | {"v": smallest(design.mixing_size, noise.mixing_size), "q": moment_index(noise.moments)}
 
     def memory(self, n: int) -> int:
         return self.observations(n) * (self.dimension * (self.process.memory + 16) + self.noise.memory + 24)
@@ -156,8 +144,7 @@ class Volatility(Regression):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        x = np.linspace(*self.support, 801) if self.density else np.linspace(-4, 4, 801) * self.process.sd
-        variance = self._mean(x if self.dimension == 1 else np.repeat(x[:, None], self.dimension, axis=1))
+        variance = self._mean(self._likely_points())
         require(variance.min() >= 0, "function", "is the conditional variance, so it cannot be negative.")
 
     def _respond(self, z: Array, eta: Array) -> Array:
@@ -176,6 +163,4 @@ class Volatility(Regression):
 def lag_one(process: Process) -> float | None:
     """The lag-one autocorrelation, where it is known and below 1."""
     covariance = process.autocovariance(np.arange(2))
-    return (
-        None if covariance is None or covariance[1] == covariance[0] else float(covariance[1] / covariance[0])
-    )
+    return None if covariance is None or covariance[1] == covariance[0] else float(covariance[1] / covariance[0])

@@ -68,11 +68,7 @@ class ARCHInfinity(Driven):
         """The 2-mixing size is at most 1 + delta, which gives no rate, so it counts as unknown."""
         fourth = math.sqrt(self.shocks.kurtosis) * self.persistence < 1
         return Facts(
-            covariance_size=math.inf,
-            moments=4 if fourth else 2,
-            linear=False,
-            ar1=False,
-            at_least=("moments",),
+            covariance_size=math.inf, moments=4 if fourth else 2, linear=False, ar1=False, at_least=("moments",)
         )
 
     @cached_property

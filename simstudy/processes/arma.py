@@ -43,9 +43,7 @@ class _Recursion(Driven):
         loading = np.pad(np.array([1.0, *ma]), (0, order - len(ma) - 1))
         step = np.eye(order, k=1)
         step[:, 0] = first
-        covariance = np.linalg.solve(
-            np.eye(order**2) - np.kron(step, step), np.outer(loading, loading).ravel()
-        )
+        covariance = np.linalg.solve(np.eye(order**2) - np.kron(step, step), np.outer(loading, loading).ravel())
         variance = covariance[0] / self.sd**2
         return first, loading / math.sqrt(variance), covariance.reshape(order, order) / variance
 
@@ -86,9 +84,7 @@ class _Recursion(Driven):
 
     @property
     def facts(self) -> Facts:
-        return Facts(
-            math.inf, math.inf, math.inf, self.shocks.moments, 1, linear=True, ar1=self.rho1 is not None
-        )
+        return Facts(math.inf, math.inf, math.inf, self.shocks.moments, 1, linear=True, ar1=self.rho1 is not None)
 
     @cached_property
     def marginal(self) -> Law:
@@ -96,7 +92,7 @@ class _Recursion(Driven):
             return (NORMAL if self.gaussian else self.shocks.law).moved(0, self.sd)
         impulse = np.eye(1, self._horizon)
         weights = self._response(impulse, 0 * self._form[0])[:2000] / self.sd
-        law = weighted_sum(self.shocks, weights, np.ones(len(weights)), max(1 - weights @ weights, 0))
+        law = weighted_sum(self.shocks, weights, np.ones(len(weights)), max(1 - float(weights @ weights), 0))
         rough = self._radius == 0 and self.shocks.law.kinks  # a finite sum keeps some of the kinks
         return replace(law, kinks=None if rough else {}).moved(0, self.sd)
 
@@ -104,9 +100,7 @@ class _Recursion(Driven):
         if self.rho1 is not None:
             return self.sd**2 * self.rho1 ** np.asarray(lags, float) if self.rho1 else white(lags, self.sd)
         covariance = self._form[2]
-        table = np.concatenate(
-            [covariance[0, :1], self._response(np.zeros(self._horizon), covariance[0]), [0]]
-        )
+        table = np.concatenate([covariance[0, :1], self._response(np.zeros(self._horizon), covariance[0]), [0]])
         return table[np.minimum(lags, len(table) - 1).astype(np.intp)]
 
 

@@ -40,9 +40,7 @@ class Process(ABC):
     def sample(self, n: int, rng: Generator) -> Array:
         """One path of `n` values."""
         require_count("n", n, 1, limits.SIZE)
-        require(
-            isinstance(rng, Generator), "rng", "must be a numpy Generator, such as np.random.default_rng(0)."
-        )
+        require(isinstance(rng, Generator), "rng", "must be a numpy Generator, such as np.random.default_rng(0).")
         return self.paths(1, int(n), rng)[0]
 
     @abstractmethod

@@ -68,9 +68,7 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
     """The law on [low, high] whose density is proportional to a formula."""
     function, width = Function(text, key), (high - low) / 2**14
     kinks = function.kinks(low, high)
-    grid = np.union1d(
-        np.linspace(low, high, 2**14 + 1), np.clip(graded(tuple(kinks or ()), width), low, high)
-    )
+    grid = np.union1d(np.linspace(low, high, 2**14 + 1), np.clip(graded(tuple(kinks or ()), width), low, high))
     nodes, weights = panels(grid, 4)
     function.require_finite(grid)
     values = function(nodes)
@@ -94,12 +92,8 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
         return np.clip(x - (reached - u * total) / np.maximum(height, 1e-300), left, right)
 
     ends = function(grid)
-    edges = {
-        end: 0.0 if abs(value) > 1e-12 * total else 1.0 for end, value in ((low, ends[0]), (high, ends[-1]))
-    }
-    return Law(
-        pdf, lambda x: np.interp(x, grid, mass / total), quantile, None if kinks is None else edges | kinks
-    )
+    edges = {end: 0.0 if abs(value) > 1e-12 * total else 1.0 for end, value in ((low, ends[0]), (high, ends[-1]))}
+    return Law(pdf, lambda x: np.interp(x, grid, mass / total), quantile, None if kinks is None else edges | kinks)
 
 
 NORMAL = Law(lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi), special.ndtr, special.ndtri)
@@ -110,9 +104,7 @@ UNIFORM = Law(
     kinks={-_ROOT3: 0.0, _ROOT3: 0.0},
 )
 _EXPONENTIAL = Law(
-    lambda x: np.exp(-np.abs(x + 1)) * (x >= -1),
-    lambda x: -np.expm1(-np.maximum(x + 1, 0)),
-    kinks={-1.0: 0.0},
+    lambda x: np.exp(-np.abs(x + 1)) * (x >= -1), lambda x: -np.expm1(-np.maximum(x + 1, 0)), kinks={-1.0: 0.0}
 )
 
 
@@ -182,8 +174,7 @@ def weighted_sum(innovation: Innovation, weights: Array, counts: Array, rest: fl
         alive = np.abs(transform) > 1e-18
         transform[alive] *= innovation.characteristic(weight * frequencies[alive]) ** int(count)
     full, half = (
-        np.fft.fftshift(np.fft.irfft(transform[:cut].conj(), points)) * points / span
-        for cut in (None, points // 4)
+        np.fft.fftshift(np.fft.irfft(transform[:cut].conj(), points)) * points / span for cut in (None, points // 4)
     )
     grid = (np.arange(points) - points // 2) * span / points
     return tabulated(grid, full, float(np.abs(full - half).max() + abs(full[0])))

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import extending, njit, types
 from numpy.random import Generator
 
 from simstudy.arrays import FUSED, VECTORISED, Array
 
+_intrinsic: Any = extending.intrinsic
 _LAYERS = 256
 _BLOCK = 256  # normals made at once; fixed, so that a shorter path is a prefix of a longer one
 _TAIL = 3.6541528853610088  # where the base layer ends, for 256 layers of equal area
@@ -27,7 +27,7 @@ def source(rng: Generator) -> int:
     return int(_capsule_pointer(rng.bit_generator.capsule, b"BitGenerator"))
 
 
-@intrinsic
+@_intrinsic
 def _bits(typing_context: Any, address: Any) -> Any:
     """The Generator's next 64 bits, through numpy's C interface: `bitgen_t` starts with (state, next_uint64)."""
 
@@ -35,9 +35,7 @@ def _bits(typing_context: Any, address: Any) -> Any:
         word = context.get_value_type(types.intp)
         fields = builder.inttoptr(arguments[0], word.as_pointer())
         state, function = (builder.load(builder.gep(fields, [word(index)])) for index in (0, 1))
-        return builder.call(
-            builder.inttoptr(function, ir.FunctionType(ir.IntType(64), [word]).as_pointer()), [state]
-        )
+        return builder.call(builder.inttoptr(function, ir.FunctionType(ir.IntType(64), [word]).as_pointer()), [state])
 
     return types.int64(types.intp), generate
 
@@ -98,17 +96,13 @@ def gaussian_ar1(rng: int, out: Array, rho: float, sd: float) -> None:
                     bits = _bits(rng)
                     layer = bits & (_LAYERS - 1)
                     x = (bits >> 8) * _PER_BIT[layer]
-                    block[i] = (
-                        sd * shrink * (x if abs(x) < _WIDTHS[layer + 1] else _outside_box(rng, layer, x))
-                    )
+                    block[i] = sd * shrink * (x if abs(x) < _WIDTHS[layer + 1] else _outside_box(rng, layer, x))
                 used = 0
             if not done:
                 row[0] = block[used] / shrink
                 done, used = 1, used + 1
             shocks, target, value = block[used:], row[done : done + _BLOCK - used], row[done - 1]
-            for pair in range(
-                len(target) // 2
-            ):  # two steps at a time halve the chain of dependent operations
+            for pair in range(len(target) // 2):  # two steps at a time halve the chain of dependent operations
                 first, second = shocks[2 * pair], shocks[2 * pair + 1]
                 target[2 * pair] = rho * value + first
                 value = target[2 * pair + 1] = rho * rho * value + (rho * first + second)

@@ -42,9 +42,7 @@ def _convolution(theta: float, n: int) -> tuple[int, int, Array, Array]:
     transform = fft.rfft(np.arange(1.0, lead + n + 1) ** -theta, length)
     nodes = chebyshev.chebpts1(_NODES)
     times = lead + 2 + (nodes + 1) / 2 * (n - 1)
-    values, vectors = np.linalg.eigh(
-        _tail(theta, np.minimum.outer(times, times), abs(times[:, None] - times))
-    )
+    values, vectors = np.linalg.eigh(_tail(theta, np.minimum.outer(times, times), abs(times[:, None] - times)))
     root = (vectors * np.sqrt(np.where(values > 1e-12 * values[-1], values, 0))) @ vectors.T
     return lead, length, transform, chebyshev.chebfit(nodes, root, _NODES - 1)
 

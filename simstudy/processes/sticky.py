@@ -52,9 +52,7 @@ class Sticky(Process):
         """The observation that belongs to the signed Y, which is W itself when q = 0."""
         u = y * (1 + self.q - np.abs(y) ** self.q) / self.q if self.q else y
         return self.sd * (
-            math.sqrt(3) * u
-            if self.shape == "uniform"
-            else math.sqrt(2) * erfinv(np.clip(u, -_LARGEST, _LARGEST))
+            math.sqrt(3) * u if self.shape == "uniform" else math.sqrt(2) * erfinv(np.clip(u, -_LARGEST, _LARGEST))
         )
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:

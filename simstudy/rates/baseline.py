@@ -35,6 +35,8 @@ def _kept(curve: Curve) -> dict[str, Any]:
 
 def snapshot(table: Table, record: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
     negligible = [part for part in PARTS if result["terms"].get(part, {}).get("exponent") is None]
+    if record.get("bandwidth_is_chosen") and curve_of(table, record, "bandwidth").source == RESIDUALS:
+        negligible = [*PARTS, "bandwidth"]  # an oracle's choice varies with the seed, in a way no replication shows
     curves = {
         name: _kept(curve_of(table, record, name))
         for name in _TRACKED
@@ -49,9 +51,7 @@ def _covariance(curve: Mapping[str, Any]) -> Any:
     return np.nan_to_num(np.diag(spread) if spread.ndim == 1 else spread)
 
 
-def _shifts(
-    name: str, sizes: list[int], old: Mapping[str, Any], new: Mapping[str, Any], level: float
-) -> Iterator[str]:
+def _shifts(name: str, sizes: list[int], old: Mapping[str, Any], new: Mapping[str, Any], level: float) -> Iterator[str]:
     """The level over the ladder and the exponent, or else the worst single size."""
     change, covariance = (
         np.array(new["log_risk"], float) - np.array(old["log_risk"], float),
@@ -65,9 +65,7 @@ def _shifts(
 
     def moved(row: Any) -> float | None:
         shift = Slope(
-            float(row @ change),
-            math.sqrt(max(row @ covariance @ row, 0)),
-            2 * dof * max(np.count_nonzero(row) / 2, 1),
+            float(row @ change), math.sqrt(max(row @ covariance @ row, 0)), 2 * dof * max(np.count_nonzero(row) / 2, 1)
         )
         return shift.value if abs(shift.value) > shift.margin(level) + _EXACT else None
 
@@ -94,14 +92,12 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any], tests: int) -> list[
     if old["sizes"] != new["sizes"]:
         return [f"The sizes changed from {old['sizes']} to {new['sizes']}."]
     level, found = 1 - FALSE_ALARM / tests / 2, []
-    if (old["theory_exponent"], old["log_power"]) != (new["theory_exponent"], new["log_power"]):
-        found.append(
-            f"The claimed exponent and log power changed from {old['theory_exponent']}, {old['log_power']} to {new['theory_exponent']}, {new['log_power']}."
-        )
+    claims = [(each["theory_exponent"], each["log_power"]) for each in (old, new)]
+    if claims[0] != claims[1]:
+        found.append(f"The claimed exponent and log power changed from {claims[0]} to {claims[1]}.")
     (failed, total), (now, again) = ((sum(each["failed"]), sum(each["replications"])) for each in (old, new))
     gap = 2 * abs(
-        math.asin(math.sqrt((now + 0.375) / (again + 0.75)))
-        - math.asin(math.sqrt((failed + 0.375) / (total + 0.75)))
+        math.asin(math.sqrt((now + 0.375) / (again + 0.75))) - math.asin(math.sqrt((failed + 0.375) / (total + 0.75)))
     )
     if gap > ndtri(level) * math.sqrt(1 / total + 1 / again):
         found.append(f"Failed replications went from {failed} of {total} to {now} of {again}.")
@@ -109,9 +105,7 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any], tests: int) -> list[
         if key in old["curves"] and key in new["curves"]:
             found += _shifts(name, old["sizes"], old["curves"][key], new["curves"][key], level)
         elif key in old["curves"] or key in new["curves"]:
-            found.append(
-                f"{name.capitalize()} {'is no longer' if key in old['curves'] else 'is now'} measured."
-            )
+            found.append(f"{name.capitalize()} {'is no longer' if key in old['curves'] else 'is now'} measured.")
     # Chance alone moves a study in and out of `inconclusive`, so that counts only beside another change.
     if old["verdict"] != new["verdict"] and (found or {old["verdict"], new["verdict"]} == {HOLDS, VIOLATED}):
         found.insert(0, f"The verdict changed from {old['verdict']} to {new['verdict']}.")

@@ -52,11 +52,7 @@ def _mean(values: Array) -> tuple[float, float, Array]:
     if count < 2 or mean <= 0:
         return mean, 0.0, np.zeros(count)
     without = np.log1p(np.maximum((1 - values / mean) / (count - 1), -0.99))
-    return (
-        mean,
-        max((count - 1) * float(without.mean()), -1 / count**0.5),
-        (count - 1) * (without.mean() - without),
-    )
+    return (mean, max((count - 1) * float(without.mean()), -1 / count**0.5), (count - 1) * (without.mean() - without))
 
 
 def _quantile(values: Array, level: float) -> tuple[float, float, Array]:
@@ -71,9 +67,7 @@ def _quantile(values: Array, level: float) -> tuple[float, float, Array]:
     return float(middle), 0.0, sparsity * (level - (values < middle) - (values == middle) / 2)
 
 
-def from_replications(
-    n: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None
-) -> Curve:
+def from_replications(n: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
     """From one entry per replication. Losses that are not finite count as failed.
 
     Entries with one value of `pairing` come from the same data. Their covariance across sizes is that
@@ -102,23 +96,16 @@ def from_replications(
         if spare.min() > 20
         else squares.sum() / spare.sum()
     )
-    variance = (
-        squares + _PRIOR * np.minimum(pooled, np.where(spare > 20, squares / np.maximum(spare, 1), np.inf))
-    ) / (spare + _PRIOR)
+    variance = (squares + _PRIOR * np.minimum(pooled, np.where(spare > 20, squares / np.maximum(spare, 1), np.inf))) / (
+        spare + _PRIOR
+    )
     variance /= np.maximum(counts, 1)
-    kurtosis = np.mean(
-        [len(each) * (each**4).sum() / (each @ each) ** 2 for each in influences if each.any()]
-    )
-    effective = (
-        spare * min(1, 2 / max(kurtosis - 1, 1e-9)) if not quantile else np.minimum(spare, 3 * counts**0.5)
-    )
+    kurtosis = np.mean([len(each) * (each**4).sum() / (each @ each) ** 2 for each in influences if each.any()])
+    effective = spare * min(1, 2 / max(kurtosis - 1, 1e-9)) if not quantile else np.minimum(spare, 3 * counts**0.5)
     dof = np.maximum(effective + np.minimum(_PRIOR, effective.sum() / len(sizes)), 0.2)
     correlation = np.eye(len(sizes))
     if pairing is not None:
-        labels, table = (
-            np.unique(pairing, return_inverse=True)[1],
-            np.zeros((len(sizes), len(np.unique(pairing)))),
-        )
+        labels, table = (np.unique(pairing, return_inverse=True)[1], np.zeros((len(sizes), len(np.unique(pairing)))))
         for row, rows, each, total in zip(table, groups, influences, squares):
             row[labels[rows]] = each / (total**0.5 or 1)
         correlation = table @ table.T

@@ -23,9 +23,7 @@ def _agreement(curve: Curve, exact: Array) -> tuple[list[float | None], bool]:
     se = np.sqrt(np.maximum(np.diag(curve.covariance), curve.typical) + _NUMERICAL**2)
     z = (curve.logs - np.log(exact)) / se
     level = 1 - _FALSE_ALARM / 2 / len(z)
-    agrees = all(
-        abs(score) < Slope(0, 1, dof).margin(level) for score, dof in zip(z, curve.dof) if np.isfinite(score)
-    )
+    agrees = all(abs(score) < Slope(0, 1, dof).margin(level) for score, dof in zip(z, curve.dof) if np.isfinite(score))
     return [float(score) if np.isfinite(score) else None for score in z], agrees
 
 
@@ -65,11 +63,14 @@ def overrule(
         return found
     verdict, sharpness, basis = _exact_verdict(found, curve, risk, claim, tolerance)
     if verdict and (verdict, sharpness) != (judgement.verdict, judgement.sharpness):
-        simulated = f"the simulated exponent is {judgement.fields['exponent']:.3f} against the claimed {claim.exponent:.3f}"
-        judgement.finding = f"{simulated}, and the verdict rests on the exact risk, {basis} (resolution {judgement.fields['resolution']:.2f})"
+        measured, resolution = judgement.fields["exponent"], judgement.fields["resolution"]
+        judgement.finding = (
+            f"the simulated exponent is {measured:.3f} against the claimed {claim.exponent:.3f} (resolution "
+            f"{resolution:.2f}), and the verdict rests on the exact risk, {basis}"
+        )
         judgement.verdict, judgement.sharpness, found["decides"] = verdict, sharpness, True
     elif "far_risk" in found:
-        judgement.notes.append(f"So does the verdict, with the exact risk, {basis}.")
+        judgement.notes.append(f"The verdict is also that of the exact risk, {basis}.")
     return found
 
 
@@ -87,7 +88,8 @@ def _exact_verdict(
             basis + " and leaves the question open" * (exact.verdict == INCONCLUSIVE),
         )
     gap, top = found["exponent"] - claim.exponent, found["far_sizes"][-1]
-    basis = f"whose exponent is {found['exponent']:.3f} at n = {top:.0e} and within {tolerance:g} of that from n = {found['shows_from']:.0e}"
+    basis = f"whose exponent is {found['exponent']:.3f} at n = {top:.0e}"
+    basis += f" and within {tolerance:g} of that from n = {found['shows_from']:.0e}"
     if gap + min(found["drift"], 0) >= -tolerance:
         return HOLDS, FASTER if gap > tolerance + max(float(claim.log), 0) / np.log(top) else ATTAINED, basis
     if gap < -tolerance and gap + 3 * max(found["drift"], 0) < 0:

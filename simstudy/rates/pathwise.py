@@ -12,7 +12,7 @@ _SHOWN = 30  # paths kept for the figure
 
 
 def growth(sizes: Array, losses: Array, claim: Order, tolerance: float) -> dict[str, Any] | None:
-    """The power of n by which a path's largest error-to-bound ratio grows from the early half of the ladder to the late.
+    """The power of n by which a path's largest error-to-bound ratio grows between the ladder's halves.
 
     `losses` has a row per path. This cannot separate an almost-sure bound from one in probability.
     """

@@ -31,9 +31,7 @@ def next_counts(curve: Curve, costs: Array, target: float, budget: float) -> Arr
         wanted = counts * (width / target) ** 2 * 1.1
     else:
         row = np.abs(contrast(np.log(curve.sizes), np.ones(len(counts)))[1])
-        effect = np.maximum(row, row.mean() / 3) * np.sqrt(
-            np.diag(curve.covariance) * np.maximum(curve.counts, 1)
-        )
+        effect = np.maximum(row, row.mean() / 3) * np.sqrt(np.diag(curve.covariance) * np.maximum(curve.counts, 1))
         share = effect / np.sqrt(costs)
         wanted = share * (effect @ np.sqrt(costs)) * (2 / target) ** 2
         if (wanted < 1.1 * counts).all():

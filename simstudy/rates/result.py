@@ -11,16 +11,7 @@ from simstudy.rates import pathwise
 from simstudy.rates.curve import Curve, from_replications, from_summary
 from simstudy.rates.exact import overrule
 from simstudy.rates.precision import half_width
-from simstudy.rates.verdict import (
-    ATTAINED,
-    FASTER,
-    HOLDS,
-    INCONCLUSIVE,
-    TOLERANCE,
-    VIOLATED,
-    Judgement,
-    judge,
-)
+from simstudy.rates.verdict import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, TOLERANCE, VIOLATED, Judgement, judge
 
 EXPECTATIONS = (HOLDS, ATTAINED, "not_violated", VIOLATED)
 PARTS = ("bias", "stochastic")
@@ -42,17 +33,8 @@ def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
     curve = curve_of(table, record)
     judgement = judge(curve, claim, tolerance)
     extras: dict[str, Any] = {"terms": _terms(table, record, judgement, claim, tolerance)}
-    if claim and judgement.verdict == VIOLATED and (lag := record.get("slow_approach")):
-        slowest = min(
-            fit["exponent"]
-            for fit in (judgement.fields, *extras["terms"].values())
-            if fit["exponent"] is not None
-        )
-        if slowest + lag >= claim.exponent - tolerance:
-            judgement.withhold(
-                f"the exponent is {slowest:.3f} against the claimed {claim.exponent:.3f}, but this design is known to lag "
-                f"{lag:.2f} behind its limit on this ladder; larger n or a larger bandwidth would settle it"
-            )
+    if claim and judgement.verdict == VIOLATED:
+        _allow_for_lag(judgement, extras["terms"], record.get("slow_approach", 0), claim.exponent - tolerance)
     if record.get("exact"):
         extras["exact"] = overrule(judgement, curve, record["exact"], claim, tolerance)
     if claim and record.get("nested") and (found := _pathwise(table, judgement, claim, record)):
@@ -77,11 +59,7 @@ def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
     kept = {key: record.get(key) for key in ("claim", "command", "quantile", "loss", "seed", "swept")}
     head = {"label": record["label"], "verdict": None, "expected": record.get("expect") if claim else None}
     return (
-        head
-        | judgement.describe()
-        | extras
-        | kept
-        | {"assumptions": theory.get("assumptions", {}), "theory": theory}
+        head | judgement.describe() | extras | kept | {"assumptions": theory.get("assumptions", {}), "theory": theory}
     )
 
 
@@ -104,8 +82,9 @@ def _terms(
             continue
         terms[part] = judge(curve, own, tolerance).describe()
         if total.verdict == HOLDS and (alone := judge(curve, claim, tolerance)).verdict == VIOLATED:
-            slow = f"the {part} part has exponent {alone.fields['exponent']:.3f}, below the claimed {alone.fields['theory_exponent']:.3f}"
-            total.withhold(f"the total still falls fast enough, but {slow}, so it takes over at larger n")
+            found, claimed = alone.fields["exponent"], alone.fields["theory_exponent"]
+            slow = f"the {part} part has exponent {found:.3f}, below the claimed {claimed:.3f}"
+            total.withhold(f"{slow}, so it takes over at larger n")
             if part == "stochastic":  # a bias can still be on its way to its rate, with no noise to show it
                 total.verdict = VIOLATED
         elif total.verdict != VIOLATED and terms[part]["verdict"] == VIOLATED:
@@ -113,9 +92,14 @@ def _terms(
     return terms
 
 
-def _pathwise(
-    table: Table, judgement: Judgement, claim: Order, record: Mapping[str, Any]
-) -> dict[str, Any] | None:
+def _allow_for_lag(judgement: Judgement, terms: dict[str, Any], lag: float, floor: float) -> None:
+    """Withhold a violation that the design's known slow approach would explain."""
+    slowest = min(fit["exponent"] for fit in (judgement.fields, *terms.values()) if fit["exponent"] is not None)
+    if slowest < floor <= slowest + lag:
+        judgement.withhold(f"this design is known to lag {lag:.2f} behind its limit here; larger n would settle it")
+
+
+def _pathwise(table: Table, judgement: Judgement, claim: Order, record: Mapping[str, Any]) -> dict[str, Any] | None:
     sizes = np.unique(table["n"])
     losses = table["loss"][np.lexsort((table["n"], table["replication"]))].reshape(-1, len(sizes))
     if found := pathwise.growth(sizes, losses, claim, judgement.fields["tolerance"]):
@@ -132,23 +116,16 @@ def _remarks(judgement: Judgement, curve: Curve, record: Mapping[str, Any], clai
         1 / record.get("power", 1)
     ):
         judgement.withhold(
-            f"the true density is known only to {record['truth_error']:.1e}, which is not small beside the loss; stop at smaller n"
+            f"the true density is known only to {record['truth_error']:.1e}, which is not small beside the loss; "
+            "stop at smaller n"
         )
     if claim and claim.exponent <= 0:
         judgement.notes.append("The bound itself does not tend to 0, so it promises no convergence.")
-    unmet = [
-        text
-        for text, state in (record.get("theory") or {}).get("assumptions", {}).items()
-        if state == "not met"
-    ]
+    unmet = [text for text, state in (record.get("theory") or {}).get("assumptions", {}).items() if state == "not met"]
     if unmet:
-        judgement.notes.append(
-            f"The study lies outside the theorem's assumptions (not met: {'; '.join(unmet)})."
-        )
+        judgement.notes.append(f"The study lies outside the theorem's assumptions (not met: {'; '.join(unmet)}).")
     if (target := record.get("precision")) and (width := half_width(curve)) and width > target:
-        judgement.notes.append(
-            f"The budget ran out at a half-width of {width:.3g}, short of the precision {target:g}."
-        )
+        judgement.notes.append(f"The budget ran out at a half-width of {width:.3g}, short of the precision {target:g}.")
 
 
 def exit_code(results: list[dict[str, Any]]) -> int:

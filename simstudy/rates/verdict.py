@@ -31,28 +31,23 @@ class Judgement:
     sharpness: str | None = None
     notes: list[str] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)  # the numbers behind it
+    measured: str = ""  # the finding's opening clause, until a reason to withhold has taken its place
 
     def withhold(self, because: str) -> None:
-        """Replace a definite verdict, for a reason that the fit cannot see."""
-        if self.verdict in (HOLDS, VIOLATED):
-            self.verdict, self.sharpness, self.finding = INCONCLUSIVE, None, because
+        """Give no verdict, for a reason that the fit cannot see."""
+        if self.verdict and self.measured:
+            self.verdict, self.sharpness, self.finding = INCONCLUSIVE, None, f"{self.measured}, but {because}"
+            self.measured = ""
         else:
+            self.verdict, self.sharpness = self.verdict and INCONCLUSIVE, None
             self.notes.append(_sentence(because))
 
     def describe(self) -> dict[str, Any]:
         sizes = self.fields["sizes_used"] or self.fields["sizes"]
         span = f"n = {sizes[0]:,}" + f" to {sizes[-1]:,}" * (len(sizes) > 1)
-        opening = {
-            HOLDS: "The rate holds",
-            VIOLATED: "The rate is violated",
-            INCONCLUSIVE: "The study is inconclusive",
-        }
+        opening = {HOLDS: "The rate holds", VIOLATED: "The rate is violated", INCONCLUSIVE: "The study is inconclusive"}
         reason = f"{opening.get(self.verdict or '', 'No rate was claimed')} for {span}: {self.finding}."
-        summary = {
-            "verdict": self.verdict,
-            "sharpness": self.sharpness,
-            "reason": " ".join([reason, *self.notes]),
-        }
+        summary = {"verdict": self.verdict, "sharpness": self.sharpness, "reason": " ".join([reason, *self.notes])}
         return summary | self.fields
 
 
@@ -71,17 +66,13 @@ def judge(curve: Curve, claim: Order | None, tolerance: float = TOLERANCE) -> Ju
     usable = curve.only(np.isfinite(curve.logs))
     fields = _table(curve, usable, claim, tolerance)
     if len(usable.sizes) < 2:
-        cause = (
-            "there is only one size"
-            if len(curve.sizes) < 2
-            else "the risk is 0 or undefined at nearly every size"
-        )
+        cause = "there is only one size" if len(curve.sizes) < 2 else "the risk is 0 or undefined at nearly every size"
         judgement = Judgement(claim and INCONCLUSIVE, f"{cause}, so there is no slope", fields=fields)
     else:
         ladder = Ladder(usable, claim or CONSTANT)
         fields |= _measurements(ladder, tolerance)
         judgement = _decide(ladder, claim, tolerance, fields)
-        judgement.fields = fields
+        judgement.fields, judgement.measured = fields, _measured(fields)
         if plateau := _plateau(ladder, claim, tolerance):
             fields["plateau"] = True
             judgement.notes.append(plateau)
@@ -113,9 +104,7 @@ def _table(curve: Curve, usable: Curve, claim: Order | None, tolerance: float) -
 
 def _measurements(ladder: Ladder, tolerance: float) -> dict[str, Any]:
     exponent, steps, curve = ladder.exponent(), np.diff(ladder.x), ladder.curve
-    variances = (
-        np.diag(curve.covariance)[1:] + np.diag(curve.covariance)[:-1] - 2 * np.diag(curve.covariance, 1)
-    )
+    variances = np.diag(curve.covariance)[1:] + np.diag(curve.covariance)[:-1] - 2 * np.diag(curve.covariance, 1)
     return {
         "exponent": exponent.value,
         "interval": exponent.interval if curve.source != RESIDUALS or len(steps) > 1 else None,
@@ -142,14 +131,17 @@ def _beyond(ladder: Ladder, limit: float, side: int) -> bool:
     return stays(exponent) and (not bends or stays(ladder.limit(_SLOWER)[0]))
 
 
-def _decide(ladder: Ladder, claim: Order | None, tolerance: float, fields: dict[str, Any]) -> Judgement:
-    sizes, exponent = ladder.curve.sizes, ladder.cautious()
-    measured = f"the exponent is {exponent.value:.3f}"
+def _measured(fields: dict[str, Any]) -> str:
+    text = f"the exponent is {fields['exponent']:.3f}"
     if interval := fields["interval"]:
-        measured += f" (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+        text += f" (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+    return text if fields["theory_exponent"] is None else f"{text} against the claimed {fields['theory_exponent']:.3f}"
+
+
+def _decide(ladder: Ladder, claim: Order | None, tolerance: float, fields: dict[str, Any]) -> Judgement:
+    sizes, exponent, measured = ladder.curve.sizes, ladder.cautious(), _measured(fields)
     if claim is None:
         return Judgement(None, measured)
-    measured += f" against the claimed {claim.exponent:.3f}"
 
     def inconclusive(because: str) -> Judgement:
         return Judgement(INCONCLUSIVE, f"{measured}, but {because}")
@@ -162,17 +154,13 @@ def _decide(ladder: Ladder, claim: Order | None, tolerance: float, fields: dict[
     if exponent.above(floor):
         level = 0.95 if ladder.curve.source == RESIDUALS else _TOP_LEVEL
         if slower := [top.value for top in tops if top.below(floor, level)]:
-            return inconclusive(
-                f"it slows to {min(slower):.3f} at the top of the ladder; larger n would settle it"
-            )
+            return inconclusive(f"it slows to {min(slower):.3f} at the top of the ladder; larger n would settle it")
         finding = f"{measured}, and this ladder could hide a shortfall of {fields['resolution']:.2f}"
         return Judgement(HOLDS, finding, _sharpness(ladder, claim, tolerance))
     if not exponent.below(floor):
         factor = (exponent.margin() / max(abs(exponent.value - floor), 0.005)) ** 2
         more = f"about {max(2, math.ceil(2 * factor))} times the replications, or larger n, may settle it"
-        return inconclusive(
-            f"the data can neither exclude nor establish a shortfall of {tolerance:g}; {more}"
-        )
+        return inconclusive(f"the data can neither exclude nor establish a shortfall of {tolerance:g}; {more}")
     if _beyond(ladder, claim.exponent, -1) and not any(top.above(floor, _TOP_LEVEL) for top in tops):
         return Judgement(
             VIOLATED,
@@ -187,11 +175,7 @@ def _sharpness(ladder: Ladder, claim: Order, tolerance: float) -> str:
     """Any log power from 0 to the bound's counts as attaining it."""
     ceiling, exponent = claim.exponent + max(ladder.log_share(), 0), ladder.cautious()
     if exponent.below(ceiling + tolerance):
-        return (
-            UNDECIDED
-            if any(top.above(ceiling + tolerance, _TOP_LEVEL) for top in ladder.tops())
-            else ATTAINED
-        )
+        return UNDECIDED if any(top.above(ceiling + tolerance, _TOP_LEVEL) for top in ladder.tops()) else ATTAINED
     lasting = _beyond(ladder, ceiling + tolerance, +1) and ladder.tops()[-1].above(ceiling + tolerance)
     return FASTER if exponent.above(ceiling + tolerance) and lasting else UNDECIDED
 
@@ -208,7 +192,8 @@ def _plateau(ladder: Ladder, claim: Order | None, tolerance: float) -> str | Non
     if slow and abs(plain) < _FLAT and top.margin() < 2 * _FLAT and plain + top.margin() > -_FLAT / 2:
         return f"The risk reaches a plateau: its exponent at the top of the ladder is {plain:.2f}."
     if slow and drop.above(0, _TOP_LEVEL) and -_FLAT < top.value < 0.75 * bottom.value:
-        return f"The risk is levelling off towards a plateau: its exponent falls from {bottom.value:.2f} to {top.value:.2f}."
+        fall = f"its exponent falls from {bottom.value:.2f} to {top.value:.2f}"
+        return f"The risk is levelling off towards a plateau: {fall}."
     return None
 
 
@@ -220,9 +205,7 @@ def _qualify(judgement: Judgement, curve: Curve) -> None:
         where = f"{curve.failed[worst]:,} of {totals[worst]:,} at n = {int(curve.sizes[worst]):,}"
         text = f"{curve.failed.sum():,} replications failed or were undefined ({where})"
         if curve.failed[worst] > _MOST_FAILED * totals[worst]:
-            judgement.withhold(
-                f"{text}, and the rest may not be typical; mend the cause or start at larger n"
-            )
+            judgement.withhold(f"{text}, and the rest may not be typical; mend the cause or start at larger n")
         else:
             judgement.notes.append(_sentence(f"{text} and are left out"))
     if (curve.risk == 0).any():

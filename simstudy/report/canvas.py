@@ -4,7 +4,6 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
 from itertools import cycle, product
 from typing import Any
 
@@ -54,11 +53,7 @@ def panels(title: str, *heights: float, left: float = 0.56, bottom: float = 0.4)
     figure, axes, y = Figure(figsize=(WIDTH, total)), [], total - top
     figure.text(0.5, 1 - 0.05 / total, "\n".join(lines), ha="center", va="top", fontsize=8)
     for height in heights:
-        axes.append(
-            figure.add_axes(
-                (left / WIDTH, (y - height) / total, (WIDTH - left - 0.1) / WIDTH, height / total)
-            )
-        )
+        axes.append(figure.add_axes((left / WIDTH, (y - height) / total, (WIDTH - left - 0.1) / WIDTH, height / total)))
         y -= height + gap
     return figure, axes
 
@@ -73,7 +68,7 @@ def log_ticks(axis: Any, labelled: bool = True) -> None:
     """Label an axis of base-10 logs. matplotlib's own log scale takes several times as long to draw."""
     low, high = axis.get_view_interval()
     span = high - low
-    steps: Sequence[float] = (
+    steps: Any = (
         (1,)
         if span > 2.2
         else (1, 2, 5)

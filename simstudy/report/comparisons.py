@@ -30,9 +30,7 @@ def forest(results: list[Result]) -> Figure:
     )
     (exponents, spread), y = _bars(results), -np.arange(len(results))
     axes.plot(_theory(results), y, linestyle="none", marker="|", markersize=7, markeredgewidth=1.2, color=INK)
-    axes.errorbar(
-        exponents, y, xerr=spread, linestyle="none", marker="o", markersize=2.6, color=ACCENT, elinewidth=0.7
-    )
+    axes.errorbar(exponents, y, xerr=spread, linestyle="none", marker="o", markersize=2.6, color=ACCENT, elinewidth=0.7)
     labels = [label if len(label := result["label"]) <= 31 else "…" + label[-30:] for result in results]
     axes.set_yticks(y[:: len(y) // 151 + 1], labels[:: len(y) // 151 + 1], fontsize=6)
     axes.set(xlabel="Exponent", ylim=(y[-1] - 0.8, 0.8))
@@ -44,42 +42,28 @@ def sweep(results: list[Result]) -> Figure:
     """The exponent against one swept key, with a series for each combination of the others."""
     swept = [result.get("swept") or {} for result in results]
     numeric = [
-        key
-        for key in swept[0]
-        if all(type(each[key]) in (int, float) and np.isfinite(each[key]) for each in swept)
+        key for key in swept[0] if all(type(each[key]) in (int, float) and np.isfinite(each[key]) for each in swept)
     ]
     if not swept[0]:
         return forest(results)
-    key, lines = (
-        max(numeric or swept[0], key=lambda key: len({str(each[key]) for each in swept})),
-        defaultdict(list),
-    )
+    key, lines = (max(numeric or swept[0], key=lambda key: len({str(each[key]) for each in swept})), defaultdict(list))
     for result, values in zip(results, swept):
         lines[", ".join(f"{name}={value}" for name, value in values.items() if name != key)].append(result)
     names = list(dict.fromkeys(str(each[key]) for each in swept))
     if len(lines) > 8 or (not numeric and len(names) > 5):
         return forest(results)
     figure, (axes,) = panels(
-        "Measured exponents with 95% intervals; dashes mark the theory",
-        2.1,
-        bottom=0.4 + 0.12 * (not numeric),
+        "Measured exponents with 95% intervals; dashes mark the theory", 2.1, bottom=0.4 + 0.12 * (not numeric)
     )
     span = np.ptp([each[key] for each in swept]) if numeric else len(names)
     for index, ((label, members), look) in enumerate(zip(lines.items(), series())):
         x = np.array(
-            [each["swept"][key] if numeric else names.index(str(each["swept"][key])) for each in members],
-            float,
+            [each["swept"][key] if numeric else names.index(str(each["swept"][key])) for each in members], float
         )
         x, order = x + 0.02 * span * (index - (len(lines) - 1) / 2), np.argsort(x)
         exponents, spread = _bars(members)
         axes.plot(
-            x,
-            _theory(members),
-            linestyle="none",
-            marker="_",
-            markersize=11,
-            markeredgewidth=1.2,
-            color=look["color"],
+            x, _theory(members), linestyle="none", marker="_", markersize=11, markeredgewidth=1.2, color=look["color"]
         )
         axes.errorbar(
             x[order],
@@ -90,9 +74,7 @@ def sweep(results: list[Result]) -> Figure:
             **look | ({} if numeric else {"linestyle": "none"}),
         )
     if not numeric:
-        axes.set_xticks(
-            range(len(names)), [textwrap.fill(name, 50 // len(names), max_lines=2) for name in names]
-        )
+        axes.set_xticks(range(len(names)), [textwrap.fill(name, 50 // len(names), max_lines=2) for name in names])
         axes.set_xlim(-0.5, len(names) - 0.5)
     axes.set(xlabel=key, ylabel="Exponent")
     axes.margins(y=0.15)
@@ -102,9 +84,7 @@ def sweep(results: list[Result]) -> Figure:
 
 
 def _measured(axes: Axes, points: dict[str, Any], by_label: dict[str, Result], look: dict[str, Any]) -> None:
-    present = {
-        label: x for label, x in points["at"].items() if by_label.get(label, {}).get("exponent") is not None
-    }
+    present = {label: x for label, x in points["at"].items() if by_label.get(label, {}).get("exponent") is not None}
     results, look = [by_label[label] for label in present], look | {"linestyle": "none"}
     if results:
         axes.errorbar(list(present.values()), *_bars(results), label=points["label"], elinewidth=0.7, **look)
@@ -113,7 +93,8 @@ def _measured(axes: Axes, points: dict[str, Any], by_label: dict[str, Result], l
         for x, result in zip(present.values(), results)
         if "exponent" in (result.get("exact") or {})
     }
-    axes.plot(list(far), list(far.values()), markersize=6, **look | {"markerfacecolor": "none"})
+    look["markerfacecolor"] = "none"
+    axes.plot(list(far), list(far.values()), markersize=6, **look)
 
 
 def exhibit(spec: dict[str, Any], results: list[Result]) -> Figure:

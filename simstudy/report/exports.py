@@ -20,7 +20,8 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau
+    upsilon phi chi psi omega"""
 _LATEX |= {chr(0x3B1 + i): f"$\\{name}$" for i, name in enumerate(_GREEK.split()) if name != "o"}
 _LATEX |= {"∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "−": "$-$", "–": "--", "—": "---", "’": "'"}
 _SUMMARY = (
@@ -80,11 +81,7 @@ def as_latex(headings: Sequence[str], body: Iterable[Sequence[str]], note: str =
             return text.replace("-", "$-$")
         return "".join(
             _LATEX.get(char)
-            or (
-                char
-                if " " <= char <= "~" or ("À" <= char <= "ÿ" and char not in "ÐÞðþ")
-                else f"U+{ord(char):04X}"
-            )
+            or (char if " " <= char <= "~" or ("À" <= char <= "ÿ" and char not in "ÐÞðþ") else f"U+{ord(char):04X}")
             for char in " ".join(text.split())
         )
 
@@ -108,9 +105,7 @@ def as_latex(headings: Sequence[str], body: Iterable[Sequence[str]], note: str =
 def summary_latex(results: list[Result]) -> str:
     body = [rows.overview(result)[:-1] for result in results]
     return as_latex(
-        rows.HEADINGS[:-1],
-        body,
-        "* rests on the exact risk" if any(row[4].endswith("*") for row in body) else "",
+        rows.HEADINGS[:-1], body, "* rests on the exact risk" if any(row[4].endswith("*") for row in body) else ""
     )
 
 
@@ -120,17 +115,11 @@ def junit(cases: list[tuple[str, list[str]]]) -> bytes:
     def legal(text: str) -> str:
         return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "?", text)
 
-    counts = {
-        "tests": str(len(cases)),
-        "failures": str(sum(bool(problems) for _, problems in cases)),
-        "errors": "0",
-    }
+    counts = {"tests": str(len(cases)), "failures": str(sum(bool(problems) for _, problems in cases)), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="simstudy check")
     for name, problems in cases:
         case = ElementTree.SubElement(suite, "testcase", classname="simstudy", name=legal(name))
         if problems:
-            ElementTree.SubElement(case, "failure", message=legal(problems[0])).text = legal(
-                "\n".join(problems)
-            )
+            ElementTree.SubElement(case, "failure", message=legal(problems[0])).text = legal("\n".join(problems))
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))

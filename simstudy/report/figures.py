@@ -20,14 +20,8 @@ def _risk_name(result: Result) -> str:
 def _points(axes: Axes, result: Result, label: str, **look: Any) -> None:
     risk, se = np.array(result["risk"], float), np.nan_to_num(np.array(result["risk_se"], float))
     spread = 1.96 * se / np.where(risk > 0, risk, np.nan) / np.log(10)
-    axes.errorbar(
-        log10(result["sizes"]),
-        log10(risk),
-        spread,
-        label=label,
-        elinewidth=0.7,
-        **look | {"linestyle": "none"},
-    )
+    look["linestyle"] = "none"
+    axes.errorbar(log10(result["sizes"]), log10(risk), spread, label=label, elinewidth=0.7, **look)
 
 
 def _claimed(axes: Axes, result: Result, **look: Any) -> None:
@@ -55,23 +49,12 @@ def _band(axes: Axes, result: Result) -> None:
 
 def rate(result: Result) -> Figure:
     """The risk with 95% bars, the fit and the claim, above the exponents between neighbouring sizes."""
-    figure, (top, bottom) = panels(
-        result["label"] + (f": {result['verdict']}" if result["verdict"] else ""), 1.8, 0.85
-    )
+    figure, (top, bottom) = panels(result["label"] + (f": {result['verdict']}" if result["verdict"] else ""), 1.8, 0.85)
     _points(top, result, "risk, 95% interval", color=INK, marker="o")
     if "fitted" in result:
-        x, logs = (
-            log10(result["sizes_used"]),
-            f", log power {result['log_power']:.2g}" if result["log_power"] else "",
-        )
+        x, logs = (log10(result["sizes_used"]), f", log power {result['log_power']:.2g}" if result["log_power"] else "")
         top.plot(x, log10(result["fitted"]), color=ACCENT, label=f"fit: {result['exponent']:.3f}")
-        _claimed(
-            top,
-            result,
-            color=INK,
-            linestyle="--",
-            label=f"theory: {result['theory_exponent'] or 0:.3f}{logs}",
-        )
+        _claimed(top, result, color=INK, linestyle="--", label=f"theory: {result['theory_exponent'] or 0:.3f}{logs}")
         bottom.errorbar(
             (x[1:] + x[:-1]) / 2,
             result["local_exponents"],
@@ -126,11 +109,7 @@ def paths(result: Result) -> Figure:
     ratios, x = log10(result["pathwise"]["ratios"]), log10(result["sizes"])
     axes.plot(x, ratios.T, color=GREY, linewidth=0.4)
     axes.plot(
-        x,
-        np.median(ratios, axis=0),
-        color=ACCENT,
-        linewidth=1.6,
-        label=f"median of the {len(ratios)} paths shown",
+        x, np.median(ratios, axis=0), color=ACCENT, linewidth=1.6, label=f"median of the {len(ratios)} paths shown"
     )
     axes.set_ylabel("Error over the bound")
     _finish(axes, axes)

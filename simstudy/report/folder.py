@@ -44,9 +44,7 @@ def _write(folder: Path, summary: dict[str, Any], images: list[Images], overview
     files.write(folder / "table.tex", exports.summary_latex(summary["results"]))
     files.write(
         folder / "report.html",
-        _templates()
-        .get_template("report.html.jinja")
-        .render(summary=summary, images=images, overview=overview),
+        _templates().get_template("report.html.jinja").render(summary=summary, images=images, overview=overview),
     )
 
 

@@ -14,6 +14,14 @@ def interval(result: Result) -> str:
     return " to ".join(map(number, result.get("interval") or ()))
 
 
+def verdict(result: Result) -> str:
+    return ", ".join(filter(None, [result["verdict"] or "measured", result["sharpness"]]))
+
+
+def headline(result: Result) -> str:
+    return f"{result['label']}: {verdict(result)}. {result['reason']}"
+
+
 def overview(result: Result) -> list[str]:
     """A row under HEADINGS. A star marks a verdict that rests on the exact risk."""
     star = "*" * bool((result.get("exact") or {}).get("decides"))
@@ -55,11 +63,7 @@ def parts(result: Result) -> list[str]:
         if term["exponent"] is None:
             lines.append(f"{name.capitalize()} part: 0, up to rounding.")
             continue
-        against = (
-            f" against {number(term['theory_exponent'])}: {', '.join(filter(None, [term['verdict'], term['sharpness']]))}"
-            if term["verdict"]
-            else ""
-        )
+        against = f" against {number(term['theory_exponent'])}: {verdict(term)}" if term["verdict"] else ""
         lines.append(f"{name.capitalize()} part: exponent {number(term['exponent'])}{against}.")
     if result.get("bandwidth_exponent") is not None and result["bandwidth"]["chosen"]:
         lines.append(f"Bandwidth: exponent {number(result['bandwidth_exponent'])}.")
@@ -68,17 +72,16 @@ def parts(result: Result) -> list[str]:
 
 def theory(described: dict[str, Any]) -> list[tuple[str, str]]:
     """What `simstudy theory` says, as labelled lines."""
-    lines = {
-        "Theorem": described["theorem"],
-        "Bound": f"{described['formula']}  ({described['mode']})",
+    templates = {
+        "Theorem": "{theorem}",
+        "Bound": "{formula}  ({mode})",
         "With": ", ".join(f"{name} = {value}" for name, value in described["parameters"].items()),
-        "Terms": described["bound"],
-        "Bandwidth": described["bandwidth"] and f"h ~ {described['bandwidth']}",
-        "Rate": f"{described['rate']}, so the exponent is {described['exact_exponent']} = {described['theory_exponent']:.4g}",
+        "Terms": "{bound}",
+        "Bandwidth": described["bandwidth"] and "h ~ {bandwidth}",
+        "Rate": "{rate}, so the exponent is {exact_exponent} = {theory_exponent:.4g}",
         "Dominant": " and ".join(described["dominant"]),
-        "Best bandwidth": described["best_bandwidth"]
-        and f"h ~ {described['best_bandwidth']}, with the rate {described['best_rate']}",
+        "Best bandwidth": described["best_bandwidth"] and "h ~ {best_bandwidth}, with the rate {best_rate}",
         "Individuals": described["smallest_kappa"]
-        and f"N = n^({described['smallest_kappa']}) is enough for the exponent {described['exponent_at_smallest_kappa']}",
+        and "N = n^({smallest_kappa}) is enough for the exponent {exponent_at_smallest_kappa}",
     }
-    return [(name, text) for name, text in lines.items() if text]
+    return [(name, text.format_map(described)) for name, text in templates.items() if text]

@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from simstudy.rates.result import exit_code
 from simstudy.report import rows
 from simstudy.report.rows import Result
 
@@ -43,10 +44,7 @@ def say(text: str, stderr: bool = False) -> None:
 
 def table(headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool = False) -> None:
     grid = Table(
-        box=box.SIMPLE_HEAD if any(headings) else None,
-        show_header=any(headings),
-        show_edge=False,
-        pad_edge=False,
+        box=box.SIMPLE_HEAD if any(headings) else None, show_header=any(headings), show_edge=False, pad_edge=False
     )
     for heading in headings:
         grid.add_column(heading, justify="right" if numeric else "left", overflow="fold")
@@ -69,22 +67,14 @@ def results(found: list[Result], every_reason: bool = True) -> None:
         table(*rows.ladder(result), numeric=True)
         say("\n".join(["", *rows.parts(result)]))
         if failure := result.get("first_failure"):
-            say(
-                f"First failure, at seed {failure['seed']}, n = {failure['n']}, replication {failure['replication']}:\n{failure['traceback']}"
-            )
-        say(
-            f"{result['label']}: "
-            + ", ".join(filter(None, [result["verdict"] or "measured", result["sharpness"]]))
-            + f". {result['reason']}"
-        )
+            say("First failure, at seed {seed}, n = {n}, replication {replication}:\n{traceback}".format_map(failure))
+        say(rows.headline(result))
         return
     table(rows.HEADINGS, map(rows.overview, found))
     if any(row[4].endswith("*") for row in map(rows.overview, found)):
         say("* rests on the exact risk")
     for result in found:
-        if every_reason or result["verdict"] != {"attained": "holds"}.get(
-            result["expected"], result["expected"]
-        ):
+        if every_reason or exit_code([result]):
             say(f"\n{result['label']}: {result['reason']}")
 
 
@@ -94,15 +84,9 @@ class Meter:
     def __init__(self, label: str) -> None:
         self.label, self._last = label, time.monotonic() - _PLAIN_INTERVAL + 0.3
         console = _console(stderr=True)
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TextColumn("{task.fields[state]}"),
-        )
+        columns = (TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[state]}"))
         self._bar = (
-            Progress(*columns, console=console, transient=True, refresh_per_second=4)
-            if console.is_terminal
-            else None
+            Progress(*columns, console=console, transient=True, refresh_per_second=4) if console.is_terminal else None
         )
 
     def __enter__(self) -> "Meter":

@@ -7,7 +7,7 @@ from typing import Any
 
 from simstudy import files
 from simstudy.config import groups
-from simstudy.config.resolve import locate
+from simstudy.config.layers import locate
 from simstudy.engine.store import Store
 from simstudy.errors import RunError, require
 from simstudy.rates import baseline
@@ -75,17 +75,12 @@ def check(
         kept = baseline.snapshot(store.table, record, result)
         with folders.intact(path):
             results.append(
-                result
-                | {"moved": baseline.changes(entry["result"], kept, tests) if "result" in entry else []}
+                result | {"moved": baseline.changes(entry["result"], kept, tests) if "result" in entry else []}
             )
         entry["result"] = kept
     if update:
         path.parent.mkdir(parents=True, exist_ok=True)
-        lines = ",\n".join(
-            "  " + files.to_json(entry, indent=None).strip() for entry in entries
-        )  # a line each, for diffs
-        files.write(
-            path,
-            f'{{"format": {files.FORMAT},\n "versions": {files.to_json(folders.versions(), None).strip()},\n "studies": [\n{lines}\n]}}\n',
-        )
+        lines = ",\n".join(files.to_json(entry, indent=None).strip() for entry in entries)  # a line each, for diffs
+        head = files.to_json({"format": files.FORMAT, "versions": folders.versions()}, indent=None).strip()
+        files.write(path, f'{head[:-1]}, "studies": [\n{lines}\n]}}\n')
     return results

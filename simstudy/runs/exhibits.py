@@ -19,7 +19,7 @@ def _curve(spec: dict[str, Any], ends: list[float]) -> dict[str, Any]:
     """The exponent of a theorem, with the parameter `vary` (or N = n^kappa) along the axis."""
     (theorem,) = build.theorems(resolve(None, {"theory": spec["theory"]})["theory"])
     bandwidth = order_in_n(spec["bandwidth"], "bandwidth") if "bandwidth" in spec else None
-    x, y = np.linspace(*ends, 101).round(6).tolist(), []
+    x, y = np.linspace(ends[0], ends[1], 101).round(6).tolist(), []
     for value in x:
         known = Known(spec.get("params", {}) | {spec["vary"]: value})
         unchecked = replace(theorem, assumptions={})

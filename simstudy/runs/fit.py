@@ -27,9 +27,7 @@ def record_for(
     if rate is not None:
         order = order_in_n(rate, key)
         require(
-            any(order) or "n" in str(rate) or "T" in str(rate),
-            key,
-            f"must be a formula in n, such as n^(-{rate}).",
+            any(order) or "n" in str(rate) or "T" in str(rate), key, f"must be a formula in n, such as n^(-{rate})."
         )
         record |= {
             "orders": {"loss": order.stored()},
@@ -38,9 +36,7 @@ def record_for(
     return record
 
 
-def losses(
-    values: Array, truth: float | None, loss: str | None, key: str, option: str = ""
-) -> tuple[Array, str]:
+def losses(values: Array, truth: float | None, loss: str | None, key: str, option: str = "") -> tuple[Array, str]:
     """Errors as losses, with the loss's name. Signed errors are ambiguous until a loss is chosen."""
     if loss is not None:
         require_option(f"{option}loss", loss, ["abs", "squared"])
@@ -50,7 +46,7 @@ def losses(
         require(
             not (values < 0).any(),
             key,
-            f"has negative values, so it is not a loss. Add {hint} for signed errors, and {option}truth for raw estimates.",
+            f"has negative values. Add {hint} for signed errors, and {option}truth for raw estimates.",
         )
         return values, "error"
     with np.errstate(over="ignore"):
@@ -60,11 +56,7 @@ def losses(
 
 def check_table(table: Table, record: dict[str, Any], key: str) -> None:
     repeated = len(np.unique(table["n"])) < len(table["n"])
-    require(
-        repeated or not record["quantile"],
-        "quantile",
-        "needs a row per replication, and there is one per size.",
-    )
+    require(repeated or not record["quantile"], "quantile", "needs a row per replication, and there is one per size.")
     require(np.isfinite(table["loss"]).any(), key, "holds no finite value.")
     if "orders" in record:
         order_in_n(record["theory"]["formula"], "rate").require_defined(table["n"].min(), "n")
@@ -80,9 +72,7 @@ def store(
         if several
         else studies[0][2] | whole
     )
-    summaries = [
-        single.summarise(table, record, own if several else manifest) for table, record, own in studies
-    ]
+    summaries = [single.summarise(table, record, own if several else manifest) for table, record, own in studies]
     folder = folders.begin(out, manifest)
     for name, (table, record, own), summary in zip(manifest.get("members", ["."]), studies, summaries):
         (folder / name).mkdir(exist_ok=True)

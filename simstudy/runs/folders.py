@@ -37,8 +37,7 @@ def create(out: str | Path | None, label: str) -> Path:
             )
             leftovers = (".lock", f".{MANIFEST}.partial")
             require(
-                not folder.exists()
-                or (folder.is_dir() and all(each.name in leftovers for each in folder.iterdir())),
+                not folder.exists() or (folder.is_dir() and all(each.name in leftovers for each in folder.iterdir())),
                 str(folder),
                 f"already exists and is not an empty folder. {hint}",
             )
@@ -86,8 +85,7 @@ def manifest_of(folder: Path) -> dict[str, Any]:
     require(
         (folder / MANIFEST).exists(),
         str(folder),
-        f"holds no simstudy run: it has no {MANIFEST}."
-        + (f" Did you mean {inner[-1].parent}?" if inner else ""),
+        f"holds no simstudy run: it has no {MANIFEST}." + (f" Did you mean {inner[-1].parent}?" if inner else ""),
     )
     manifest = files.read_json(folder / MANIFEST, "kind", "label", "command")
     require(

@@ -1,6 +1,7 @@
 """Finishing a stored run or a collection of runs, and reporting on it."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,11 @@ from simstudy.runs.single import Summary, Watch, unwatched
 _WORTH_PROCESSES = 8  # results whose figures are drawn in parallel
 
 
-def collection(
-    kind: str, label: str, command: str, members: list[dict[str, Any]], **more: Any
-) -> dict[str, Any]:
+def collection(kind: str, label: str, command: str, members: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
     """The manifest of several runs, each of which gets a numbered folder."""
     width = len(str(len(members)))
     named = {
-        folders.slug(f"{index:0{width}d}-{member['label']}"): member
-        for index, member in enumerate(members, start=1)
+        folders.slug(f"{index:0{width}d}-{member['label']}"): member for index, member in enumerate(members, start=1)
     }
     return {"kind": kind, "label": label, "command": command, "members": named, **more}
 
@@ -77,14 +75,10 @@ def finish(folder: Path, overrides: Mapping[str, Any] | None = None, watch: Watc
     with folders.locked(folder):
         manifest = folders.manifest_of(folder)
         require(
-            manifest["kind"] != "fit",
-            str(folder),
-            "holds a fit of other people's results, which cannot be resumed.",
+            manifest["kind"] != "fit", str(folder), "holds a fit of other people's results, which cannot be resumed."
         )
         if manifest["kind"] == "run":
-            summary = single.complete(
-                _reopened(folder, manifest, overrides or {}), folder, Store(folder), watch
-            )
+            summary = single.complete(_reopened(folder, manifest, overrides or {}), folder, Store(folder), watch)
         else:
             if overrides is not None:  # every member is checked before any is touched
                 manifest["members"] = {
@@ -111,11 +105,12 @@ def _members(folder: Path, manifest: dict[str, Any], watch: Watch) -> list[dict[
             _stored_summary(place)["results"][0] if fine else failure(member, cause)
             for (place, member), fine in zip(places, done)
         ]
+
+    def numbered(index: int, label: str) -> Any:
+        return watch(f"[{index}/{len(members)}] {label}")
+
     return [
-        finish_member(
-            folder / name, member, lambda label, index=index: watch(f"[{index}/{len(members)}] {label}")
-        )  # type: ignore[misc]
-        for index, (name, member) in enumerate(members.items(), start=1)
+        finish_member(folder / name, members[name], partial(numbered, i)) for i, name in enumerate(members, start=1)
     ]
 
 
@@ -146,9 +141,7 @@ def _stored_summary(folder: Path) -> Summary:
     finished = (folder / folders.RECORD).exists() and not (folder / "parts").exists()
     require(finished, str(folder), f"is not finished. Continue with: simstudy resume {folder}")
     summary = single.summarise(
-        read_table(folder / LOSSES, ["n", "loss"]),
-        files.read_json(folder / folders.RECORD, "label"),
-        manifest,
+        read_table(folder / LOSSES, ["n", "loss"]), files.read_json(folder / folders.RECORD, "label"), manifest
     )
     files.write_json(folder / folders.SUMMARY, summary)
     return files.read_json(folder / folders.SUMMARY)
@@ -168,9 +161,7 @@ def _draw(folder: Path) -> Summary:
     if "members" not in manifest:
         _draw_single(folder)
         return summary
-    drawn = [
-        folder / name for name, result in zip(manifest["members"], summary["results"]) if "sizes" in result
-    ]
+    drawn = [folder / name for name, result in zip(manifest["members"], summary["results"]) if "sizes" in result]
     with backends.using("processes", cpu_count() if len(drawn) >= _WORTH_PROCESSES else 1):
         images = dict(zip(drawn, Parallel()(delayed(_draw_single)(each.resolve()) for each in drawn)))
     report.write_collection(folder, summary, [images.get(folder / name, {}) for name in manifest["members"]])

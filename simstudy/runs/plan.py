@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from simstudy.config import build, groups
-from simstudy.config.resolve import Config, locate, resolve
+from simstudy.config.layers import locate
+from simstudy.config.resolve import Config, custom_parts, resolve
 from simstudy.engine import backends, machine
 from simstudy.engine.tasks import Portable
 from simstudy.study.base import Study
@@ -20,7 +21,7 @@ OBJECT = "<Python object>"  # stands, in stored files, for a function that was p
 def storable(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): storable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
         return [storable(each) for each in value]
     value = value.item() if hasattr(value, "ndim") else value
     if isinstance(value, float) and not math.isfinite(value):
@@ -57,8 +58,7 @@ class Plan:
         return cls(
             config,
             study,
-            manifest
-            | {"label": config["label"], "config": storable(config), "code": build.fingerprints(config)},
+            manifest | {"label": config["label"], "config": storable(config), "code": build.fingerprints(config)},
         )
 
     @classmethod
@@ -67,11 +67,7 @@ class Plan:
     ) -> "Plan":
         config = resolve(study, overrides)
         source = (
-            None
-            if study is None
-            else str(study)
-            if locate(study).parent == groups.EXPERIMENTS
-            else str(locate(study))
+            None if study is None else str(study) if locate(study).parent == groups.EXPERIMENTS else str(locate(study))
         )
         words = [*([str(study)] if study else []), *(typed(key, value) for key, value in overrides.items())]
         command = None if OBJECT in "".join(words) else shlex.join(["simstudy", "run", *words])
@@ -80,4 +76,5 @@ class Plan:
 
     @property
     def portable(self) -> Portable:
-        return Portable(self.study, partial(build.build, self.config))
+        objects = [self.config[part]["_target_"] for part in custom_parts(self.config)]
+        return Portable(self.study, partial(build.build, self.config), objects)

@@ -15,9 +15,7 @@ _FULL = {"sizes": 4, "replications": 2}  # how much further `--full` goes
 
 def claims() -> list[str]:
     """The shipped experiments that name a claim."""
-    return [
-        name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")
-    ]
+    return [name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")]
 
 
 def _longer(name: str) -> dict[str, Any]:
@@ -35,9 +33,7 @@ def plan(pattern: str | None, full: bool, overrides: Mapping[str, Any], command:
         name for name in every if str(pattern) in name
     ]
     require(names, quote(pattern), f"matches no experiment. {suggest(pattern, every)}")
-    members = sweep.manifests(
-        (name, name, (_longer(name) if full else {}) | dict(overrides), None) for name in names
-    )
+    members = sweep.manifests((name, name, (_longer(name) if full else {}) | dict(overrides), None) for name in names)
     exhibits = [load_file(path) for path in sorted(groups.EXPERIMENTS.glob("exhibits/*.yaml"))]
     return jobs.collection(
         "reproduction",

@@ -10,26 +10,18 @@ import numpy as np
 
 from simstudy.config import build
 from simstudy.config.groups import GROUPS
-from simstudy.config.resolve import Config, resolve
+from simstudy.config.resolve import Config, custom_parts, resolve
 from simstudy.config.text import load_file
 from simstudy.engine.store import Table
 from simstudy.engine.tasks import replicate
 from simstudy.errors import InputError, require, shorten, suggest
 from simstudy.runs import folders
-from simstudy.runs.plan import OBJECT, Plan, storable
+from simstudy.runs.plan import OBJECT, Plan, storable, typed
+from simstudy.study.settings import Settings
 
 # What may change: how far the run goes, and where it runs. Nothing here alters a replication's value.
-FREE = (
-    "sizes.max",
-    "sizes.values",
-    "replications",
-    "precision",
-    "budget",
-    "jobs",
-    "backend",
-    "scheduler",
-    "source",
-)
+_EXTENT = ("sizes.max", "sizes.values", "replications", "precision", "budget")
+FREE = (*_EXTENT, "jobs", "backend", "scheduler", "source")
 _SAME = 1e-7  # relative; another processor may round differently
 
 
@@ -49,92 +41,62 @@ def _refuse_changes(stored: Config, other: Config, where: str) -> None:
     """Compare what two configs mean, so that 1/5 and 0.2 are the same."""
     before, after = dict(flat(stored)), dict(flat(storable(build.normalised(other))))
     for key in {**before, **after}:
-        if (
-            key not in FREE
-            and before.get(key) != after.get(key)
-            and key not in ("label", "claim", "theory.candidates")
-        ):
-            change = (
-                f"{key.removesuffix('.name')} from {shorten(before.get(key))} to {shorten(after.get(key))}"
-            )
-            raise InputError(
-                f"{where} changes {change}, and a run never mixes designs. Undo that, or start a new run."
-            )
+        if key not in FREE and before.get(key) != after.get(key) and key not in ("label", "claim", "theory.candidates"):
+            change = f"{key.removesuffix('.name')} from {shorten(before.get(key))} to {shorten(after.get(key))}"
+            raise InputError(f"{where} changes {change}, and a run never mixes designs. Undo that, or start a new run.")
+
+
+def _edits(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
+    """Refuse a changed config.yaml or study file, and return what config.yaml says of the free keys."""
+    stored, (study, overrides) = manifest["config"], (manifest["origin"][key] for key in ("study", "overrides"))
+    if study and Path(study).is_absolute() and Path(study).is_file() and OBJECT not in str(overrides):
+        _refuse_changes(stored, resolve(study, overrides), study)
+    if not (file := folder / "config.yaml").exists():
+        return {}
+    _refuse_changes(stored, edited := load_file(file), str(file))
+    return {key: value for key, value in flat(edited) if key in FREE}
+
+
+def _extended(stored: Config, overrides: Mapping[str, Any]) -> Config:
+    config, asked, values = copy.deepcopy(stored), copy.deepcopy(stored), dict(flat(stored))
+    for key, value in overrides.items():
+        passed = storable(value) == OBJECT
+        if key in GROUPS or key == "sizes":
+            key += ".values" if key == "sizes" else "._target_" if passed else ".name"
+        require(key in values, key, f"is not a key of this run. {suggest(key, values)}")
+        _put(config if key in FREE or (passed and values[key] == OBJECT) else asked, key, value)
+    _refuse_changes(stored, asked, "This command")
+    for key, value in flat(config):
+        again = f"ss.resume(folder, {{'{key.removesuffix('._target_')}': ...}})"
+        require(str(value) != OBJECT, key, f"was a Python object, so resume from Python and pass it again: {again}.")
+    listed = config["sizes"]["values"] is not None and config["sizes"]["max"] != stored["sizes"]["max"]
+    require(not listed, "sizes.max", "cannot extend a listed ladder. Give the longer list: sizes=[...].")
+    return config
 
 
 def reopen(folder: Path, manifest: dict[str, Any], overrides: Mapping[str, Any]) -> Plan:
     """The stored plan, extended by `overrides`. They also bring back functions that were passed from Python."""
     with folders.intact(folder):
-        stored, origin = manifest["config"], manifest["origin"]
-        config, values = copy.deepcopy(stored), dict(flat(stored))
-        if (folder / "config.yaml").exists():
-            edited = load_file(folder / "config.yaml")
-            _refuse_changes(stored, edited, str(folder / "config.yaml"))
-            overrides = {key: value for key, value in flat(edited) if key in FREE} | dict(overrides)
-        if (
-            origin["study"]
-            and Path(origin["study"]).is_file()
-            and Path(origin["study"]).is_absolute()
-            and OBJECT not in values.values()
-        ):
-            _refuse_changes(stored, resolve(origin["study"], origin["overrides"]), origin["study"])
-    asked = copy.deepcopy(stored)
-    for key, value in overrides.items():
-        given = storable(value) == OBJECT
-        key = (
-            "sizes.values"
-            if key == "sizes"
-            else f"{key}.{'_target_' if given else 'name'}"
-            if key in GROUPS
-            else key
-        )
-        require(key in values, key, f"is not a key of this run. {suggest(key, values)}")
-        _put(config if key in FREE or (given and values[key] == OBJECT) else asked, key, value)
-    _refuse_changes(stored, asked, "This command")
-    for key, value in flat(config):
-        require(
-            not isinstance(value, str) or value != OBJECT,
-            key,
-            f"was a Python object, so resume from Python and pass it again: ss.resume(folder, {{'{key.removesuffix('._target_')}': ...}}).",
-        )
-    if (
-        config["sizes"]["values"]
-        and "sizes.max" in overrides
-        and config["sizes"]["max"] != stored["sizes"]["max"]
-    ):
-        raise InputError("sizes.max cannot extend a listed ladder. Give the longer list: sizes=[...].")
+        stored, code = manifest["config"], manifest["code"]
+        config, before = _extended(stored, _edits(folder, manifest) | dict(overrides)), build.settings(stored)
     plan = Plan.of(config, manifest)
-    _refuse_loss(build.settings(copy.deepcopy(stored)), plan.study.settings)
-    for name, digest in manifest["code"].items():
-        require(
-            plan.manifest["code"].get(name) == digest,
-            name,
-            f"has changed since this run began, and a run never mixes versions of {_users(config)}. Restore it, or start a new run.",
-        )
-    grown = [
-        f"{key}={value}"
-        for key, value in flat(plan.manifest["config"])
-        if key in FREE[:5] and key != "sizes.values" and value != values[key]
-    ]
-    if grown and manifest["command"]:
-        kept = [
-            word
-            for word in shlex.split(manifest["command"])
-            if word.partition("=")[0] not in [each.partition("=")[0] for each in grown]
-        ]
-        plan.manifest["command"] = shlex.join(kept + grown)
+    _refuse_loss(before, plan.study.settings)
+    for name, digest in code.items():
+        problem = f"has changed since this run began, and a run never mixes versions of {_users(config)}."
+        require(plan.manifest["code"].get(name) == digest, name, f"{problem} Restore it, or start a new run.")
+    old, new = dict(flat(stored)), dict(flat(plan.manifest["config"]))
+    if manifest["command"] and (grown := {key: new[key] for key in _EXTENT if new[key] != old[key]}):
+        grown = {key.removesuffix(".values"): value for key, value in grown.items()}
+        kept = [word for word in shlex.split(manifest["command"]) if word.partition("=")[0] not in grown]
+        plan.manifest["command"] = shlex.join(kept + [typed(*pair) for pair in grown.items()])
     return plan
 
 
 def _users(config: Config) -> str:
-    return " or ".join(
-        f"the {part} {config[part]['_target_']}"
-        for part in GROUPS
-        if config.get(part, {}).get("name") == "custom" and part != "theory"
-    )
+    return " or ".join(f"the {part} {storable(config[part]['_target_'])}" for part in custom_parts(config))
 
 
-def _refuse_loss(old: Any, new: Any) -> None:
+def _refuse_loss(old: Settings, new: Settings) -> None:
     require(
         set(old.sizes.ladder) <= set(new.sizes.ladder),
         "sizes",
@@ -151,9 +113,7 @@ def _refuse_loss(old: Any, new: Any) -> None:
 def confirm(plan: Plan, table: Table) -> None:
     """Recompute stored replications: the first at every size, and the last at the smaller half of them."""
     study, sizes = plan.study, np.unique(table["n"]).tolist()
-    require(
-        set(sizes) <= set(study.sizes), "The stored losses", "have sizes that are not on this run's ladder."
-    )
+    require(set(sizes) <= set(study.sizes), "The stored losses", "have sizes that are not on this run's ladder.")
     units = [study.sizes] if study.settings.nested and sizes else [(n,) for n in sizes]
     for index, unit in enumerate(units):
         replications = table["replication"][table["n"] == unit[-1]]
@@ -165,6 +125,7 @@ def confirm(plan: Plan, table: Table) -> None:
                 at = int(np.argmin(same))
                 culprit = _users(plan.config) or "simstudy or one of its libraries"
                 raise InputError(
-                    f"Replication {replication} at n = {unit[at]:,} now gives {fresh[at]:.8g}, not the stored {stored[at]:.8g}: {culprit} "
-                    "has changed, or draws random numbers from outside `rng`. Restore the code, or start a new run."
+                    f"Replication {replication} at n = {unit[at]:,} now gives {fresh[at]:.8g}, not the stored "
+                    f"{stored[at]:.8g}: {culprit} has changed, or draws random numbers from outside `rng`. "
+                    "Restore the code, or start a new run."
                 )

@@ -28,9 +28,7 @@ def summarise(table: Table, record: dict[str, Any], manifest: dict[str, Any]) ->
     if (failure := result.get("first_failure")) and not np.isfinite(table["loss"]).any():
         result |= {"verdict": FAILED, "reason": "Every replication failed."}
     if failure:
-        result["reason"] += (
-            f" The first failure was {failure['traceback'].strip().splitlines()[-1][:200].rstrip('.')}."
-        )
+        result["reason"] += f" The first failure was {failure['traceback'].strip().splitlines()[-1][:200].rstrip('.')}."
     return summary_of([result], manifest)
 
 
@@ -59,9 +57,7 @@ def complete(plan: Plan, folder: Path, store: Store, watch: Watch) -> Summary:
     """Run in a folder that the caller has locked. The summary is written last: it marks a finished run."""
     for name in (folders.SUMMARY, folders.RECORD):
         (folder / name).unlink(missing_ok=True)
-    files.write(
-        folder / "config.yaml", yaml.safe_dump(plan.manifest["config"], sort_keys=False, allow_unicode=True)
-    )
+    files.write(folder / "config.yaml", yaml.safe_dump(plan.manifest["config"], sort_keys=False, allow_unicode=True))
     files.write_json(folder / folders.MANIFEST, plan.manifest)
     files.write_json(folder / "versions.json", folders.versions())
     summary, record = simulate(plan, store, watch)

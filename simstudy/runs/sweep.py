@@ -15,15 +15,13 @@ from simstudy.runs.plan import Plan, typed
 _COMPARED = ("estimator", "reference", "bandwidth")
 
 
-def manifests(
-    cells: Iterable[tuple[str, Any, Mapping[str, Any], Mapping[str, Any] | None]],
-) -> list[dict[str, Any]]:
+def manifests(cells: Iterable[tuple[str, Any, Mapping[str, Any], Mapping[str, Any] | None]]) -> list[dict[str, Any]]:
     """Each (name, study, overrides, swept values) as a checked manifest. One error names every bad cell."""
     found, count = [], 0
     problems: dict[str, list[str]] = {}
-    for count, (name, *recipe) in enumerate(cells, start=1):  # noqa: B007
+    for count, (name, study, overrides, swept) in enumerate(cells, start=1):  # noqa: B007
         try:
-            found.append(Plan.new(*recipe).manifest)
+            found.append(Plan.new(study, overrides, swept).manifest)
         except InputError as error:
             problems.setdefault(str(error), []).append(name)
     if len(problems) == 1 and not found:
@@ -33,9 +31,7 @@ def manifests(
             f"  {'; '.join(names[:6])}{'; ...' * (len(names) > 6)}: {problem}"
             for problem, names in list(problems.items())[:20]
         ]
-        raise InputError(
-            "\n".join([f"{count - len(found)} of {count} cells cannot run, so none was started:", *lines])
-        )
+        raise InputError("\n".join([f"{count - len(found)} of {count} cells cannot run, so none was started:", *lines]))
     return found
 
 
@@ -50,13 +46,7 @@ def plan(study: str | Path | None, values: Mapping[str, list[Any]], command: str
     )
     axes = [key for key, each in values.items() if len(each) > 1]
     shared = {"sampling": "paths"} if any(key.partition(".")[0] in _COMPARED for key in axes) else {}
-    label = (
-        str(values["label"][0])
-        if "label" in values
-        else str(resolve(study, {})["label"])
-        if study
-        else "sweep"
-    )
+    label = str(values["label"][0]) if "label" in values else str(resolve(study, {})["label"]) if study else "sweep"
 
     def cells() -> Iterable[tuple[str, Any, Mapping[str, Any], Mapping[str, Any]]]:
         for combination in itertools.product(*values.values()):

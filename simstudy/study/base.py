@@ -72,24 +72,17 @@ class Study(ABC):
         record |= {"quantile": self.loss.quantile, "paired": settings.nested, "loss": "error"}
         if claim:
             parts = {"loss": claim.order, "bias": claim.term("bias"), "stochastic": claim.term("stochastic")}
-            record |= {
-                "theory": claim.describe(),
-                "orders": {key: order.stored() for key, order in parts.items()},
-            }
+            record |= {"theory": claim.describe(), "orders": {key: order.stored() for key, order in parts.items()}}
         return record
 
 
 class ErrorStudy(Study):
     """With `nested`, every size gets the same stream, so a function that draws in time order sees prefixes."""
 
-    def __init__(
-        self, settings: Settings, model: CustomModel, loss: Given, theorems: Sequence[Theorem]
-    ) -> None:
+    def __init__(self, settings: Settings, model: CustomModel, loss: Given, theorems: Sequence[Theorem]) -> None:
         self.settings, self.model, self.loss = settings, model, loss
         require(
-            type(loss) is Given,
-            "loss",
-            "must be left as it is with model=custom, whose function returns the loss.",
+            type(loss) is Given, "loss", "must be left as it is with model=custom, whose function returns the loss."
         )
         self.claim = theorems[0].apply(Known(), None) if len(theorems) == 1 else None
         if self.claim:

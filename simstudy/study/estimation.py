@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from simstudy.arrays import diagonal
 from simstudy.errors import InputError, require
 from simstudy.estimators.bandwidth import Bandwidth, usual_order
 from simstudy.estimators.base import Estimator
@@ -100,9 +101,7 @@ class EstimationStudy(Study):
         )
         if model.kind != "density":
             line = np.append(np.linspace(low, high, 257), list(model.kinks(low, high) or ()))
-            bad = ~np.isfinite(
-                model.truth(np.repeat(line[:, None], model.dimension, axis=1).squeeze(), estimator.target)
-            )
+            bad = ~np.isfinite(model.truth(diagonal(line, model.dimension), estimator.target))
             require(
                 not bad.any(),
                 "model.function",
@@ -114,9 +113,7 @@ class EstimationStudy(Study):
             self.claim.order.require_defined(self.sizes[0], "sizes.min")
         for n in self.sizes if self.parts.bandwidth.scheduled else ():
             h = self.parts.scheduled(n)
-            require(
-                1e-100 < h < 1e100, "bandwidth", f"is {h:g} at n = {n:,}; it must be positive and finite."
-            )
+            require(1e-100 < h < 1e100, "bandwidth", f"is {h:g} at n = {n:,}; it must be positive and finite.")
             if isinstance(self.loss, Loss):
                 self.loss.axes(self.model, h, self.parts.estimator.resolution)
 
@@ -128,9 +125,7 @@ class EstimationStudy(Study):
         if theorem is None:
             return None
         order = parts.bandwidth.order(usual_order(parts.estimator, self.model.dimension), individuals)
-        claim = theorem.apply(
-            facts, order, individuals, self.loss.power if isinstance(self.loss, Loss) else 1
-        )
+        claim = theorem.apply(facts, order, individuals, self.loss.power if isinstance(self.loss, Loss) else 1)
         assumptions = dict(claim.assumptions)
         if theorem.mode == "in probability":
             assumptions["the risk is a quantile, as the bound is in probability"] = (
@@ -168,13 +163,9 @@ class EstimationStudy(Study):
     def memory(self) -> tuple[int, int]:
         parts, model, top = self.parts, self.model, self.sizes[-1]
         extra = parts.estimator.memory + (parts.reference.memory if parts.reference else 0)
-        working = model.memory(top) + model.observations(top) * 48 * isinstance(
-            parts.bandwidth, CrossValidation
-        )
+        working = model.memory(top) + model.observations(top) * 48 * isinstance(parts.bandwidth, CrossValidation)
         if not isinstance(model, FixedDesign) or not parts.bandwidth.scheduled:
-            return 16 * sum(self.sizes) * isinstance(model, FixedDesign), working + model.observations(
-                top
-            ) * extra
+            return 16 * sum(self.sizes) * isinstance(model, FixedDesign), working + model.observations(top) * extra
         kept = (8 + extra + 8 * (parts.linear is None)) * (top if parts.sums else sum(self.sizes))
         return kept, working + top * min(extra, 24)
 
@@ -184,13 +175,11 @@ class EstimationStudy(Study):
             return record | {"loss": "error of the estimate of rho"}
         record["bandwidth_is_chosen"] = not parts.bandwidth.scheduled
         if self.claim and not parts.bandwidth.order(CONSTANT, CONSTANT) and not parts.bandwidth.scheduled:
-            record["orders"] = dict.fromkeys(
-                record["orders"], record["orders"]["loss"]
-            )  # h has its own order
+            record["orders"] = dict.fromkeys(record["orders"], record["orders"]["loss"])  # h has its own order
         name = loss.name.replace("error", "distance") if parts.reference else loss.name
         record |= {"loss": f"{loss.part} part of the {name}" if loss.part else name, "power": loss.power or 1}
         record["slow_approach"] = slow_approach(parts, self.sizes) * (loss.power or 1) / 2
-        scale = np.abs(self.model.truth(parts.line(self.model.region, 9))).max()
+        scale = np.abs(self.model.truth(diagonal(np.linspace(*self.model.region, 9), self.model.dimension))).max()
         record |= {"truth_error": self.model.truth_error, "rounding": (1e-10 * scale) ** (loss.power or 1)}
         return record | {
             "exact": exact_risks(parts, self.sizes) if self.settings.exact else None,
@@ -220,9 +209,7 @@ def _suited(estimator: Estimator, model: Model, key: str) -> Estimator:
     )
     if isinstance(estimator, GLPR) and isinstance(model, FixedDesign) and estimator.rho is None:
         require(
-            lag_one(model.noise) is not None,
-            f"{key}.rho",
-            "must be set, as the errors' autocorrelation is not known.",
+            lag_one(model.noise) is not None, f"{key}.rho", "must be set, as the errors' autocorrelation is not known."
         )
         return replace(estimator, rho=lag_one(model.noise))
     return estimator

@@ -29,11 +29,7 @@ def exact_risks(parts: Parts, sizes: Sequence[int]) -> dict[str, Any] | None:
     if not isinstance(loss, MSE | MISE) or loss.quantile or parts.reference or not parts.bandwidth.scheduled:
         return None
     split: Split | None = None
-    if (
-        isinstance(model, FixedDesign)
-        and parts.linear
-        and model.noise.autocovariance(np.zeros(1)) is not None
-    ):
+    if isinstance(model, FixedDesign) and parts.linear and model.noise.autocovariance(np.zeros(1)) is not None:
         split = _fixed_design(parts, parts.linear, model, loss)
     elif isinstance(model, Density) and isinstance(estimator, KDE) and model.function is None:
         process = model.process
@@ -57,10 +53,8 @@ def exact_risks(parts: Parts, sizes: Sequence[int]) -> dict[str, Any] | None:
     if not (np.array(exact["risk"]) > 1e-26).any():
         return None
     if isinstance(model, Density) and loss.part != "bias":  # far out, a bias alone drowns in rounding
-        far = (
-            10.0 ** np.arange(math.floor(math.log10(max(sizes[0], 100))), math.log10(_FARTHEST) + 1)
-        ).tolist()
-        exact |= {"far_sizes": far, "far_risk": risks(far)}
+        far = (10.0 ** np.arange(math.floor(math.log10(max(sizes[0], 100))), math.log10(_FARTHEST) + 1)).tolist()
+        exact |= {"far_sizes": far, "far_risk": curve} if (np.array(curve := risks(far)) > 0).all() else {}
     return exact
 
 
@@ -73,12 +67,10 @@ def _fixed_design(parts: Parts, estimator: LPR, model: FixedDesign, loss: MSE | 
             return math.nan, math.nan
         smoother = estimator.smoother(grid.points, h, x := model.design(n))
         coefficients = smoother.coefficients(estimator.derivative, rho)
-        bias = smoother.apply(coefficients, model.truth(x), rho) - model.truth(
-            grid.points, estimator.derivative
-        )
+        bias = smoother.apply(coefficients, model.truth(x), rho) - model.truth(grid.points, estimator.derivative)
         weights = (smoother.weights(coefficients, point, rho) for point in range(len(bias)))
         autocovariance = np.asarray(model.noise.autocovariance(np.arange(n + 2.0)))
-        return grid.weights @ bias**2, grid.weights @ fixed_design.variances(weights, autocovariance)
+        return float(grid.weights @ bias**2), float(grid.weights @ fixed_design.variances(weights, autocovariance))
 
     return split
 
@@ -94,8 +86,7 @@ def _gaussian(parts: Parts, model: Density, loss: MSE | MISE) -> Split:
     def split(n: float) -> tuple[float, float]:
         h = parts.scheduled(int(n))
         log_ratios: list[Array] = [
-            (z * h) ** 2 / (2 * variance * (variance + h * h)) - math.log1p(h * h / variance) / 2
-            for z, _ in axes
+            (z * h) ** 2 / (2 * variance * (variance + h * h)) - math.log1p(h * h / variance) / 2 for z, _ in axes
         ]
         squares = reduce(np.multiply.outer, [weights * model.law.pdf(z) ** 2 for z, weights in axes])
         return float((squares * np.expm1(reduce(np.add.outer, log_ratios)) ** 2).sum()), gaussian.variance(
@@ -109,9 +100,7 @@ def _sticky(parts: Parts, model: Density, chain: Sticky, estimator: KDE) -> Spli
     def split(n: float) -> tuple[float, float]:
         h, median = parts.scheduled(int(n)), np.zeros(1)
         bias = np.asarray(model.smoothed(estimator, median, h, int(n)))[0] - model.truth(median)[0]
-        return bias**2 * (abs(bias) > 1e-13 * model.truth(median)[0]), sticky.variance(
-            chain, n, h, estimator.shape
-        )
+        return bias**2 * (abs(bias) > 1e-13 * model.truth(median)[0]), sticky.variance(chain, n, h, estimator.shape)
 
     return split
 
@@ -123,11 +112,7 @@ def slow_approach(parts: Parts, sizes: Sequence[int]) -> float:
     at the median, whose exponent on the ladder is compared with its limit.
     """
     chain, estimator = getattr(parts.model, "process", None), parts.estimator
-    if (
-        not isinstance(chain, Sticky)
-        or not isinstance(estimator, KernelEstimator)
-        or not parts.bandwidth.scheduled
-    ):
+    if not isinstance(chain, Sticky) or not isinstance(estimator, KernelEstimator) or not parts.bandwidth.scheduled:
         return 0.0
 
     def exponent(low: float, high: float) -> float:

@@ -9,19 +9,7 @@ from simstudy.study.parts import Parts
 from simstudy.theory.theorem import Known
 
 _MODELS = ("fixed_design", "density", "regression", "volatility", "panel")
-_OF_MODELS = (
-    "v",
-    "u",
-    "q",
-    "q_F",
-    "q_FG",
-    "moments",
-    "strong",
-    "linear",
-    "ar1",
-    "independent",
-    "positive_density",
-)
+_OF_MODELS = ("v", "u", "q", "q_F", "q_FG", "moments", "strong", "linear", "ar1", "independent", "positive_density")
 
 
 def known(parts: Parts) -> Known:
@@ -45,9 +33,7 @@ def known(parts: Parts) -> Known:
         "kernel_order": kernel and kernel.order,
         "kernel_compact": kernel and not kernel.gaussian,
         "kernel_continuous": kernel and kernel.continuous,
-        "local_polynomial": isinstance(estimator, LPR),
         "whitened": isinstance(estimator, GLPR | FLPR),
-        "distance": parts.reference is not None,
         "sup_loss": isinstance(loss, Sup),
         "squared_loss": isinstance(loss, Loss) and loss.power == 2,
         "rho_loss": isinstance(loss, Rho),

@@ -72,11 +72,7 @@ class OverInterval(Loss):
     def __post_init__(self) -> None:
         super().__post_init__()
         if (ends := self.interval) is not None:
-            require(
-                len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf,
-                "interval",
-                "must be [low, high].",
-            )
+            require(len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf, "interval", "must be [low, high].")
 
     def region(self, model: Model) -> tuple[float, float]:
         return (self.interval[0], self.interval[1]) if self.interval else model.region
@@ -86,7 +82,7 @@ class OverInterval(Loss):
         per_bandwidth = round(resolution / _COARSER.get(model.dimension, 4))
         step = bandwidth / per_bandwidth / 2 ** max(0, math.ceil(math.log2(bandwidth / (high - low)) + 1))
         count = (high - low) / step
-        problem = f"{bandwidth:.3g} needs more than {limits.GRID_POINTS:,} grid points. Narrow loss.interval or use loss=mse."
+        problem = f"= {bandwidth:.3g} needs over {limits.GRID_POINTS:,} grid points. Narrow loss.interval, or use mse."
         require(count <= limits.GRID_POINTS ** (1 / model.dimension), "bandwidth", problem)
         axis = np.append(low + step * np.arange(math.ceil(count - 1e-6)), high)
         kinks: Iterable[float] = model.kinks(low, high) or ()  # the bias peaks there

@@ -51,8 +51,3 @@ class Parts:
 
     def scheduled(self, n: int) -> float:
         return self.bandwidth.value(self.context(n), _NOTHING, None)
-
-    def line(self, ends: tuple[float, float], count: int) -> Array:
-        """Points along the diagonal of the cube with these `ends` on each axis."""
-        line = np.linspace(*ends, count)
-        return line if self.model.dimension == 1 else np.repeat(line[:, None], self.model.dimension, axis=1)

@@ -20,10 +20,7 @@ class Sizes:
     values: tuple[int, ...] | None
 
     def __post_init__(self) -> None:
-        for key, size in [("values", size) for size in self.values or ()] or [
-            ("min", self.min),
-            ("max", self.max),
-        ]:
+        for key, size in [("values", size) for size in self.values or ()] or [("min", self.min), ("max", self.max)]:
             require_count(key, size, 1, limits.SIZE)
         require_between("factor", self.factor, 1.01, 1e6, "[]")
         require(self.values != (), "values", "is empty.")

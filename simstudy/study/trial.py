@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy.arrays import Array
+from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
 from simstudy.estimators.lpr import FLPR, GLPR
 from simstudy.models.base import Sample
@@ -24,18 +24,12 @@ from simstudy.study.streams import PILOT, stream
 class Scorer:
     """The loss at one bandwidth. `clean` is a fixed design with its noise-free responses."""
 
-    def __init__(
-        self, parts: Parts, n: int, bandwidth: float, clean: Sample | None, split: bool = True
-    ) -> None:
+    def __init__(self, parts: Parts, n: int, bandwidth: float, clean: Sample | None, split: bool = True) -> None:
         model, estimator, loss = parts.model, parts.estimator, parts.loss
         assert isinstance(loss, Loss)
         if not 0 < bandwidth < math.inf:
             raise ValueError(f"The bandwidth is {bandwidth:g}; it must be positive and finite.")
-        self.loss, self.bandwidth, self.grid = (
-            loss,
-            bandwidth,
-            loss.grid(model, bandwidth, estimator.resolution),
-        )
+        self.loss, self.bandwidth, self.grid = (loss, bandwidth, loss.grid(model, bandwidth, estimator.resolution))
         self.layout = (self.grid.points, model.bandwidths(bandwidth, n), clean and clean.x)
         self.estimate = estimator.prepare(*self.layout)
         self.reference = parts.reference and parts.reference.prepare(*self.layout)
@@ -59,21 +53,15 @@ class Scorer:
         stochastic = math.nan if self.centre is None else self.loss(estimate, self.centre, self.grid)
         if self.loss.part:
             return Outcome(
-                self.bias if self.loss.part == "bias" else stochastic,
-                bandwidth=self.bandwidth,
-                sampling=sampling,
+                self.bias if self.loss.part == "bias" else stochastic, bandwidth=self.bandwidth, sampling=sampling
             )
-        return Outcome(
-            checked(self.loss(estimate, target, self.grid)), self.bias, stochastic, self.bandwidth, sampling
-        )
+        return Outcome(checked(self.loss(estimate, target, self.grid)), self.bias, stochastic, self.bandwidth, sampling)
 
 
 class RhoScorer:
     """The error of FLPR's estimate of rho, at one bandwidth."""
 
-    def __init__(
-        self, parts: Parts, n: int, bandwidth: float, clean: Sample | None, split: bool = True
-    ) -> None:
+    def __init__(self, parts: Parts, n: int, bandwidth: float, clean: Sample | None, split: bool = True) -> None:
         assert isinstance(parts.estimator, FLPR) and isinstance(parts.model, FixedDesign) and clean
         self.pilot, self.bandwidth = parts.estimator.pilot(bandwidth, clean.x), bandwidth
         self.rho = lag_one(parts.model.noise) or 0.0
@@ -98,9 +86,7 @@ class Trial:
                 smoother = parts.linear.smoother(self.scorer.grid.points, bandwidth, design)
                 if not len(smoother.scan.fragile):
                     noise = (gaussian_rho(model.noise) or 0.0, model.noise.sd)
-                    self.sums = CellSums(
-                        smoother, parts.linear.derivative, parts.linear.whitening or 0.0, *noise
-                    )
+                    self.sums = CellSums(smoother, parts.linear.derivative, parts.linear.whitening or 0.0, *noise)
                     del self.scorer.estimate, self.scorer.layout  # and so can the design
 
     def _clean(self) -> Sample | None:
@@ -131,16 +117,12 @@ class Trial:
             self.parts.loss.quantile,
         )
         return np.nan_to_num(
-            np.quantile(losses, quantile, axis=1) if quantile else losses.mean(axis=1),
-            nan=np.inf,
-            posinf=np.inf,
+            np.quantile(losses, quantile, axis=1) if quantile else losses.mean(axis=1), nan=np.inf, posinf=np.inf
         )
 
     def run(self, rng: Generator) -> Outcome:
         if self.sums and self.additive:
-            return self.additive.outcome(
-                self.additive.centre + self.sums.draw(rng), self.additive.truth, "sums"
-            )
+            return self.additive.outcome(self.additive.centre + self.sums.draw(rng), self.additive.truth, "sums")
         return self.score(self.parts.model.draw(self.n, rng))
 
     def score(self, drawn: Sample) -> Outcome:
@@ -158,20 +140,10 @@ class Trial:
         assert isinstance(parts.loss, Loss)
         sample, (low, high) = self._observed(model.draw(self.n, rng), clean), parts.loss.region(model)
         ends = (low, high) if low < high else model.region if clean else (low - 2, high + 2)
-        at, bandwidth = parts.line(ends, 161), self._bandwidth(sample)
-        estimate = parts.estimator.prepare(at, model.bandwidths(bandwidth, self.n), clean and clean.x)(
-            *sample
-        )
+        at, bandwidth = diagonal(np.linspace(*ends, 161), model.dimension), self._bandwidth(sample)
+        estimate = parts.estimator.prepare(at, model.bandwidths(bandwidth, self.n), clean and clean.x)(*sample)
         x = sample.x.reshape(-1, model.dimension).mean(axis=1)
-        shown = slice(
-            None, None, len(x) // 400 + 1 if model.dimension == 1 and not parts.estimator.target else len(x)
-        )
-        curves = {
-            "at": np.linspace(*ends, 161),
-            "estimate": estimate,
-            "truth": model.truth(at, parts.estimator.target),
-        }
+        shown = slice(None, None, len(x) // 400 + 1 if model.dimension == 1 and not parts.estimator.target else len(x))
+        curves = {"at": np.linspace(*ends, 161), "estimate": estimate, "truth": model.truth(at, parts.estimator.target)}
         curves |= {"x": x[shown][1:]} | ({} if sample.y is None else {"y": sample.y.ravel()[shown][1:]})
-        return {"n": self.n, "bandwidth": bandwidth} | {
-            key: values.round(6).tolist() for key, values in curves.items()
-        }
+        return {"n": self.n, "bandwidth": bandwidth} | {key: values.round(6).tolist() for key, values in curves.items()}

@@ -11,22 +11,12 @@ from simstudy.errors import InputError, quote, require, shorten, suggest
 from simstudy.tables import numbers
 from simstudy.tables.sheet import Sheet
 
-SIZE_NAMES = (
-    "n",
-    "t",
-    "size",
-    "sample_size",
-    "sample size",
-    "samplesize",
-    "sample.size",
-    "nobs",
-    "n_obs",
-    "n_samples",
-)
+SIZE_NAMES = ("n", "t", "size", "sample_size", "sample size", "samplesize", "sample.size", "nobs", "n_obs", "n_samples")
 ERROR_NAMES = ("error", "err", "loss", "risk", "mse", "rmse", "mise", "ise", "mae", "sup_error", "estimate")
 SE_NAMES = ("se", "stderr", "std_error", "risk_se", "mcse")
 _BOOKKEEPING = re.compile(
-    r"\(unnamed.*|unnamed.*|(rep|sim|iter|run|trial|seed|index|row|id|draw)(lication|licate|ulation|ation)?s?([ _.]?(id|no|num))?|[ir]"
+    r"\(?unnamed.*|[ir]|(rep|sim|iter|run|trial|seed|index|row|id|draw)(lication|licate|ulation|ation)?s?"
+    r"([ _.]?(id|no|num))?"
 )
 
 
@@ -64,9 +54,7 @@ def size_column(sheet: Sheet) -> str:
     head = sheet.frame.head(50).astype("str")
     labelled = [name for name, cells in head.items() if cells.str.fullmatch(r"[nNT]\s*=\s*\d.*").all()]
     unnamed = ["1"] if list(head.columns) == ["1", "2"] else []
-    return _only(
-        sheet, named(sheet, SIZE_NAMES) or labelled or unnamed, "the sample size", "--n or --n-from-name"
-    )
+    return _only(sheet, named(sheet, SIZE_NAMES) or labelled or unnamed, "the sample size", "--n or --n-from-name")
 
 
 def error_column(sheet: Sheet, taken: Collection[str | None]) -> str:
@@ -76,10 +64,7 @@ def error_column(sheet: Sheet, taken: Collection[str | None]) -> str:
         if name not in taken and not _BOOKKEEPING.fullmatch(name.lower()) and numbers.is_numeric(cells)
     ]
     return _only(
-        sheet,
-        [name for name in named(sheet, ERROR_NAMES) if name not in taken] or free,
-        "the error",
-        "--error",
+        sheet, [name for name in named(sheet, ERROR_NAMES) if name not in taken] or free, "the error", "--error"
     )
 
 
@@ -89,11 +74,7 @@ def factor(frame: pd.DataFrame, n: Array, taken: Collection[str | None]) -> str 
         if name in taken or _BOOKKEEPING.fullmatch(name.lower()) or cells.iloc[:5000].nunique() > 50:
             continue
         counts = pd.crosstab(n, cells.to_numpy())
-        if (
-            counts.shape[1] < 2
-            or counts.shape[1] > 50
-            or not len(counts := counts[(counts > 0).sum(axis=1) > 1])
-        ):
+        if counts.shape[1] < 2 or counts.shape[1] > 50 or not len(counts := counts[(counts > 0).sum(axis=1) > 1]):
             continue
         seen = counts.to_numpy()
         balanced = np.sort(seen, axis=1)[:, -2] * 3 >= seen.max(axis=1)

@@ -58,8 +58,7 @@ def _filtered(page: Sheet, conditions: Sequence[str]) -> None:
         require(equals, "--where", f"must be COLUMN=VALUE, not {quote(condition)}.")
         cells = page.frame[columns.find(page, name, "--where")].astype("str")
         same = (cells == value) | (
-            pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
-            == pd.to_numeric(value, errors="coerce")
+            pd.to_numeric(cells.str.replace(",", "."), errors="coerce") == pd.to_numeric(value, errors="coerce")
         )
         require(
             same.any(),
@@ -117,8 +116,7 @@ def _read(path: Path, request: Request) -> tuple[pd.DataFrame, pd.DataFrame, dic
     read = {"n": n, "loss": numbers.values(page, error)} | ({"se": numbers.values(page, se)} if se else {})
     read |= {"replication": page.frame[paired].astype("str").to_numpy()} if paired else {}
     read |= {
-        f"by {name}": page.frame[column].astype("str").fillna("").to_numpy()
-        for name, column in zip(request.by, by)
+        f"by {name}": page.frame[column].astype("str").fillna("").to_numpy() for name, column in zip(request.by, by)
     }
     others = page.frame.loc[
         :, ~page.frame.columns.isin([size, error, se, paired, *by]) & ~page.frame.columns.duplicated()
@@ -131,9 +129,7 @@ def _error_or_one_size(page: Sheet, taken: list[str | None], n: float) -> str:
     try:
         return columns.error_column(page, taken)
     except InputError as error:
-        raise InputError(
-            f"{error} It also has only one sample size, n = {int(n):,}; a rate needs several."
-        ) from None
+        raise InputError(f"{error} It also has only one sample size, n = {int(n):,}; a rate needs several.") from None
 
 
 def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[dict[str, Any]]]:
@@ -153,12 +149,12 @@ def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[d
     keys = [f"by {name}" for name in request.by]
     parts = frame.groupby(keys, sort=False) if keys else [((), frame)]
     require(len(parts) <= limits.SWEEP_CELLS, "--by", f"gives more than {limits.SWEEP_CELLS} groups.")
-    source, groups = str(paths[0]) if len(paths) == 1 else "The files", []
+    source, groups = str(paths[0]) if len(paths) == 1 else "The set of files", []
     sizes = frame["n"].unique()
     require(
         len(sizes) > 1,
         source,
-        f"{'has' if len(paths) == 1 else 'have'} only one sample size, n = {int(sizes[0]):,}, in {len(frame):,} rows. A rate needs several.",
+        f"has only one sample size, n = {int(sizes[0]):,}, in {len(frame):,} rows. A rate needs several.",
     )
     require(
         len(sizes) <= 10 * limits.SIZES,
@@ -167,20 +163,13 @@ def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[d
     )
     for levels, rows in parts:
         repeated = rows["n"].duplicated().any()
-        if (
-            repeated
-            and not request.pool
-            and (name := columns.factor(rest.loc[rows.index], rows["n"].to_numpy(), ()))
-        ):
+        if repeated and not request.pool and (name := columns.factor(rest.loc[rows.index], rows["n"].to_numpy(), ())):
             values = shorten(", ".join(rest[name].astype("str").fillna("").unique()[:5]))
             raise InputError(
-                f"{source}: column {quote(name)} splits the rows into groups ({values}). Add --by {name}, or --pool if they are replications of one study."
+                f"{source}: column {quote(name)} splits the rows into groups ({values}). "
+                f"Add --by {name}, or --pool if they are replications of one study."
             )
-        require(
-            not (repeated and "se" in rows),
-            "--se",
-            "needs one row per size; add --by to separate the groups.",
-        )
+        require(not (repeated and "se" in rows), "--se", "needs one row per size; add --by to separate the groups.")
         require("se" not in rows or not (rows["se"] < 0).any(), "--se", "holds a negative standard error.")
         require(
             "se" not in rows or not (rows["se"].isna() & rows["loss"].notna()).any(),
@@ -193,9 +182,6 @@ def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[d
             "repeats a value within one size.",
         )
         groups.append(
-            Group(
-                dict(zip(request.by, levels)),
-                {name: rows[name].to_numpy() for name in rows if name not in keys},
-            )
+            Group(dict(zip(request.by, levels)), {name: rows[name].to_numpy() for name in rows if name not in keys})
         )
     return groups, list(accounts)

@@ -42,9 +42,9 @@ def _floats(text: pd.Series) -> Array:
     try:
         return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     except ValueError:
-        return pd.to_numeric(
-            text.str.replace(r"(\d)[dD]([-+]?\d)", r"\1e\2", regex=True), errors="coerce"
-        ).to_numpy(float, na_value=np.nan)
+        return pd.to_numeric(text.str.replace(r"(\d)[dD]([-+]?\d)", r"\1e\2", regex=True), errors="coerce").to_numpy(
+            float, na_value=np.nan
+        )
 
 
 def _stop(sheet: Sheet, column: str, bad: "Array | pd.Series", problem: str) -> None:
@@ -61,10 +61,7 @@ def decimal_mark(sheet: Sheet) -> str | None:
     marks = [
         mark
         for mark in ".,"
-        if (
-            cells.str.fullmatch(rf"\d*[{mark}]\d+([eE][-+]?\d+)?")
-            & ~cells.str.fullmatch(_GROUPED % f"[{mark}]")
-        ).any()
+        if (cells.str.fullmatch(rf"\d*[{mark}]\d+([eE][-+]?\d+)?") & ~cells.str.fullmatch(_GROUPED % f"[{mark}]")).any()
     ]
     return marks[0] if len(marks) == 1 else None
 
@@ -130,9 +127,7 @@ def sizes(sheet: Sheet, column: str) -> Array:
                 )
                 text = text if whole and mark == sign else text.str.replace(sign, "")
         powers = text.str.extract(r"^(\d{1,2})(?:\^|\*\*)(\d{1,2})$").astype(float)
-        numbers = np.where(powers[0].notna(), powers[0] ** powers[1], _floats(text.str.replace(",", ".")))[
-            codes
-        ]
+        numbers = np.where(powers[0].notna(), powers[0] ** powers[1], _floats(text.str.replace(",", ".")))[codes]
     fine = (numbers >= 2) & (numbers <= limits.SIZE) & (np.abs(numbers - np.round(numbers)) <= 1e-9 * numbers)
     _stop(sheet, column, ~fine, "is not a sample size: it must be a whole number of at least 2.")
     return np.round(numbers)

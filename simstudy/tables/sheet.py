@@ -30,9 +30,7 @@ class Sheet:
 
 def _rows(path: Path, sheet: str | None) -> list[list[str]]:
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        pages = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl"
-        )
+        pages = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
         filled = [name for name, page in pages.items() if page.size]
         require(
             sheet or len(filled) < 2,
@@ -58,15 +56,9 @@ def _header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, int]:
     width = Counter(len(filled[i]) for i in numeric).most_common(1)[0][0] if numeric else 0
     order = list(filled)
     candidates = [
-        i
-        for i, below in pairwise(order)
-        if i not in numeric and below in numeric and 2 * len(filled[i]) >= width
+        i for i, below in pairwise(order) if i not in numeric and below in numeric and 2 * len(filled[i]) >= width
     ]
-    named = [
-        i
-        for i in order[:-1]
-        if any(cell.lower() in wanted for cell in filled[i]) and 2 * len(filled[i]) > width
-    ]
+    named = [i for i in order[:-1] if any(cell.lower() in wanted for cell in filled[i]) and 2 * len(filled[i]) > width]
     if header := [i for i in candidates if i in named] or named or candidates:
         return header[0], header[0] + 1
     return -1, min(numeric, default=len(rows))
@@ -90,9 +82,7 @@ def read(path: Path, wanted: Collection[str], sheet: str | None = None) -> Sheet
     except InputError:
         raise
     except Exception as error:  # each reader has errors of its own
-        raise InputError(
-            f"{path} cannot be read as a table: {shorten(error, 120) or type(error).__name__}."
-        ) from None
+        raise InputError(f"{path} cannot be read as a table: {shorten(error, 120) or type(error).__name__}.") from None
     header, first = _header(rows, wanted)
     require(first < len(rows), str(path), "holds no rows of numbers.")
     return _framed(path, rows, header, first)
@@ -102,9 +92,7 @@ def _framed(path: Path, rows: list[list[str]], header: int, first: int) -> Sheet
     names = [cell.strip() for cell in rows[header]] if header >= 0 else []
     width = max(map(len, rows[first:]))
     require(
-        width <= limits.COLUMNS,
-        str(path),
-        f"has more than {limits.COLUMNS:,} columns. Put each replication in a row.",
+        width <= limits.COLUMNS, str(path), f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
     )
     padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows[first:]]
     frame = pd.DataFrame(padded, index=range(first + 1, len(rows) + 1), dtype="str").fillna("")
@@ -123,13 +111,9 @@ def _framed(path: Path, rows: list[list[str]], header: int, first: int) -> Sheet
         frame = frame.iloc[:, :-1]
     if names and frame.shape[1] > len(names):
         extra = frame.iloc[:, -1] != ""
-        row_names = (
-            frame.shape[1] == len(names) + 1 and extra.all() and frame.iloc[:, 0].is_unique and len(names) > 1
-        )
+        row_names = frame.shape[1] == len(names) + 1 and extra.all() and frame.iloc[:, 0].is_unique and len(names) > 1
         row_names = row_names and list(frame.iloc[:3, 0]) == ["1", "2", "3"][: len(frame)]
-        problem = (
-            "has more cells than the header. Numbers with decimal commas need quotes or another separator."
-        )
+        problem = "has more cells than the header. Numbers with decimal commas need quotes or another separator."
         require(row_names, f"{path}, row {extra.idxmax()}", problem)
         names = ["", *names]  # as R's write.table saves them
     frame = frame.reindex(columns=range(max(len(names), frame.shape[1])), fill_value="")

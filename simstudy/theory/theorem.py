@@ -99,13 +99,9 @@ class Claim:
 class Theorem:
     bound: str
     title: str = "The stated bound"
-    params: dict[str, Any] = field(
-        default_factory=dict
-    )  # numbers or formulas; they outrank the study's values
+    params: dict[str, Any] = field(default_factory=dict)  # numbers or formulas; they outrank the study's values
     assumptions: dict[str, str] = field(default_factory=dict)  # a sentence, and the condition that checks it
-    power: float | None = (
-        None  # 1 if it bounds the error and 2 its square; None if it bounds the loss as given
-    )
+    power: float | None = None  # 1 if it bounds the error and 2 its square; None if it bounds the loss as given
     mode: str = "in mean"
     when: str = "0"  # the studies for which `theory=auto` takes it
 
@@ -117,22 +113,14 @@ class Theorem:
             require(free, f"params.{name}", "is not a free name: choose another.")
 
     def _with_params(self, known: Known) -> Known:
-        known = known.adding(
-            {name: value for name, value in self.params.items() if not isinstance(value, str)}
-        )
+        known = known.adding({name: value for name, value in self.params.items() if not isinstance(value, str)})
         for name, value in self.params.items():
             key = f"theory.params.{name}"
             if isinstance(value, str):
                 tree, numbers = parse(value, key, known.values), known.numbers()
-                known = known.adding(
-                    {name: constant(tree, numbers, key) if tree.names() <= numbers.keys() else None}
-                )
+                known = known.adding({name: constant(tree, numbers, key) if tree.names() <= numbers.keys() else None})
             else:
-                require(
-                    isinstance(value, int | float) and not math.isnan(value),
-                    key,
-                    "must be a number or a formula.",
-                )
+                require(isinstance(value, int | float) and not math.isnan(value), key, "must be a number or a formula.")
         return known
 
     def _needs(self, known: Known, key: str = "theory.bound") -> list[str]:
@@ -170,8 +158,7 @@ class Theorem:
             )
         known = known.adding({"phi": bandwidth and -bandwidth.power})
         checks = {
-            text: known.check(str(condition), "theory.assumptions")
-            for text, condition in self.assumptions.items()
+            text: known.check(str(condition), "theory.assumptions") for text, condition in self.assumptions.items()
         }
         parameters = {name: numbers[name] for name in needed}
         return Claim(self.title, self.bound, self.mode, bound, bandwidth, individuals, parameters, checks)

@@ -15,9 +15,7 @@ def variances(weights: Iterable[Array], autocovariance: Array) -> Array:
     for w in weights:
         half = fft.next_fast_len(len(w), real=True)
         if half not in spectra:
-            spectra[half] = (
-                fft.dct(np.pad(autocovariance[: half + 1], (0, half + 1))[: half + 1], type=1) / half
-            )
+            spectra[half] = fft.dct(np.pad(autocovariance[: half + 1], (0, half + 1))[: half + 1], type=1) / half
             spectra[half][[0, -1]] /= 2
         transform = fft.rfft(w, 2 * half)
         out.append(np.sum(spectra[half] * (transform.real**2 + transform.imag**2)))

@@ -1,0 +1,35 @@
+"""How often the interval covers an exponent that is known exactly: python benchmarks/interval_coverage.py [SEEDS].
+
+The study is the squared error of the mean of an AR(1) path. Its risk has a closed form, whose slope on
+the ladder is within 0.001 of 1.
+"""
+
+import sys
+
+from joblib import Parallel, delayed
+from numpy.random import Generator
+
+import simstudy as ss
+
+SIZES = [512, 1024, 2048, 4096, 8192]
+DESIGNS = {"independent samples": {}, "nested paths": {"nested": True}, "precision=0.05": {"precision": 0.05}}
+PROCESS = ss.AR1(0.5)
+
+
+def error(n: int, rng: Generator) -> float:
+    return PROCESS.sample(n, rng).mean() ** 2
+
+
+def covers(seed: int, settings: dict) -> bool:
+    low, high = ss.verify(error, "1/n", SIZES, seed=seed, backend="threads", jobs=1, **settings).interval
+    return low <= 1 <= high
+
+
+def main(seeds: int = 300) -> None:
+    for name, settings in DESIGNS.items():
+        covered = sum(Parallel(n_jobs=-1)(delayed(covers)(seed, settings) for seed in range(seeds)))
+        print(f"{name}: {covered} of {seeds} ({covered / seeds:.1%})")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
