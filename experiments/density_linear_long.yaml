@@ -2,7 +2,7 @@ defaults:
   - override /model: density
   - override /process: ma_inf
   - override /bandwidth: power
-claim: "(3.12): a Gaussian process of the same size, 0.3, converges where f' is not 0"
+claim: "(3.12): a Gaussian process of size 0.3 converges at the usual bandwidth, where f' is not 0"
 process: {theta: 0.65}
 estimator: {kernel: gaussian}
 loss: {at: 0.5}

@@ -3,5 +3,5 @@ defaults:
 claim: "Theorem 3.2 is attained for v < 1"
 process: {q: 0.5}
 estimator: {kernel: epanechnikov}
-bandwidth: {scale: 2}
+bandwidth: {scale: 1}
 expect: attained  # the variance is T^-v b^-2, so 1/3

@@ -4,6 +4,6 @@ claim: "Figure 1, r = 1: the variance at the corollary's bandwidth, on the stick
 model: {smoothness: 1}
 process: {size: 1.5, q: 1}
 estimator: {kernel: epanechnikov}
-bandwidth: {scale: 0.1}
+bandwidth: {scale: 1}
 loss: {part: stochastic}
 expect: holds  # the bound is not sharp here

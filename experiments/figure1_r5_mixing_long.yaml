@@ -4,6 +4,8 @@ claim: "Figure 1, r = 5: the variance at the corollary's bandwidth, on the stick
 model: {smoothness: 5}
 process: {size: 0.5, q: 1}
 estimator: {kernel: epanechnikov6}
-bandwidth: {scale: 2}
+bandwidth: {scale: 3}
+sizes: {min: 2**9, max: 2**15}
+replications: 3000
 loss: {part: stochastic}
 expect: attained  # the variance is T^-v b^-2

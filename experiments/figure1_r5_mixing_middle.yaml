@@ -4,6 +4,6 @@ claim: "Figure 1, r = 5: the variance at the corollary's bandwidth, on the stick
 model: {smoothness: 5}
 process: {size: 1.5, q: 1}
 estimator: {kernel: epanechnikov6}
-bandwidth: {scale: 0.2}
+bandwidth: {scale: 1.5}
 loss: {part: stochastic}
 expect: holds  # the bound is not sharp here

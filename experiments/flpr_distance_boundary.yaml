@@ -1,6 +1,6 @@
 defaults:
   - flpr_distance
-claim: "Beyond Theorem 3: on [0, 1] the distance has the exponent 13/10"
+claim: "Beyond Theorem 3: on [0, 1], FLPR - GLPR has the exponent 13/10"
 theory: {bound: n^(-1/2) / (n*h)}
 sizes: {max: 2**18, factor: 4}
 replications: 2500

@@ -1,5 +1,5 @@
 defaults:
   - lpr_mise
   - override /estimator: flpr
-claim: "FLPR's MISE on the same data"
+claim: "FLPR's MISE at rho = 0.9, on LPR's data"
 expect: holds  # the classical 4/5

@@ -1,5 +1,5 @@
 defaults:
   - lpr_mise
   - override /estimator: glpr
-claim: "GLPR's MISE on the same data"
+claim: "GLPR's MISE at rho = 0.9, on LPR's data"
 expect: holds  # the classical 4/5

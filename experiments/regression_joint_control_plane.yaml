@@ -1,6 +1,6 @@
 defaults:
   - regression_joint_control
-claim: "Control: it misses that rate in two dimensions too"
+claim: "Control: a sticky design in two dimensions misses the rate for independent data"
 model: {dimension: 2}
 process: {size: 0.3, q: 0}
 bandwidth: {exponent: 1/6}

@@ -1,7 +1,7 @@
 defaults:
   - regression_long_design
   - override /loss: mise
-claim: "Beyond Theorem 4.1: that design keeps the rate for independent data"
+claim: "Beyond Theorem 4.1: a long-memory design keeps the rate for independent data"
 loss: {quantile: 0.5}
 theory: {bound: b^4 + 1/(T*b)}
 sizes: {min: 2**9, max: 2**17}

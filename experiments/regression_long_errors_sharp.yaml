@@ -1,6 +1,6 @@
 defaults:
   - regression_long_errors
-claim: "Beyond Theorem 4.1: those errors cost T^-u, with no factor 1/b"
+claim: "Beyond Theorem 4.1: long-memory errors cost T^-u, with no factor 1/b"
 loss: {quantile: null}
 theory: {bound: b^4 + 1/(T*b) + T^-u}
 sizes: {min: 2**6, max: 2**14, factor: 4}

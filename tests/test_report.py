@@ -80,9 +80,9 @@ def test_report_rebuilds_everything_and_runs_no_user_code(cli):
 
 def test_a_reproduction_has_its_exhibits_and_resumes(cli):
     call = cli("reproduce", "*_mise", "sizes.max=4000", "replications=30", "seed=3", "--out", "run", "--json")
-    assert [each["label"] for each in call.json["results"]] == ["flpr_mise", "glpr_mise", "lpr_mise"]
+    assert [each["label"] for each in call.json["results"]] == ["lpr_mise", "glpr_mise", "flpr_mise"]
     (exhibit,) = call.json["exhibits"]
-    flpr, _, lpr = (each["risk"][0] for each in call.json["results"])
+    lpr, _, flpr = (each["risk"][0] for each in call.json["results"])
     assert exhibit["rows"][0][1].startswith(f"{flpr / lpr:.3f}")
     shutil.rmtree("run/2-glpr_mise")
     assert cli("resume", "run", "--json").json == call.json

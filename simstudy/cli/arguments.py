@@ -76,7 +76,7 @@ def _commands(root: _Parser) -> dict[str, argparse.ArgumentParser]:
         "a glob on their names, then seed=S",
         out=True,
     )
-    reproduce.add_argument("--full", action="store_true", help="go to four times the size, with twice the replications")
+    reproduce.add_argument("--full", action="store_true", help="take each ladder four times as far")
     check = command(
         "check",
         "rerun a baseline's studies and report what moved",

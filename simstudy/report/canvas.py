@@ -4,16 +4,21 @@ import io
 import math
 import textwrap
 import warnings
+from functools import cache
 from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from PIL import Image
 
 WIDTH = 3.4  # inches
 INK, ACCENT, GREY = "#111111", "#1f5fa8", "#777777"
+_WARM, _DPI = "#c2571a", 200
 _STYLE = {
     "font.size": 7.5,
     "axes.titlesize": 8,
@@ -38,14 +43,14 @@ def style() -> Any:
 
 def series() -> Any:
     """Endless distinct styles for several series."""
-    looks = list(zip([INK, ACCENT, "#c2571a", GREY], "os^D", ["-", "--", "-.", ":"]))
+    looks = list(zip([INK, ACCENT, _WARM, GREY], "os^D", ["-", "--", "-.", ":"]))
     return cycle(
         {"color": colour, "marker": marker, "linestyle": line, "markerfacecolor": fill or colour}
         for fill, (colour, marker, line) in product([None, "white"], looks)
     )
 
 
-def panels(title: str, *heights: float, left: float = 0.56, bottom: float = 0.4) -> tuple[Figure, list[Axes]]:
+def panels(title: str, *heights: float, left: float = 0.62, bottom: float = 0.4) -> tuple[Figure, list[Axes]]:
     """Stacked axes of the given heights in inches. Fixed margins spare matplotlib a second layout pass."""
     lines = textwrap.wrap(title, 54, max_lines=3)
     top, gap = 0.1 + 0.14 * len(lines), 0.1
@@ -70,7 +75,7 @@ def log_ticks(axis: Any, labelled: bool = True) -> None:
     span = high - low
     steps: Any = (
         (1,)
-        if span > 2.2
+        if span > 2
         else (1, 2, 5)
         if span > 0.7
         else (1, 1.5, 2, 3, 4, 5, 6, 8)
@@ -91,8 +96,21 @@ def log_ticks(axis: Any, labelled: bool = True) -> None:
 def render(figure: Figure, kind: str) -> bytes:
     out = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # a label may hold glyphs that the font lacks
-        options: dict[str, Any] = (
-            {"metadata": {"CreationDate": None}} if kind == "pdf" else {"pil_kwargs": {"compress_level": 3}}
-        )
-        figure.savefig(out, format=kind, dpi=200, **options)
+        if kind == "pdf":
+            figure.savefig(out, format="pdf", metadata={"CreationDate": None})
+        else:  # a palette makes a report with hundreds of figures a third of the size
+            figure.set_dpi(_DPI)
+            (canvas := FigureCanvasAgg(figure)).draw()
+            image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            image.quantize(palette=_palette(), dither=Image.Dither.NONE).save(out, "png", dpi=(_DPI, _DPI))
     return out.getvalue()
+
+
+@cache
+def _palette() -> Image.Image:
+    """Each of our colours, fading to white."""
+    shades = np.linspace(0, 1, 20)[:, None, None]
+    colours = 1 - shades * (1 - to_rgba_array(["black", ACCENT, _WARM])[:, :3])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette((255 * colours).round().astype(np.uint8).tobytes())
+    return palette

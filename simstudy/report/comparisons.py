@@ -104,6 +104,6 @@ def exhibit(spec: dict[str, Any], results: list[Result]) -> Figure:
         axes.plot(curve["x"], curve["y"], label=curve["label"], **look | {"marker": ""})
     for points, look in zip(spec["points"], series()):
         _measured(axes, points, {result["label"]: result for result in results}, look)
-    axes.set(xlabel=spec["axis"], ylabel="Exponent of the squared error", ylim=(0, None))
+    axes.set(xlabel=spec["axis"], ylabel="Exponent of the squared error")
     axes.legend(loc="lower right")
     return figure

@@ -1,5 +1,6 @@
 """The figures of one result."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ from simstudy.report.rows import Result
 def _risk_name(result: Result) -> str:
     quantile = result.get("quantile")
     kind = "Mean" if not quantile else "Median" if quantile == 0.5 else f"{quantile:g}-quantile of the"
-    return f"{kind} {(result.get('loss') or 'error').split(' part of the ')[-1]}"
+    return textwrap.fill(f"{kind} {(result.get('loss') or 'error').split(' part of the ')[-1]}", 34, max_lines=2)
 
 
 def _points(axes: Axes, result: Result, label: str, **look: Any) -> None:

@@ -10,20 +10,18 @@ from simstudy.config.text import load_file
 from simstudy.errors import quote, require, suggest
 from simstudy.runs import jobs, sweep
 
-_FULL = {"sizes": 4, "replications": 2}  # how much further `--full` goes
+_FULL = 4  # how many times further `--full` takes each ladder
+_TOPICS = ("lpr_ar1", "lpr", "glpr", "flpr", "density", "figure1", "regression", "volatility", "panel")
 
 
 def claims() -> list[str]:
-    """The shipped experiments that name a claim."""
-    return [name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")]
+    """The shipped experiments that name a claim, in the papers' order."""
+    names = [name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")]
+    return sorted(names, key=lambda name: next((i for i, topic in enumerate(_TOPICS) if name.startswith(topic)), 99))
 
 
 def _longer(name: str) -> dict[str, Any]:
-    settings = build.settings(resolve(name, {}))
-    return {
-        "sizes.max": settings.sizes.max * _FULL["sizes"],
-        "replications": settings.replications * _FULL["replications"],
-    }
+    return {"sizes.max": _FULL * build.settings(resolve(name, {})).sizes.max}
 
 
 def plan(pattern: str | None, full: bool, overrides: Mapping[str, Any], command: str) -> dict[str, Any]:
