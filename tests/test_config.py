@@ -66,6 +66,10 @@ def test_values_need_no_hydra_quoting():
     assert (found["theory"]["bound"], found["label"]) == ("max(h^2, sqrt(log(n)/(n*h)))", "é, ${x}")
 
 
+def test_the_last_value_of_a_key_counts():
+    assert config("lpr_ar1", "seed=1", "seed=2")["seed"] == 2
+
+
 def test_references_resolve():
     assert config("lpr_ar1", "estimator=glpr", "estimator.rho=${noise.rho}")["estimator"]["rho"] == 0.6
 
@@ -117,7 +121,6 @@ def test_it_composes_inside_another_hydra_application():
         ("run lpr_ar1 noise.rho=nan", "noise.rho"),
         ("run lpr_ar1 noise.rho=", "noise.rho needs a value"),
         ("run lpr_ar1 noise.rho=0,5", "Add -m"),
-        ("run lpr_ar1 noise.rho=0.1 noise.rho=0.2", "given twice"),
         ("run lpr_ar1 noise.rho 0.5", "KEY=VALUE"),
         ("run lpr_ar1 noise.rho=${nope}", "noise.rho"),
         ("run lpr_ar1 sizes.max=100", "sizes.min = 1,024 is above sizes.max"),

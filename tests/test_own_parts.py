@@ -25,6 +25,14 @@ def test_functions_stand_in_for_every_shipped_part():
     np.testing.assert_allclose(loss("lpr_ar1", own), loss("lpr_ar1", {}), rtol=1e-9)
 
 
+def test_the_stated_density_of_a_custom_process_is_the_truth_as_it_stands():
+    own = {"process": lambda n, rng: ss.AR1(0.6).sample(n, rng), "model.function": "exp(-x^2/2)/sqrt(2*pi)"}
+    own["bandwidth"] = lambda x: 2 * (np.log(len(x)) / len(x)) ** 0.2
+    np.testing.assert_allclose(loss("kde_ar1", own), loss("kde_ar1", {}), rtol=1e-9)
+    with pytest.raises(ValueError, match=r"model\.function integrates to 2\.5066"):
+        loss("kde_ar1", own | {"model.function": "exp(-x^2/2)"})
+
+
 def test_scikit_learn_classes_objects_and_factories_agree():
     by_class = loss(
         "lpr_ar1", {"estimator._target_": "sklearn.neighbors.KNeighborsRegressor", "estimator.params.n_neighbors": 30}

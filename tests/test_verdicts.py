@@ -114,6 +114,30 @@ def test_a_stochastic_part_that_the_bias_hides_is_found():
     assert "outside the theorem's assumptions" in fit.reason
 
 
+@pytest.mark.parametrize(("sd", "verdict"), [(1, "holds"), (1e-4, "inconclusive")])
+def test_a_bias_that_is_still_on_its_way_to_its_rate_is_no_violation(sd, verdict):
+    """The bias at the boundary has a large term in h^3, so its exponent on the ladder is 0.345."""
+    fit = ss.run("lpr_ar1", {"model.function": "exp(-x)*cos(4*x)", "noise.sd": sd}).fits[0]
+    assert fit.terms["bias"]["exponent"] < 0.36
+    assert (fit.verdict, fit.terms["bias"]["verdict"]) == (verdict, "holds")
+
+
+def test_a_bias_that_the_noise_hides_is_found():
+    """It is of order h. Dividing out the spare (log n)^0.2 adds 0.2 / ln n to its exponent."""
+    overrides = {"model.function": "abs(x - 1/2)/20", "theory.bound": "h^2 + sqrt(log(n)/(n*h))"}
+    fit = ss.run("lpr_ar1", overrides).fits[0]
+    assert fit.exponent > 0.4
+    assert (fit.verdict, fit.terms["bias"]["exponent"]) == ("violated", pytest.approx(0.2 + 0.2 * 0.1, abs=0.005))
+
+
+def test_a_sticky_design_that_lags_is_no_violation():
+    """Theorem 4.3 is true here, but at so small a bandwidth the fit alone would call it violated."""
+    overrides = {"process.size": 1.5, "process.shape": "uniform", "process.sd": 3**-0.5, "bandwidth.scale": 0.25}
+    fit = ss.run("regression_joint_long", overrides | {"sizes": [512, 2048, 8192, 32768], "replications": 4000}).fits[0]
+    assert fit.interval[1] < fit.theory_exponent - 0.03
+    assert fit.verdict == "inconclusive"
+
+
 @pytest.mark.parametrize(("rate", "detected"), [("sqrt(log(log(n))/n)", False), ("n^-0.62", True)])
 def test_pathwise_growth(rate, detected):
     fit = ss.verify(lambda n, rng: abs(rng.normal(size=n).mean()), rate, 2 ** np.arange(4, 14), nested=True)

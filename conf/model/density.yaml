@@ -7,6 +7,6 @@ defaults:
   - /theory@_global_.theory: auto
 _target_: simstudy.models.density.Density
 function: null
-support: [-3, 3]
+support: null  # [-3, 3]; the whole line for the stated density of a custom process
 dimension: 1
 smoothness: null

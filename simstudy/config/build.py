@@ -14,7 +14,7 @@ from simstudy.config.coerce import coerce, parameter
 from simstudy.config.groups import GROUPS
 from simstudy.config.resolve import Config, custom_parts
 from simstudy.errors import InputError, ParameterError, require, require_option, shorten
-from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth
+from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, takes_y
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.custom import CustomEstimator, builds, fits
 from simstudy.models.base import Model
@@ -98,9 +98,9 @@ def _part(config: Config, part: str, **ready: Any) -> Any:
         with _within(f"{part}.params"):
             return target(**params)
     if wrapper is CustomEstimator:
-        density = config["model"]["name"] == "density"
         arguments = [] if learner else ["n", "bandwidth"] if builds(target) else arguments
-        arguments = [name for name in arguments if name != "y" or not density]
+    if config["model"]["name"] == "density" and not (wrapper is CustomBandwidth and takes_y(partial(target, **params))):
+        arguments = [name for name in arguments if name != "y"]
     user_code.require_signature(target, arguments, params, key)
     return _instantiate(wrapper, values, part, function=partial(target, **params))
 

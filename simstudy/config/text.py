@@ -46,6 +46,7 @@ def load(source: bytes | str, name: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        hint += " It holds non-breaking spaces; retype them." * (isinstance(source, bytes) and b"\xc2\xa0" in source)
         raise InputError(f"{name}{line}: this is not valid YAML ({shorten(error.problem, 120)}).{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
@@ -78,7 +79,7 @@ def _value(text: str, key: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1]
     if key in ("label", "claim"):
-        return text
+        return text.encode(errors="surrogateescape").decode(errors="replace")
     return load(text, key) if text[:1] in ("[", "{") else scalar(text)
 
 
@@ -98,13 +99,15 @@ def _swept(text: str, key: str) -> list[Any]:
 
 
 def arguments(words: Iterable[str], sweep: bool = False) -> dict[str, list[Any]]:
-    """Each KEY=VALUE as the list of its values. Formulas need no quotes beyond the shell's."""
+    """Each KEY=VALUE as the list of its values. Formulas need no quotes beyond the shell's.
+
+    As in Hydra, the last value given for a key counts.
+    """
     found: dict[str, list[Any]] = {}
     for word in words:
         key, equals, text = word.partition("=")
         key = key.strip().lstrip("+")
         require(equals and key, quote(word), "is not of the form KEY=VALUE.")
-        require(key not in found, key, "is given twice.")
         found[key] = [_value(text, key)] if key in ("label", "claim") else _swept(text, key)
         hint = "Add -m to sweep over them, write a list in [brackets], or use a decimal point."
         require(sweep or len(found[key]) == 1, key, f"has several values, {quote(text)}. {hint}")

@@ -1,5 +1,6 @@
 """Bandwidth rules: schedules in n, the rule of thumb, the oracle, and a user's function."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -170,9 +171,15 @@ class Oracle(Bandwidth):
         return float(centre * np.exp(steps[best]))
 
 
+def takes_y(function: Callable[..., float]) -> bool:
+    """Whether a user's rule has a second positional parameter."""
+    kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+    return sum(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds) > 1
+
+
 @dataclass(frozen=True, kw_only=True)
 class CustomBandwidth(Bandwidth):
-    """`function(x, y)`, where y is None for densities. Give `exponent` if h is known to fall as n^-exponent."""
+    """`function(x, y)`, where densities have no y, or None. Give `exponent` if h is known to fall as n^-exponent."""
 
     function: Callable[..., float]
     exponent: float | None = None
@@ -183,4 +190,5 @@ class CustomBandwidth(Bandwidth):
         return None if self.exponent is None else Order(-exact(self.exponent))
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        return float(self.function(x.copy(), None if y is None else y.copy()))
+        rest = [y.copy()] if y is not None else [None] * takes_y(self.function)
+        return float(self.function(x.copy(), *rest))

@@ -13,7 +13,7 @@ from simstudy.estimators.base import KernelEstimator
 from simstudy.models.base import Kinks, Model, Sample, declared, merged
 from simstudy.models.population import chosen_law, expected_sums, reshaped
 from simstudy.processes.base import Process
-from simstudy.processes.laws import Law
+from simstudy.processes.laws import Law, stated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,18 +26,24 @@ class Density(Model):
 
     process: Process
     function: str | None = None
-    support: tuple[float, ...] = (-3.0, 3.0)
+    support: tuple[float, ...] | None = None
 
     kind = "density"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = self._chosen or self.process.facts.linear is not None or self.process.marginal
-        require(known, "function", "must give the density of a custom process, on model.support.")
+        require(self._chosen or self._has_law, "function", "must give the density of a custom process.")
+
+    @property
+    def _has_law(self) -> bool:
+        """Asking the facts first spares computing a shipped process's law before it is needed."""
+        return self.process.facts.linear is not None or self.process.marginal is not None
 
     @cached_property
     def _chosen(self) -> Law | None:
-        return chosen_law(self.function, "function", self.support)
+        if self.function and not self.support and not self._has_law:
+            return stated(self.function, "function")
+        return chosen_law(self.function, "function", self.support or (-3.0, 3.0))
 
     @cached_property
     def law(self) -> Law:

@@ -9,13 +9,14 @@ from numpy.random import Generator
 
 from simstudy.arrays import Array
 from simstudy.errors import require
+from simstudy.estimators.base import KernelEstimator
 from simstudy.formula.function import Function
 from simstudy.models.base import Kinks, Model, Sample, declared
-from simstudy.models.population import chosen_law, reshaped
+from simstudy.models.population import chosen_law, expected_sums, local_fit, reshaped
 from simstudy.processes.base import Process
 from simstudy.processes.laws import Law
 
-_UNIT = Law(np.ones_like, lambda u: u)
+_UNIT = Law(lambda x: 1.0 * ((x >= 0) & (x <= 1)), lambda u: u, kinks={0.0: 0.0, 1.0: 0.0})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,11 @@ class FixedDesign(Model):
 
     def truth(self, at: Array, derivative: int = 0) -> Array:
         return self._mean(at, derivative)
+
+    def smoothed(self, estimator: KernelEstimator, at: Array, bandwidth: float, n: int) -> Array | None:
+        """The limit, as the design fills in, of the estimate without noise."""
+        sums = expected_sums(estimator, at, bandwidth, self._law or _UNIT, self.truth, list(self.kinks(0, 1) or ()))
+        return None if sums is None else local_fit(*sums, estimator.target, bandwidth)
 
     def kinks(self, low: float, high: float) -> Kinks:
         return self._mean.kinks(low, high)

@@ -96,6 +96,18 @@ def from_formula(text: str, key: str, low: float, high: float) -> Law:
     return Law(pdf, lambda x: np.interp(x, grid, mass / total), quantile, None if kinks is None else edges | kinks)
 
 
+def stated(text: str, key: str) -> Law:
+    """The law whose density on the whole line is a formula, exactly as given."""
+    function = Function(text, key)
+    kinks = function.kinks()
+    breaks = np.union1d(np.sinh(np.linspace(-20, 20, 8001)), graded(tuple(kinks or ()), 0.01))
+    nodes, weights = panels(breaks, 4)
+    masses = np.nan_to_num(function(nodes), posinf=0) * weights
+    problem = f"integrates to {masses.sum():.5g}, not 1. Normalise it, or give model.support."
+    require(masses.min() >= 0 and abs(masses.sum() - 1) < 1e-4, key, problem)
+    return Law(function, lambda x: np.interp(x, nodes, masses.cumsum()), kinks=kinks)
+
+
 NORMAL = Law(lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi), special.ndtr, special.ndtri)
 UNIFORM = Law(
     lambda x: (np.abs(x) <= _ROOT3) / (2 * _ROOT3),

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from simstudy.rates.curve import RESIDUALS, Curve
-from simstudy.rates.result import PARTS, Table, curve_of
+from simstudy.rates.result import Table, curve_of
 from simstudy.rates.slopes import Slope, contrast
+from simstudy.rates.terms import PARTS
 from simstudy.rates.verdict import HOLDS, VIOLATED
 
 FALSE_ALARM = 0.002  # for one whole check of unchanged code
@@ -34,7 +35,7 @@ def _kept(curve: Curve) -> dict[str, Any]:
 
 
 def snapshot(table: Table, record: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
-    negligible = [part for part in PARTS if result["terms"].get(part, {}).get("exponent") is None]
+    negligible = [part for part in PARTS if "risk" not in result["terms"].get(part, {})]
     if record.get("bandwidth_is_chosen") and curve_of(table, record, "bandwidth").source == RESIDUALS:
         negligible = [*PARTS, "bandwidth"]  # an oracle's choice varies with the seed, in a way no replication shows
     curves = {

@@ -11,10 +11,10 @@ from simstudy.rates import pathwise
 from simstudy.rates.curve import Curve, from_replications, from_summary
 from simstudy.rates.exact import overrule
 from simstudy.rates.precision import half_width
+from simstudy.rates.terms import PARTS, judge_parts
 from simstudy.rates.verdict import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, TOLERANCE, VIOLATED, Judgement, judge
 
 EXPECTATIONS = (HOLDS, ATTAINED, "not_violated", VIOLATED)
-PARTS = ("bias", "stochastic")
 FAILED = "failed"  # in place of a verdict, when the run itself failed
 Table = Mapping[str, Array]
 
@@ -32,9 +32,8 @@ def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
     claim = Order.restored(orders["loss"]) if orders else None
     curve = curve_of(table, record)
     judgement = judge(curve, claim, tolerance)
-    extras: dict[str, Any] = {"terms": _terms(table, record, judgement, claim, tolerance)}
-    if claim and judgement.verdict == VIOLATED:
-        _allow_for_lag(judgement, extras["terms"], record.get("slow_approach", 0), claim.exponent - tolerance)
+    parts = {part: curve_of(table, record, part) for part in PARTS if np.isfinite(table.get(part, [])).any()}
+    extras: dict[str, Any] = {"terms": judge_parts(parts, judgement, record)}
     if record.get("exact"):
         extras["exact"] = overrule(judgement, curve, record["exact"], claim, tolerance)
     if claim and record.get("nested") and (found := _pathwise(table, judgement, claim, record)):
@@ -63,42 +62,6 @@ def assess(table: Table, record: Mapping[str, Any]) -> dict[str, Any]:
     )
 
 
-def _terms(
-    table: Table, record: Mapping[str, Any], total: Judgement, claim: Order | None, tolerance: float
-) -> dict[str, Any]:
-    """Judge each part against its own term of the bound, and let a part that is too slow speak for the whole."""
-    terms = {}
-    for part in PARTS:
-        if part not in table or not np.isfinite(table[part]).any():
-            continue
-        curve, own = curve_of(table, record, part), Order.restored(record["orders"][part]) if claim else None
-        if np.nanmax(table[part]) <= record.get("rounding", 0):
-            terms[part] = {
-                "verdict": claim and HOLDS,
-                "sharpness": claim and FASTER,
-                "exponent": None,
-                "reason": "It is 0.",
-            }
-            continue
-        terms[part] = judge(curve, own, tolerance).describe()
-        if total.verdict == HOLDS and (alone := judge(curve, claim, tolerance)).verdict == VIOLATED:
-            found, claimed = alone.fields["exponent"], alone.fields["theory_exponent"]
-            slow = f"the {part} part has exponent {found:.3f}, below the claimed {claimed:.3f}"
-            total.withhold(f"{slow}, so it takes over at larger n")
-            if part == "stochastic":  # a bias can still be on its way to its rate, with no noise to show it
-                total.verdict = VIOLATED
-        elif total.verdict != VIOLATED and terms[part]["verdict"] == VIOLATED:
-            total.notes.append(f"The {part} part violates its own term of the bound.")
-    return terms
-
-
-def _allow_for_lag(judgement: Judgement, terms: dict[str, Any], lag: float, floor: float) -> None:
-    """Withhold a violation that the design's known slow approach would explain."""
-    slowest = min(fit["exponent"] for fit in (judgement.fields, *terms.values()) if fit["exponent"] is not None)
-    if slowest < floor <= slowest + lag:
-        judgement.withhold(f"this design is known to lag {lag:.2f} behind its limit here; larger n would settle it")
-
-
 def _pathwise(table: Table, judgement: Judgement, claim: Order, record: Mapping[str, Any]) -> dict[str, Any] | None:
     sizes = np.unique(table["n"])
     losses = table["loss"][np.lexsort((table["n"], table["replication"]))].reshape(-1, len(sizes))
@@ -121,7 +84,12 @@ def _remarks(judgement: Judgement, curve: Curve, record: Mapping[str, Any], clai
         )
     if claim and claim.exponent <= 0:
         judgement.notes.append("The bound itself does not tend to 0, so it promises no convergence.")
-    unmet = [text for text, state in (record.get("theory") or {}).get("assumptions", {}).items() if state == "not met"]
+    theory = record.get("theory") or {}
+    if claim and (theory.get("best_exponent") or -np.inf) > claim.exponent + 1e-9:
+        judgement.notes.append(
+            f"The bandwidth is not the bound's best, which would give {theory['best_exponent']:.3f}."
+        )
+    unmet = [text for text, state in theory.get("assumptions", {}).items() if state == "not met"]
     if unmet:
         judgement.notes.append(f"The study lies outside the theorem's assumptions (not met: {'; '.join(unmet)}).")
     if (target := record.get("precision")) and (width := half_width(curve)) and width > target:

@@ -158,8 +158,8 @@ def _decide(ladder: Ladder, claim: Order | None, tolerance: float, fields: dict[
         finding = f"{measured}, and this ladder could hide a shortfall of {fields['resolution']:.2f}"
         return Judgement(HOLDS, finding, _sharpness(ladder, claim, tolerance))
     if not exponent.below(floor):
-        factor = (exponent.margin() / max(abs(exponent.value - floor), 0.005)) ** 2
-        more = f"about {max(2, math.ceil(2 * factor))} times the replications, or larger n, may settle it"
+        factor = (exponent.margin() / max(abs(exponent.value - floor), tolerance)) ** 2
+        more = f"about {max(2, float(f'{2 * factor:.1g}')):,.0f} times the replications, or larger n, may settle it"
         return inconclusive(f"the data can neither exclude nor establish a shortfall of {tolerance:g}; {more}")
     if _beyond(ladder, claim.exponent, -1) and not any(top.above(floor, _TOP_LEVEL) for top in tops):
         return Judgement(

@@ -61,7 +61,7 @@ def parts(result: Result) -> list[str]:
     lines = []
     for name, term in result.get("terms", {}).items():
         if term["exponent"] is None:
-            lines.append(f"{name.capitalize()} part: 0, up to rounding.")
+            lines += [] if "risk" in term else [f"{name.capitalize()} part: 0, up to rounding."]
             continue
         against = f" against {number(term['theory_exponent'])}: {verdict(term)}" if term["verdict"] else ""
         lines.append(f"{name.capitalize()} part: exponent {number(term['exponent'])}{against}.")

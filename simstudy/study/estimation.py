@@ -20,8 +20,9 @@ from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.models.regression import lag_one
 from simstudy.processes.arma import gaussian_rho
+from simstudy.study.approach import far_bias, sticky_lag
 from simstudy.study.base import Outcome, Study
-from simstudy.study.exact import exact_risks, slow_approach
+from simstudy.study.exact import exact_risks
 from simstudy.study.facts import known
 from simstudy.study.losses import Given, Loss, Rho
 from simstudy.study.parts import Parts
@@ -178,7 +179,8 @@ class EstimationStudy(Study):
             record["orders"] = dict.fromkeys(record["orders"], record["orders"]["loss"])  # h has its own order
         name = loss.name.replace("error", "distance") if parts.reference else loss.name
         record |= {"loss": f"{loss.part} part of the {name}" if loss.part else name, "power": loss.power or 1}
-        record["slow_approach"] = slow_approach(parts, self.sizes) * (loss.power or 1) / 2
+        record["lag"] = sticky_lag(parts, self.sizes) * (loss.power or 1) / 2
+        record |= {"part": loss.part, "far_bias": far_bias(parts, self.sizes[-1])}
         scale = np.abs(self.model.truth(diagonal(np.linspace(*self.model.region, 9), self.model.dimension))).max()
         record |= {"truth_error": self.model.truth_error, "rounding": (1e-10 * scale) ** (loss.power or 1)}
         return record | {

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.estimators.base import KernelEstimator
 from simstudy.estimators.kde import KDE
 from simstudy.estimators.lpr import LPR
 from simstudy.models.density import Density
@@ -103,21 +102,3 @@ def _sticky(parts: Parts, model: Density, chain: Sticky, estimator: KDE) -> Spli
         return bias**2 * (abs(bias) > 1e-13 * model.truth(median)[0]), sticky.variance(chain, n, h, estimator.shape)
 
     return split
-
-
-def slow_approach(parts: Parts, sizes: Sequence[int]) -> float:
-    """By how much a sticky design is known to lag on this ladder, in the exponent of a squared error.
-
-    Its long stays reach a window only slowly. The measure is the exact variance of the density estimate
-    at the median, whose exponent on the ladder is compared with its limit.
-    """
-    chain, estimator = getattr(parts.model, "process", None), parts.estimator
-    if not isinstance(chain, Sticky) or not isinstance(estimator, KernelEstimator) or not parts.bandwidth.scheduled:
-        return 0.0
-
-    def exponent(low: float, high: float) -> float:
-        ends = [sticky.variance(chain, n, parts.scheduled(int(n)), estimator.shape) for n in (low, high)]
-        return math.log(ends[0] / ends[1]) / math.log(high / low) if min(ends) > 0 else math.nan
-
-    low = max(sizes[0], sticky.SMALLEST)
-    return max(0.0, exponent(_FARTHEST / 100, _FARTHEST) - exponent(low, max(sizes[-1], 2 * low)))
