@@ -17,7 +17,9 @@ import simstudy as ss
 
 Seconds = Callable[[], float]
 Row = tuple[str, str, float, Seconds, Seconds, float]  # work, peer, observations, ours, theirs, target ratio
-LADDER, LONG_LADDER, GRID = ([2**k for k in range(10, 21)], [2**k for k in range(10, 25)], np.linspace(0, 1, 401))
+LADDER = [2**k for k in range(10, 21)]
+LONG_LADDER = [2**k for k in range(10, 25)]
+GRID = np.linspace(0, 1, 401)
 RNG = np.random.Generator(np.random.SFC64(0))
 
 
@@ -71,7 +73,8 @@ def studies() -> Iterator[Row]:
 
 def calls(n: int) -> Iterator[Row]:
     x, y, z, h, at = RNG.random(n), RNG.normal(size=n), RNG.normal(size=(n, 2)), 0.0517, 6 * GRID - 3
-    one, plane = z[:, 0].copy(), np.stack(np.meshgrid(*[np.linspace(-3, 3, 51)] * 2), axis=-1).reshape(-1, 2)
+    one = z[:, 0].copy()
+    plane = np.stack(np.meshgrid(*[np.linspace(-3, 3, 51)] * 2), axis=-1).reshape(-1, 2)
     size, target = f", n = 1e{round(np.log10(n))}", 1 / 2 if n > 1000 else 2
     kde, lpr = timed(ss.kernel_density, one, at, 4 * h), timed(ss.local_polynomial, x, y, GRID, h)
 

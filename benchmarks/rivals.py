@@ -42,7 +42,8 @@ def kde_study(sizes: list[int], replications: int) -> list[float]:
     for n in sizes:
         h = 2 * (np.log(n) / n) ** 0.2
         reach = int(h / step)
-        kernel, end = (0.75 * (1 - (np.arange(-reach, reach + 1) * step / h) ** 2) / (n * h), 2 + (reach + 0.5) * step)
+        kernel = 0.75 * (1 - (np.arange(-reach, reach + 1) * step / h) ** 2) / (n * h)
+        end = 2 + (reach + 0.5) * step
         histograms = (histogram1d(_ar1(n, rng), BINS + 2 * reach, (-end, end)) for _ in range(replications))
         risks.append(np.mean([np.abs(np.convolve(counts, kernel, "valid") - truth).max() for counts in histograms]))
     return risks

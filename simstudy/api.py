@@ -104,7 +104,7 @@ def run(
 
 def resume(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Result:
     """Finish or extend a stored run. Functions that were passed from Python must be passed again."""
-    return _stored(jobs.finish(Path(folder), overrides or {}), Path(folder))
+    return _stored(jobs.take_up(Path(folder), overrides or {}), Path(folder))
 
 
 def _stored(summary: dict[str, Any], folder: Path) -> Result:
@@ -215,5 +215,4 @@ def fit_rate(
     record |= {"label": label, "loss": name, "paired": paired is not None}
     if out is None:
         return Fit(assess(table, record))
-    manifest = {"kind": "fit", "label": label, "command": None}
-    return Fit(fitting.store([(table, record, manifest)], manifest, out)[0]["results"][0])
+    return Fit(fitting.store([(table, record)], {"label": label, "command": None}, out)[0]["results"][0])

@@ -34,7 +34,9 @@ def assert_close(got, weights, y, where=slice(None)):
 @given(seeds, kernels, layouts, offsets, st.integers(0, 3), st.sampled_from([0.0, 0.0, -0.7, 0.4, 0.95]))
 def test_local_polynomial_matches_the_dense_formula(seed, kernel, layout, offset, degree, rho):
     rng = np.random.default_rng(seed)
-    n, derivative, h = rng.integers(5, 400), rng.integers(degree + 1), rng.choice([0.025, 0.1, 0.37, 2.0])
+    n = rng.integers(5, 400)
+    derivative = rng.integers(degree + 1)
+    h = rng.choice([0.025, 0.1, 0.37, 2.0])
     x = design(rng, layout, n) + offset
     x = np.sort(x) if rho else x
     y = np.sin(5 * (x - offset)) + rng.normal(size=n)
@@ -108,7 +110,8 @@ def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, 
     """The data lie on a lattice, so many fall exactly on a window's edge."""
     monkeypatch.setattr(Scan, "_cheapest_route", lambda self: route)
     rng = np.random.default_rng(dimension)
-    z, at = rng.integers(0, 21, (700, dimension)) / 20, rng.choice([0, 0.1, 0.15, 0.5, 0.97], (40, dimension))
+    z = rng.integers(0, 21, (700, dimension)) / 20
+    at = rng.choice([0, 0.1, 0.15, 0.5, 0.97], (40, dimension))
     y, weights = rng.normal(size=700), dense.weights(z, at, 0.3, kernel)
     np.testing.assert_allclose(ss.kernel_density(z, at, 0.3, kernel), weights.mean(axis=1), rtol=1e-9)
     assert_close(ss.nadaraya_watson(z, y, at, 0.3, kernel), weights / weights.sum(axis=1, keepdims=True), y)
@@ -118,7 +121,9 @@ def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, 
 @pytest.mark.parametrize("widths", [0.5, [0.3, 0.5, 0.3, 0.9]])
 def test_panel_mean_matches_the_dense_formula(dimension, widths):
     rng = np.random.default_rng(1)
-    z, y, at = (rng.normal(size=(4, 200, dimension)), rng.normal(size=(4, 200)), rng.normal(size=(15, dimension)))
+    z = rng.normal(size=(4, 200, dimension))
+    y = rng.normal(size=(4, 200))
+    at = rng.normal(size=(15, dimension))
     np.testing.assert_allclose(ss.panel_mean(z, y, at, widths), dense.panel(z, y, at, widths), rtol=1e-9)
 
 

@@ -36,7 +36,8 @@ def test_gaussian_variance_is_the_sum_of_bivariate_densities(process):
 @pytest.mark.parametrize("at", [0.0, 0.4])
 @pytest.mark.parametrize(("estimator", "rho"), [("lpr", 0.0), ("glpr", 0.8)])
 def test_fixed_design_risk_is_the_dense_quadratic_form(estimator, rho, at):
-    n, overrides = (300, {"estimator": estimator, "estimator.degree": 2, "estimator.derivative": 1, "noise.rho": 0.8})
+    n = 300
+    overrides = {"estimator": estimator, "estimator.degree": 2, "estimator.derivative": 1, "noise.rho": 0.8}
     fit = ss.run("lpr_ar1", overrides | {"loss": "mse", "loss.at": at, "sizes": [n], "replications": 5}).fits[0]
     x = np.linspace(0, 1, n)
     (weights,), _ = dense.smoother(x, [at], 0.5 * (np.log(n) / n) ** 0.2, 2, 1, rho=rho)

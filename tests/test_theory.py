@@ -55,11 +55,9 @@ def test_corollaries_4_2_and_4_4():
 
 def test_corollaries_5_2_to_5_4():
     for d, v, u, q, joint in product([1, 2], SIZES, SIZES, INDICES[1:], INDICES[1:]):
-        shared, within, between = (
-            {"r": 2, "d": d, "v": v, "u": u, "q": q, "q_FG": joint},
-            g(v, 2, d, q, joint),
-            g(u, 2, d, q, joint),
-        )
+        shared = {"r": 2, "d": d, "v": v, "u": u, "q": q, "q_FG": joint}
+        within = g(v, 2, d, q, joint)
+        between = g(u, 2, d, q, joint)
         fixed = claim("panel", **shared)
         assert_rate(fixed, 2, d, min(within, between))
         kappa = max(min(q * v, 1) * (F(between) / within - 1), 0)

@@ -105,9 +105,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     if not words or words[0] in ("-h", "--help", "--version"):
         return root.parse_args(words or ["--help"])
     require_option("The command", words[0], commands)
-    rest = (
-        " \0".join(words[1:]).replace("--truth \0", "--truth=").split(" \0") if words[1:] else []
-    )  # a truth may be negative
+    rest = words[1:]
+    if "--truth" in rest[:-1]:  # argparse would take a value such as -1/3 for an option
+        at = rest.index("--truth")
+        rest[at : at + 2] = [f"--truth={rest[at + 1]}"]
     return commands[words[0]].parse_intermixed_args(rest)
 
 

@@ -25,37 +25,25 @@ def _echo(account: dict[str, Any]) -> str:
 
 def execute(arguments: Namespace, output: Output) -> int:
     require(arguments.words, "A file to read", "is missing. Put files before --by, which takes several columns.")
-    truth, quantile, tolerance = (
-        coerce(getattr(arguments, key), float | None, f"--{key}") for key in ("truth", "quantile", "tolerance")
-    )
-    record = fit.record_for(
-        arguments.rate, quantile, TOLERANCE if tolerance is None else tolerance, arguments.expect, "--rate"
-    )
+    truth = coerce(arguments.truth, float | None, "--truth")
+    quantile = coerce(arguments.quantile, float | None, "--quantile")
+    tolerance = coerce(arguments.tolerance or TOLERANCE, float, "--tolerance")
+    record = fit.record_for(arguments.rate, quantile, tolerance, arguments.expect, "--rate")
     paths = [Path(word) for word in arguments.words]
     groups, accounts = gather(
         paths, Request(**{field.name: getattr(arguments, field.name) for field in fields(Request)})
     )
-    column, studies, loss = accounts[0]["error_column"], [], "error"
-    require(
-        not accounts[0]["se_column"] or not (arguments.loss or truth is not None),
-        "--se",
-        "belongs to a summarised loss, so it excludes --loss and --truth.",
-    )
-    whole = {"kind": "fit", "label": paths[0].stem if len(paths) == 1 else column, "command": output.command}
+    column, derived = accounts[0]["error_column"], arguments.loss or truth is not None
+    require(not (accounts[0]["se_column"] and derived), "A column of standard errors", "excludes --loss and --truth.")
+
+    label, fits, loss = paths[0].stem if len(paths) == 1 else column, [], ""
     for group in groups:
-        values, loss = fit.losses(group.table["loss"], truth, arguments.loss, f"Column {column} of {paths[0]}", "--")
-        label, table = (
-            " ".join(f"{key}={value}" for key, value in group.levels.items()) or whole["label"],
-            group.table | {"loss": values},
-        )
-        fit.check_table(table, record, f"Column {column}" + f" for {label}" * bool(group.levels))
-        own = {"label": label, "loss": column if loss == "error" else loss, "paired": bool(arguments.paired)}
-        studies.append((table, record | own, whole | {"label": label, "swept": group.levels}))
-    use = (
-        "The values are losses as they stand."
-        if loss == "error"
-        else f"The loss is the {loss}" + f" about the truth {truth or 0:g}" * (truth is not None) + "."
-    )
-    return conclude(
-        output, *fit.store(studies, whole | {"read": accounts, "read_as": [*map(_echo, accounts), use]}, arguments.out)
-    )
+        name = " ".join(f"{key}={value}" for key, value in group.levels.items())
+        key = f"Column {column} of {paths[0]}" + f", for {name}," * bool(name)
+        group.table["loss"], loss = fit.losses(group.table["loss"], truth, arguments.loss, key, "--")
+        fit.check_table(group.table, record, key)
+        own = {"label": name or label, "loss": loss if derived else column, "paired": bool(arguments.paired)}
+        fits.append((group.table, record | own | {"swept": group.levels}))
+    use = f"The loss is the {loss} about {truth or 0:g}." if derived else "The values are losses as they stand."
+    about = {"label": label, "command": output.command, "read": accounts, "read_as": [*map(_echo, accounts), use]}
+    return conclude(output, *fit.store(fits, about, arguments.out))

@@ -48,9 +48,8 @@ class Output:
 
     def fail(self, code: int, message: str) -> int:
         if self.resumable and code != 2:
-            message += (
-                f" Finished replications are stored. Continue with: simstudy resume {shlex.quote(str(self.resumable))}"
-            )
+            command = shlex.join(["simstudy", "resume", str(self.resumable)])
+            message += f" Finished replications are stored. Continue with: {command}"
         print(f"simstudy: {message.strip()}", file=sys.stderr)
         if self.as_json:
             print(json.dumps({"error": message.strip(), "exit_code": code}))

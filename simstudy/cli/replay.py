@@ -23,13 +23,14 @@ def execute(arguments: Namespace, output: Output) -> int:
         str(folder),
         "was run from Python. Call your function with ss.stream(seed, n, replication).",
     )
-    study, table = Plan.of(manifest["config"], manifest).study, Store(folder).table
+    study, table = Plan.of(manifest["config"], {}).study, Store(folder).table
     if arguments.n is None and arguments.replication is None:
         failed = [row for row, error in enumerate(table["error"]) if error]
         require(failed, str(folder), "has no failed replication. Choose one with --n and --replication.")
         n, replication = int(table["n"][failed[0]]), int(table["replication"][failed[0]])
     else:
-        n, replication = coerce(arguments.n, int, "--n"), coerce(arguments.replication, int, "--replication")
+        n = coerce(arguments.n, int, "--n")
+        replication = coerce(arguments.replication, int, "--replication")
     require_option("--n", str(n), map(str, study.sizes))
     require(replication >= 0, "--replication", "cannot be negative.")
     stored = table["loss"][(table["n"] == n) & (table["replication"] == replication)]

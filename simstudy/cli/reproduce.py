@@ -16,4 +16,4 @@ def execute(arguments: Namespace, output: Output) -> int:
     output.resumable = folder = folders.begin(
         arguments.out, reproduce.plan(pattern, arguments.full, text.single(words), output.command)
     )
-    return conclude(output, jobs.finish(folder, watch=Meter), folder)
+    return conclude(output, jobs.start_collection(folder, Meter), folder)

@@ -15,4 +15,4 @@ def execute(arguments: Namespace, output: Output) -> int:
     name, words = target(arguments.words, required="The run's folder")
     announce_compilation()
     output.resumable = folder = Path(str(name))
-    return conclude(output, jobs.finish(folder, text.single(words), Meter), folder)
+    return conclude(output, jobs.take_up(folder, text.single(words), Meter), folder)

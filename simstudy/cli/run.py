@@ -19,7 +19,7 @@ def execute(arguments: Namespace, output: Output) -> int:
         output.resumable = folder = folders.begin(
             arguments.out, sweep.plan(study, text.arguments(words, sweep=True), output.command)
         )
-        return conclude(output, jobs.finish(folder, watch=Meter), folder)
+        return conclude(output, jobs.start_collection(folder, Meter), folder)
     require(not any(word.startswith("hydra") for word in words), "A Hydra launcher", "runs sweeps only. Add -m.")
     plan = Plan.new(study, text.single(words))
     output.resumable = folder = folders.begin(arguments.out, plan.manifest)

@@ -131,8 +131,12 @@ def settings(config: Config) -> Settings:
     return _instantiate(Settings, config, "", sizes=_instantiate(Sizes, config["sizes"], "sizes"))
 
 
-def build(config: Config) -> Study:
-    study = _assemble(config)
+def build(config: Config, code: dict[str, str] | None = None) -> Study:
+    """`code` holds the fingerprints that the user's modules had when the run began."""
+    study, now = _assemble(config), fingerprints(config) if code else {}
+    for name, digest in (code or {}).items():
+        problem = f"has changed since this run began, and a run never mixes versions of {describe_own(config)}."
+        require(now.get(name) == digest, name, f"{problem} Restore it, or start a new run.")
     measures = study.settings.expect in (None, "holds")  # `holds` is the default, so it asks for nothing
     require(study.claim or measures, "expect", "needs a claim, and no shipped theorem applies. Set theory.bound.")
     return study
@@ -161,3 +165,7 @@ def fingerprints(config: Config) -> dict[str, str]:
         if isinstance(target := config[part]["_target_"], str):
             found |= user_code.fingerprints(target, Path(config["source"]))
     return found
+
+
+def describe_own(config: Config) -> str:
+    return " or ".join(f"your {part}" for part in custom_parts(config))

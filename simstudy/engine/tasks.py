@@ -36,7 +36,8 @@ def _pickled(recipe: Callable[[], Study], objects: Iterable[Any]) -> bytes:
 
 
 def _is_users(module: Any) -> bool:
-    file, installed = getattr(module, "__file__", None), (sysconfig.get_path("stdlib"), *site.getsitepackages())
+    file = getattr(module, "__file__", None)
+    installed = (sysconfig.get_path("stdlib"), *site.getsitepackages())
     return bool(file) and not str(file).startswith(installed) and not module.__name__.startswith("simstudy.")
 
 

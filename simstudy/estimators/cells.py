@@ -59,7 +59,8 @@ def window_ends(at: Array, reach: float, continuous: bool) -> Array:
 
     The ends fall where the dense formula's rounding puts them, wherever that can matter.
     """
-    ends, careful = np.empty((3, len(at))), not continuous or max(-at[0], at[-1]) * 2e-16 > _SLIVER * reach
+    ends = np.empty((3, len(at)))
+    careful = not continuous or max(-at[0], at[-1]) * 2e-16 > _SLIVER * reach
     left, right = (np.nextafter(-reach, 0.0), reach) if continuous else (-reach, np.nextafter(reach, np.inf))
     for i, a in enumerate(at):
         ends[0, i] = _threshold(a, left) if careful else a - reach
@@ -80,7 +81,9 @@ def cell_centres(edges: Array) -> Array:
 @njit(**STRICT)
 def cut(at: Array, bandwidth: float, continuous: bool, split: bool) -> tuple[Array, Array, Array]:
     """The edges at the windows' ends, and at their middles if `split`; the cell at each; and the centres."""
-    ends, size, sliver = window_ends(at, bandwidth, continuous), len(at), _SLIVER * bandwidth * continuous
+    ends = window_ends(at, bandwidth, continuous)
+    size = len(at)
+    sliver = _SLIVER * bandwidth * continuous
     edges, bounds = np.empty(3 * size), np.zeros(ends.shape, np.int64)
     count, left, middle, right = 0, 0, 0 if split else size, 0
     while right < size:

@@ -21,8 +21,10 @@ def _add_four(typing_context: Any, table: Any, index: Any, values: Any) -> Any:
     """table[index : index + 4] += values, as one vector instruction, which numba does not form by itself."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four, data = (ir.VectorType(ir.DoubleType(), 4), context.make_array(table)(context, builder, arguments[0]).data)
-        place, vector = builder.bitcast(builder.gep(data, [arguments[1]]), four.as_pointer()), four(None)
+        four = ir.VectorType(ir.DoubleType(), 4)
+        data = context.make_array(table)(context, builder, arguments[0]).data
+        place = builder.bitcast(builder.gep(data, [arguments[1]]), four.as_pointer())
+        vector = four(None)
         for k in range(4):
             vector = builder.insert_element(vector, builder.extract_value(arguments[2], k), ir.IntType(32)(k))
         builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
@@ -50,7 +52,9 @@ def scatter(x: Array, y: Array, axes: tuple, plain: Array, weighted: Array, plai
     a cell's moments are the products of powers of the d distances. The tables are flat.
     """
     dimension, most = len(axes), max(len(plain_terms), len(terms))
-    cells, buckets, offsets = (np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint32), np.empty((dimension, _BLOCK)))
+    cells = np.empty(_BLOCK, np.int64)
+    buckets = np.empty(_BLOCK, np.uint32)
+    offsets = np.empty((dimension, _BLOCK))
     leading = np.ones(most ** (dimension - 1))
     for start in range(0, x.shape[1], _BLOCK):
         size = min(_BLOCK, x.shape[1] - start)

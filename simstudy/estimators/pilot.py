@@ -71,11 +71,17 @@ def _slide(
                     enters, leaves = head + begin < high[i], tail + begin < low[i]
                     if enters:
                         t, value = (points[head] - anchor) * inverse, values[head]
-                        s0, s1, s2, s3 = (s0 + value, s1 + value * t, s2 + value * t * t, s3 + value * t * t * t)
+                        s0 = s0 + value
+                        s1 = s1 + value * t
+                        s2 = s2 + value * t * t
+                        s3 = s3 + value * t * t * t
                         head += one
                     if leaves:
                         t, value = (points[tail] - anchor) * inverse, values[tail]
-                        s0, s1, s2, s3 = (s0 - value, s1 - value * t, s2 - value * t * t, s3 - value * t * t * t)
+                        s0 = s0 - value
+                        s1 = s1 - value * t
+                        s2 = s2 - value * t * t
+                        s3 = s3 - value * t * t * t
                         tail += one
                     if head + begin >= high[i] and tail + begin >= low[i]:
                         break

@@ -27,7 +27,8 @@ class Scan:
 
     def __init__(self, windows: Windows, x: Array, y: Array | None = None, degree: int = 0) -> None:
         self.windows, self.x = windows, readonly(x.reshape(len(x), -1).T)
-        self._route, self._starts = _CELLS if len(self.x) == 1 else self._cheapest_route(), self._run_starts()
+        self._route = _CELLS if len(self.x) == 1 else self._cheapest_route()
+        self._starts = self._run_starts()
         if self._route != _CELLS:
             self.design = self.weighted(_ONES, 1)
             self.response = self.design if y is None else self.weighted(y, 1)
@@ -65,10 +66,8 @@ class Scan:
         reach = 2 * windows.bandwidths * (direct.UNDERFLOW if windows.kernel.gaussian else 1)
         shares = [width / max(axis.at[-1] - axis.at[0], width) for axis, width in zip(windows.axes, reach.tolist())]
         per_cell, lattice = windows.terms(1) ** dimension, math.prod(windows.lattice)
-        table, touched = (
-            math.prod(windows.shape) * per_cell,
-            [size * share for size, share in zip(windows.lattice, shares)],
-        )
+        table = math.prod(windows.shape) * per_cell
+        touched = [size * share for size, share in zip(windows.lattice, shares)]
         side = max(windows.shape) * windows.terms(1)
         table_cost = table * (2 + max(windows.lattice) / 16) + 4 * side**2
         costs = [
@@ -89,7 +88,9 @@ class Scan:
 
     def _moments(self, y: Array, plain_powers: int, powers: int) -> tuple[Array, Array]:
         windows, dimension = self.windows, len(self.x)
-        size, plain_terms, terms = (math.prod(windows.shape), windows.terms(plain_powers), windows.terms(powers))
+        size = math.prod(windows.shape)
+        plain_terms = windows.terms(plain_powers)
+        terms = windows.terms(powers)
         plain, weighted = np.zeros((size, plain_terms**dimension)), np.zeros((size, terms**dimension))
         if self._starts is None:
             axes = tuple([axis.locator() for axis in windows.axes])

@@ -35,7 +35,9 @@ class Axis:
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (rest, points, powers) from cell moments (rest, cells, terms)."""
-        out, kernel, terms = (np.empty((len(moments), len(self.at), powers)), self.kernel, (0,) * moments.shape[2])
+        out = np.empty((len(moments), len(self.at), powers))
+        kernel = self.kernel
+        terms = (0,) * moments.shape[2]
         combine.polynomial_windows(
             moments, self.centres, self.at, self.bounds, self.inverse, kernel.right, kernel.left, out, terms
         )
@@ -63,7 +65,8 @@ class GaussianAxis(Axis):
         if len(at) > 1.2 * _NODES * len(starts) and max(-at[0], at[-1]) < 500 * bandwidth:  # else the nodes round
             middles = at[0] + (pieces[starts] + 0.5) * bandwidth
             nodes = readonly((middles[:, None] + chebpts1(_NODES) * bandwidth / 2).ravel())
-            self._evaluated, self._pieces = (nodes, bounds(nodes)), (np.append(starts, len(at)), middles)
+            self._evaluated = (nodes, bounds(nodes))
+            self._pieces = (np.append(starts, len(at)), middles)
         return edges, own, cells.cell_centres(edges)
 
     def combine(self, moments: Array, powers: int) -> Array:

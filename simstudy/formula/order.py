@@ -185,7 +185,8 @@ class _Expansion:
             return [[Term(**{VARIABLES[node.value]: Fraction(1)})]]
         first, *rest = node.args
         if node.op in ("+", "max", "min"):
-            left, right = (self.expand(first), self.expand(rest[0] if len(rest) == 1 else Node(node.op, tuple(rest))))
+            left = self.expand(first)
+            right = self.expand(rest[0] if len(rest) == 1 else Node(node.op, tuple(rest)))
             return left + right if node.op == "min" else [a + b for a in left for b in right]
         if node.op in ("*", "/"):
             left = self.expand(first)

@@ -78,7 +78,9 @@ class CellSums:
     def __init__(self, smoother: Smoother, derivative: int, whitening: float, rho: float, sd: float) -> None:
         self.windows, self.sd = smoother.scan.windows, sd
         self.coefficients = smoother.coefficients(derivative, whitening)
-        axis, lags, terms = (self.windows.axes[0], len(self.coefficients), self.windows.terms(smoother.degree + 1))
+        axis = self.windows.axes[0]
+        lags = len(self.coefficients)
+        terms = self.windows.terms(smoother.degree + 1)
         starts = smoother.x.searchsorted(axis.edges)
         covariances, self.loadings = _laws(
             readonly(smoother.x), starts, axis.centres, axis.inverse, lags, terms, whitening, rho

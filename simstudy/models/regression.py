@@ -155,7 +155,8 @@ class Volatility(Regression):
 
     def facts(self) -> dict[str, Any]:
         """The errors are now eta^2 - 1."""
-        noise, facts = self.noise.facts, {key.rstrip("+"): value for key, value in super().facts().items()}
+        noise = self.noise.facts
+        facts = {key.rstrip("+"): value for key, value in super().facts().items()}
         squares = noise.mixing_size and noise.mixing_size * (2 if self.noise.gaussian else 1)
         return facts | {"u": squares, "moments": noise.moments and noise.moments / 2}
 

@@ -31,13 +31,11 @@ class Law:
 
     def moved(self, shift: float, scale: float) -> "Law":
         """The law of shift + scale Z."""
-        quantile = self.quantile
         return Law(
             lambda x: self.pdf((x - shift) / scale) / scale,
             lambda x: self.cdf((x - shift) / scale),
-            quantile and (lambda u: shift + scale * quantile(u)),
-            self.kinks and {shift + scale * point: s for point, s in self.kinks.items()},
-            self.error / scale,
+            kinks=self.kinks and {shift + scale * point: s for point, s in self.kinks.items()},
+            error=self.error / scale,
         )
 
 
@@ -108,11 +106,10 @@ def stated(text: str, key: str) -> Law:
     return Law(function, lambda x: np.interp(x, nodes, masses.cumsum()), kinks=kinks)
 
 
-NORMAL = Law(lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi), special.ndtr, special.ndtri)
+NORMAL = Law(lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi), special.ndtr)
 UNIFORM = Law(
     lambda x: (np.abs(x) <= _ROOT3) / (2 * _ROOT3),
     lambda x: np.clip((x / _ROOT3 + 1) / 2, 0, 1),
-    lambda u: _ROOT3 * (2 * u - 1),
     kinks={-_ROOT3: 0.0, _ROOT3: 0.0},
 )
 _EXPONENTIAL = Law(

@@ -54,10 +54,8 @@ def _covariance(curve: Mapping[str, Any]) -> Any:
 
 def _shifts(name: str, sizes: list[int], old: Mapping[str, Any], new: Mapping[str, Any], level: float) -> Iterator[str]:
     """The level over the ladder and the exponent, or else the worst single size."""
-    change, covariance = (
-        np.array(new["log_risk"], float) - np.array(old["log_risk"], float),
-        _covariance(old) + _covariance(new),
-    )
+    change = np.array(new["log_risk"], float) - np.array(old["log_risk"], float)
+    covariance = _covariance(old) + _covariance(new)
     used = np.isfinite(change)
     if not used.any():
         return

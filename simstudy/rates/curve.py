@@ -9,6 +9,7 @@ from simstudy.arrays import Array
 
 REPLICATIONS, STANDARD_ERRORS, RESIDUALS = "replications", "standard errors", "residuals"
 _PRIOR = 4  # replications' worth of the pooled variance that each size borrows
+_FEW = 20  # replications
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _mean(values: Array) -> tuple[float, float, Array]:
     if count < 2 or mean <= 0:
         return mean, 0.0, np.zeros(count)
     without = np.log1p(np.maximum((1 - values / mean) / (count - 1), -0.99))
-    return (mean, max((count - 1) * float(without.mean()), -1 / count**0.5), (count - 1) * (without.mean() - without))
+    return mean, max((count - 1) * float(without.mean()), -1 / count**0.5), (count - 1) * (without.mean() - without)
 
 
 def _quantile(values: Array, level: float) -> tuple[float, float, Array]:
@@ -67,59 +68,68 @@ def _quantile(values: Array, level: float) -> tuple[float, float, Array]:
     return float(middle), 0.0, sparsity * (level - (values < middle) - (values == middle) / 2)
 
 
-def from_replications(n: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
-    """From one entry per replication. Losses that are not finite count as failed.
+def _risk(values: Array, quantile: float | None) -> tuple[float, float, Array]:
+    if not len(values):
+        return np.nan, 0.0, values
+    return _quantile(values, quantile) if quantile else _mean(values)
 
-    Entries with one value of `pairing` come from the same data. Their covariance across sizes is that
-    of their influence values, which is what resampling whole replications converges to.
+
+def _variances(influences: list[Array], quantile: bool) -> tuple[Array, Array, Array]:
+    """Of each log risk: its own variance, the ladder's typical one, and the degrees of freedom of the first.
+
+    Sizes with few replications borrow from the others. Skewed losses have fewer degrees of freedom.
+    """
+    counts = np.array([len(each) for each in influences])
+    squares = np.array([each @ each for each in influences])
+    spare = np.maximum(counts - 1, 0)
+    own = squares / np.maximum(spare, 1)
+    pooled = float(np.median(own[squares > 0])) if spare.min() > _FEW else squares.sum() / spare.sum()
+    borrowed = np.where(spare > _FEW, np.minimum(pooled, own), pooled)
+    kurtosis = np.mean([len(each) * (each**4).sum() / (each @ each) ** 2 for each in influences if each.any()])
+    dof = np.minimum(spare, 3 * counts**0.5) if quantile else spare * min(1, 2 / max(kurtosis - 1, 1e-9))
+    dof = np.maximum(dof + min(_PRIOR, dof.mean()), 0.2)
+    return (squares + _PRIOR * borrowed) / (spare + _PRIOR) / np.maximum(counts, 1), pooled / np.maximum(counts, 1), dof
+
+
+def _correlation(influences: list[Array], groups: list[Array], pairing: Array) -> Array:
+    """That of the influence values, which is what resampling whole replications converges to."""
+    names, labels = np.unique(pairing, return_inverse=True)
+    table = np.zeros((len(groups), len(names)))
+    for row, rows, each in zip(table, groups, influences):
+        row[labels[rows]] = each / (np.linalg.norm(each) or 1)
+    correlation = table @ table.T
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
+def _dominated(values: Array) -> bool:
+    """Whether the largest value's share of the sum is above a tenth, and beyond what squared normals give."""
+    extreme = 2 * np.log(max(len(values), 1)) + 16
+    return len(values) >= 10 and values.max() > values.sum() * max(0.1, extreme / (len(values) + extreme))
+
+
+def from_replications(n: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
+    """From one entry per replication. Entries with one value of `pairing` come from the same data.
+
+    Losses that are not finite count as failed.
     """
     order = np.argsort(n, kind="stable")
     sizes, starts, totals = np.unique(n[order], return_index=True, return_counts=True)
     groups = [rows[np.isfinite(loss[rows])] for rows in np.split(order, starts[1:])]
     counts = np.array([len(rows) for rows in groups])
-    fits = [
-        (np.nan, 0.0, np.zeros(0))
-        if not len(rows)
-        else _quantile(loss[rows], quantile)
-        if quantile
-        else _mean(loss[rows])
-        for rows in groups
-    ]
-    risk, influences = np.array([fit[0] for fit in fits]), [fit[2] for fit in fits]
-    squares, spare = np.array([each @ each for each in influences]), np.maximum(counts - 1, 0)
-    summary = replace(from_summary(sizes, risk), counts=counts, failed=totals - counts)
-    if squares.sum() <= 1e-20 * spare.sum():
+    risk, biases, influences = map(list, zip(*(_risk(loss[rows], quantile) for rows in groups)))
+    summary = replace(from_summary(sizes, np.array(risk)), counts=counts, failed=totals - counts)
+    if sum(each @ each for each in influences) <= 1e-20 * counts.sum():
         return summary
-
-    pooled = (
-        float(np.median((squares / np.maximum(spare, 1))[squares > 0]))
-        if spare.min() > 20
-        else squares.sum() / spare.sum()
-    )
-    variance = (squares + _PRIOR * np.minimum(pooled, np.where(spare > 20, squares / np.maximum(spare, 1), np.inf))) / (
-        spare + _PRIOR
-    )
-    variance /= np.maximum(counts, 1)
-    kurtosis = np.mean([len(each) * (each**4).sum() / (each @ each) ** 2 for each in influences if each.any()])
-    effective = spare * min(1, 2 / max(kurtosis - 1, 1e-9)) if not quantile else np.minimum(spare, 3 * counts**0.5)
-    dof = np.maximum(effective + np.minimum(_PRIOR, effective.sum() / len(sizes)), 0.2)
-    correlation = np.eye(len(sizes))
-    if pairing is not None:
-        labels, table = (np.unique(pairing, return_inverse=True)[1], np.zeros((len(sizes), len(np.unique(pairing)))))
-        for row, rows, each, total in zip(table, groups, influences, squares):
-            row[labels[rows]] = each / (total**0.5 or 1)
-        correlation = table @ table.T
-        np.fill_diagonal(correlation, 1)
-
-    largest = np.array([loss[rows].max() / (loss[rows].sum() or 1) if len(rows) else 0 for rows in groups])
-    extreme = 2 * np.log(np.maximum(counts, 1)) + 16  # a squared normal's maximum stays below this
+    variance, typical, dof = _variances(influences, bool(quantile))
+    correlation = np.eye(len(sizes)) if pairing is None else _correlation(influences, groups, pairing)
     return replace(
         summary,
-        logs=summary.logs - np.array([fit[1] for fit in fits]),
+        logs=summary.logs - biases,
         covariance=correlation * np.sqrt(np.outer(variance, variance)),
-        typical=pooled / np.maximum(counts, 1),
+        typical=typical,
         dof=dof,
-        dominated=(largest > np.maximum(0.1, extreme / (counts + extreme))) & (counts >= 10) & (not quantile),
+        dominated=np.array([not quantile and _dominated(loss[rows]) for rows in groups]),
         source=REPLICATIONS,
         paired=pairing is not None,
     )

@@ -59,14 +59,16 @@ class Ladder:
             return 0.0, np.inf
         basis = np.vander(self.x - self.x.mean(), degree + 1) * root[:, None]
         residual = (np.eye(len(root)) - basis @ np.linalg.pinv(basis)) * root
-        seen, expected = (np.sum((residual @ self.y) ** 2), np.trace(residual @ self.curve.covariance @ residual.T))
+        seen = np.sum((residual @ self.y) ** 2)
+        expected = np.trace(residual @ self.curve.covariance @ residual.T)
         if expected > 0 and chdtrc(dof, dof * seen / expected) > 0.001:
             return 0.0, np.inf
         return float(seen - expected) / dof, dof
 
     def _slope(self, row: Array, scatter: tuple[float, float]) -> Slope:
         curve, extra = self.curve, scatter[0] * float(row**2 @ (1 / self.weights))
-        variance, shares = max(float(row @ curve.covariance @ row), 0), row**2 * np.diag(curve.covariance)
+        variance = max(float(row @ curve.covariance @ row), 0)
+        shares = row**2 * np.diag(curve.covariance)
         unsure = variance**2 / curve.dof[row != 0].min() if curve.paired else float(np.sum(shares**2 / curve.dof))
         unsure += extra**2 / scatter[1]
         dof = min((variance + extra) ** 2 / unsure, 1e6) if unsure > 0 else 1e6

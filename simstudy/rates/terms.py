@@ -39,10 +39,8 @@ def _term(part: str, curve: Curve, own: Order | None, record: Mapping[str, Any],
 
 def judge_parts(curves: Mapping[str, Curve], total: Judgement, record: Mapping[str, Any]) -> dict[str, Any]:
     """The parts' results. `total` is amended where they explain a violation away, or reveal a hidden one."""
-    tolerance, orders = (
-        total.fields["tolerance"],
-        {key: Order.restored(each) for key, each in record.get("orders", {}).items()},
-    )
+    tolerance = total.fields["tolerance"]
+    orders = {key: Order.restored(each) for key, each in record.get("orders", {}).items()}
     terms = {part: _term(part, curve, orders.get(part), record, tolerance) for part, curve in curves.items()}
     if not (claim := orders.get("loss")):
         return terms

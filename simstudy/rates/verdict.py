@@ -36,7 +36,9 @@ class Judgement:
     def withhold(self, because: str) -> None:
         """Give no verdict, for a reason that the fit cannot see."""
         if self.verdict and self.measured:
-            self.verdict, self.sharpness, self.finding = INCONCLUSIVE, None, f"{self.measured}, but {because}"
+            self.verdict = INCONCLUSIVE
+            self.sharpness = None
+            self.finding = f"{self.measured}, but {because}"
             self.measured = ""
         else:
             self.verdict, self.sharpness = self.verdict and INCONCLUSIVE, None

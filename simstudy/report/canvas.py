@@ -34,6 +34,12 @@ _STYLE = {
     "text.usetex": False,
     "pdf.fonttype": 42,
 }
+_TICKS: dict[float, Any] = {
+    2: [1],
+    0.7: [1, 2, 5],
+    0.3: [1, 1.5, 2, 3, 4, 5, 6, 8],
+    0: np.arange(1, 10, 0.25),
+}  # by span
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -73,15 +79,7 @@ def log_ticks(axis: Any, labelled: bool = True) -> None:
     """Label an axis of base-10 logs. matplotlib's own log scale takes several times as long to draw."""
     low, high = axis.get_view_interval()
     span = high - low
-    steps: Any = (
-        (1,)
-        if span > 2
-        else (1, 2, 5)
-        if span > 0.7
-        else (1, 1.5, 2, 3, 4, 5, 6, 8)
-        if span > 0.3
-        else np.arange(1, 10, 0.25)
-    )
+    steps = next(multiples for least, multiples in _TICKS.items() if span > least)
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / 6))
     ticks = [(k, m) for k in decades for m in steps if low <= k + math.log10(m) <= high]
     ticks = ticks[:: len(ticks) // 8 + 1]

@@ -46,7 +46,8 @@ def sweep(results: list[Result]) -> Figure:
     ]
     if not swept[0]:
         return forest(results)
-    key, lines = (max(numeric or swept[0], key=lambda key: len({str(each[key]) for each in swept})), defaultdict(list))
+    key = max(numeric or swept[0], key=lambda key: len({str(each[key]) for each in swept}))
+    lines = defaultdict(list)
     for result, values in zip(results, swept):
         lines[", ".join(f"{name}={value}" for name, value in values.items() if name != key)].append(result)
     names = list(dict.fromkeys(str(each[key]) for each in swept))

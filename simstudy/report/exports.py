@@ -24,22 +24,8 @@ _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
     upsilon phi chi psi omega"""
 _LATEX |= {chr(0x3B1 + i): f"$\\{name}$" for i, name in enumerate(_GREEK.split()) if name != "o"}
 _LATEX |= {"∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "−": "$-$", "–": "--", "—": "---", "’": "'"}
-_SUMMARY = (
-    "label",
-    "verdict",
-    "expected",
-    "sharpness",
-    "exponent",
-    "interval_low",
-    "interval_high",
-    "theory_exponent",
-    "log_power",
-    "resolution",
-    "n_min",
-    "n_max",
-    "failed",
-    "reason",
-)
+_SUMMARY = """label verdict expected sharpness exponent interval_low interval_high theory_exponent log_power resolution
+    n_min n_max failed reason"""
 
 
 def as_csv(headings: Sequence[str], body: Iterable[Sequence[Any]]) -> str:
@@ -68,9 +54,9 @@ def summary_csv(results: list[Result]) -> str:
             "n_max": sizes[-1],
             "failed": sum(result.get("failed", ())),
         }
-        return [(result | derived).get(key) for key in _SUMMARY]
+        return [(result | derived).get(key) for key in _SUMMARY.split()]
 
-    return as_csv(_SUMMARY, map(row, results))
+    return as_csv(_SUMMARY.split(), map(row, results))
 
 
 def as_latex(headings: Sequence[str], body: Iterable[Sequence[str]], note: str = "") -> str:

@@ -53,7 +53,8 @@ def rate(result: Result) -> Figure:
     figure, (top, bottom) = panels(result["label"] + (f": {result['verdict']}" if result["verdict"] else ""), 1.8, 0.85)
     _points(top, result, "risk, 95% interval", color=INK, marker="o")
     if "fitted" in result:
-        x, logs = (log10(result["sizes_used"]), f", log power {result['log_power']:.2g}" if result["log_power"] else "")
+        x = log10(result["sizes_used"])
+        logs = f", log power {result['log_power']:.2g}" if result["log_power"] else ""
         top.plot(x, log10(result["fitted"]), color=ACCENT, label=f"fit: {result['exponent']:.3f}")
         _claimed(top, result, color=INK, linestyle="--", label=f"theory: {result['theory_exponent'] or 0:.3f}{logs}")
         bottom.errorbar(
@@ -119,7 +120,7 @@ def paths(result: Result) -> Figure:
 
 def sample(example: dict[str, Any]) -> Figure:
     figure, (axes,) = panels(f"One sample: n = {example['n']:,}, h = {example['bandwidth']:.3g}", 1.9)
-    at, x = np.array(example["at"]), np.array(example["x"], float)
+    at, x = np.array(example["at"]), np.array(example.get("x", ()), float)
     curves = np.array([example["truth"], example["estimate"]], float)
     if len(x):
         y = np.array(example.get("y", np.zeros(len(x))), float)

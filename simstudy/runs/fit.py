@@ -12,7 +12,7 @@ from simstudy.errors import require, require_option
 from simstudy.formula.order import order_in_n
 from simstudy.rates.result import EXPECTATIONS
 from simstudy.rates.verdict import check_settings
-from simstudy.runs import folders, jobs, single
+from simstudy.runs import folders, publish
 from simstudy.runs.single import Summary
 from simstudy.theory.theorem import Known, Theorem
 
@@ -62,26 +62,25 @@ def check_table(table: Table, record: dict[str, Any], key: str) -> None:
         order_in_n(record["theory"]["formula"], "rate").require_defined(table["n"].min(), "n")
 
 
+def _save(folder: Path, table: Table, record: dict[str, Any], manifest: dict[str, Any]) -> None:
+    folder.mkdir(exist_ok=True)
+    write_table(folder / LOSSES, table)
+    files.write_json(folder / folders.MANIFEST, manifest)
+    files.write_json(folder / folders.RECORD, record)
+
+
 def store(
-    studies: list[tuple[Table, dict[str, Any], dict[str, Any]]], whole: dict[str, Any], out: str | Path | None
+    fits: list[tuple[Table, dict[str, Any]]], about: dict[str, Any], out: str | Path | None
 ) -> tuple[Summary, Path]:
-    """Write each (table, record, manifest) with its report; `whole` describes them all."""
-    several = len(studies) > 1
-    manifest = (
-        jobs.collection("fit", whole["label"], whole["command"], [each[2] for each in studies]) | whole
-        if several
-        else studies[0][2] | whole
-    )
-    summaries = [single.summarise(table, record, own if several else manifest) for table, record, own in studies]
-    folder = folders.begin(out, manifest)
-    for name, (table, record, own), summary in zip(manifest.get("members", ["."]), studies, summaries):
-        (folder / name).mkdir(exist_ok=True)
-        write_table(folder / name / LOSSES, table)
-        for file, content in {
-            folders.MANIFEST: own if several else manifest,
-            folders.RECORD: record,
-            folders.SUMMARY: summary,
-        }.items():
-            files.write_json(folder / name / file, content)
+    """Write each table with its record, and report on them. `about` has the label and the command."""
+    manifest = about | {"kind": "fit"}
+    if len(fits) == 1:
+        _save(folder := folders.begin(out, manifest), *fits[0], manifest)
+    else:
+        members = [{"kind": "fit", "label": record["label"], "command": about["command"]} for _, record in fits]
+        manifest = folders.collection("fit", about["label"], about["command"], members) | manifest
+        folder = folders.begin(out, manifest)
+        for (name, member), fit in zip(manifest["members"].items(), fits):
+            _save(folder / name, *fit, member)
     files.write_json(folder / "versions.json", folders.versions())
-    return jobs.rebuild(folder), folder
+    return publish.rebuild(folder), folder

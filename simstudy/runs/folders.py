@@ -70,6 +70,13 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def collection(kind: str, label: str, command: str, members: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
+    """The manifest of several runs, each of which gets a numbered folder."""
+    width = len(str(len(members)))
+    named = {slug(f"{i:0{width}d}-{member['label']}"): member for i, member in enumerate(members, start=1)}
+    return {"kind": kind, "label": label, "command": command, "members": named, **more}
+
+
 def begin(out: str | Path | None, manifest: dict[str, Any]) -> Path:
     """Create a folder and make it resumable."""
     folder = create(out, manifest["label"])

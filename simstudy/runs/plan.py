@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,13 +46,13 @@ def typed(key: str, value: Any) -> str:
 class Plan:
     config: Config
     study: Study
-    manifest: dict[str, Any] = field(default_factory=dict)
+    manifest: dict[str, Any]
 
     @classmethod
     def of(cls, config: Config, manifest: dict[str, Any]) -> "Plan":
         """Every check that can be made before work starts."""
         config = build.normalised(config)
-        study = build.build(config)
+        study = build.build(config, manifest.get("code"))
         machine.workers(study)
         backends.check(study.settings)
         return cls(
@@ -66,9 +66,8 @@ class Plan:
         cls, study: str | Path | None, overrides: Mapping[str, Any], swept: Mapping[str, Any] | None = None
     ) -> "Plan":
         config = resolve(study, overrides)
-        source = (
-            None if study is None else str(study) if locate(study).parent == groups.EXPERIMENTS else str(locate(study))
-        )
+        file = None if study is None else locate(study)
+        source = file and (file.stem if file.parent == groups.EXPERIMENTS else str(file))
         words = [*([str(study)] if study else []), *(typed(key, value) for key, value in overrides.items())]
         command = None if OBJECT in "".join(words) else shlex.join(["simstudy", "run", *words])
         origin = {"study": source, "overrides": storable(overrides)}
@@ -77,4 +76,4 @@ class Plan:
     @property
     def portable(self) -> Portable:
         objects = [self.config[part]["_target_"] for part in custom_parts(self.config)]
-        return Portable(self.study, partial(build.build, self.config), objects)
+        return Portable(self.study, partial(build.build, self.config, self.manifest["code"]), objects)

@@ -8,7 +8,7 @@ from simstudy.config import build, groups
 from simstudy.config.resolve import resolve
 from simstudy.config.text import load_file
 from simstudy.errors import quote, require, suggest
-from simstudy.runs import jobs, sweep
+from simstudy.runs import folders, sweep
 
 _FULL = 4  # how many times further `--full` takes each ladder
 _TOPICS = ("lpr_ar1", "lpr", "glpr", "flpr", "density", "figure1", "regression", "volatility", "panel")
@@ -33,7 +33,7 @@ def plan(pattern: str | None, full: bool, overrides: Mapping[str, Any], command:
     require(names, quote(pattern), f"matches no experiment. {suggest(pattern, every)}")
     members = sweep.manifests((name, name, (_longer(name) if full else {}) | dict(overrides), None) for name in names)
     exhibits = [load_file(path) for path in sorted(groups.EXPERIMENTS.glob("exhibits/*.yaml"))]
-    return jobs.collection(
+    return folders.collection(
         "reproduction",
         "reproduce",
         command,

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.config import build
 from simstudy.config.groups import GROUPS
-from simstudy.config.resolve import Config, custom_parts, resolve
+from simstudy.config.resolve import Config, resolve
 from simstudy.config.text import load_file
 from simstudy.engine.store import Table
 from simstudy.engine.tasks import replicate
@@ -77,23 +77,17 @@ def _extended(stored: Config, overrides: Mapping[str, Any]) -> Config:
 def reopen(folder: Path, manifest: dict[str, Any], overrides: Mapping[str, Any]) -> Plan:
     """The stored plan, extended by `overrides`. They also bring back functions that were passed from Python."""
     with folders.intact(folder):
-        stored, code = manifest["config"], manifest["code"]
-        config, before = _extended(stored, _edits(folder, manifest) | dict(overrides)), build.settings(stored)
+        stored = manifest["config"]
+        config = _extended(stored, _edits(folder, manifest) | dict(overrides))
+        before = build.settings(stored)
     plan = Plan.of(config, manifest)
     _refuse_loss(before, plan.study.settings)
-    for name, digest in code.items():
-        problem = f"has changed since this run began, and a run never mixes versions of {_users(config)}."
-        require(plan.manifest["code"].get(name) == digest, name, f"{problem} Restore it, or start a new run.")
     old, new = dict(flat(stored)), dict(flat(plan.manifest["config"]))
     if manifest["command"] and (grown := {key: new[key] for key in _EXTENT if new[key] != old[key]}):
         grown = {key.removesuffix(".values"): value for key, value in grown.items()}
         kept = [word for word in shlex.split(manifest["command"]) if word.partition("=")[0] not in grown]
         plan.manifest["command"] = shlex.join(kept + [typed(*pair) for pair in grown.items()])
     return plan
-
-
-def _users(config: Config) -> str:
-    return " or ".join(f"the {part} {storable(config[part]['_target_'])}" for part in custom_parts(config))
 
 
 def _refuse_loss(old: Settings, new: Settings) -> None:
@@ -123,7 +117,7 @@ def confirm(plan: Plan, table: Table) -> None:
             same = np.isclose(fresh, stored, rtol=_SAME, atol=0, equal_nan=True)
             if not same.all():
                 at = int(np.argmin(same))
-                culprit = _users(plan.config) or "simstudy or one of its libraries"
+                culprit = build.describe_own(plan.config) or "simstudy or one of its libraries"
                 raise InputError(
                     f"Replication {replication} at n = {unit[at]:,} now gives {fresh[at]:.8g}, not the stored "
                     f"{stored[at]:.8g}: {culprit} has changed, or draws random numbers from outside `rng`. "

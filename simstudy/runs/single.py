@@ -24,7 +24,7 @@ def unwatched(label: str) -> AbstractContextManager[Progress]:
 
 
 def summarise(table: Table, record: dict[str, Any], manifest: dict[str, Any]) -> Summary:
-    result = assess(table, record | {key: manifest.get(key) for key in ("command", "swept")})
+    result = assess(table, {key: manifest.get(key) for key in ("command", "swept")} | record)
     if (failure := result.get("first_failure")) and not np.isfinite(table["loss"]).any():
         result |= {"verdict": FAILED, "reason": "Every replication failed."}
     if failure:
@@ -53,14 +53,20 @@ def simulate(plan: Plan, store: Store, watch: Watch = unwatched) -> tuple[Summar
     return summarise(store.table, record, plan.manifest), record
 
 
-def complete(plan: Plan, folder: Path, store: Store, watch: Watch) -> Summary:
-    """Run in a folder that the caller has locked. The summary is written last: it marks a finished run."""
+def declare(folder: Path, manifest: dict[str, Any]) -> None:
+    """Mark a run as unfinished, and store what it is to be."""
+    folder.mkdir(exist_ok=True)
     for name in (folders.SUMMARY, folders.RECORD):
         (folder / name).unlink(missing_ok=True)
-    files.write(folder / "config.yaml", yaml.safe_dump(plan.manifest["config"], sort_keys=False, allow_unicode=True))
-    files.write_json(folder / folders.MANIFEST, plan.manifest)
+    files.write(folder / "config.yaml", yaml.safe_dump(manifest["config"], sort_keys=False, allow_unicode=True))
+    files.write_json(folder / folders.MANIFEST, manifest)
+
+
+def complete(plan: Plan, folder: Path, watch: Watch) -> Summary:
+    """Run in a folder that the caller has locked. The summary is written last: it marks a finished run."""
+    declare(folder, plan.manifest)
     files.write_json(folder / "versions.json", folders.versions())
-    summary, record = simulate(plan, store, watch)
+    summary, record = simulate(plan, store := Store(folder), watch)
     store.consolidate()
     files.write_json(folder / folders.RECORD, record)
     files.write_json(folder / folders.SUMMARY, summary)

@@ -9,7 +9,7 @@ from typing import Any
 from simstudy import limits
 from simstudy.config.resolve import resolve
 from simstudy.errors import InputError, require
-from simstudy.runs import jobs
+from simstudy.runs import folders
 from simstudy.runs.plan import Plan, typed
 
 _COMPARED = ("estimator", "reference", "bandwidth")
@@ -61,4 +61,4 @@ def plan(study: str | Path | None, values: Mapping[str, list[Any]], command: str
         from simstudy.config.launcher import check
 
         check(launcher)
-    return jobs.collection("sweep", label, command, members, launcher=launcher)
+    return folders.collection("sweep", label, command, members, launcher=launcher)

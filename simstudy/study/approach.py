@@ -54,6 +54,7 @@ def far_bias(parts: Parts, top: int) -> dict[str, list[float]] | None:
     for n in sizes:
         if (centre := model.smoothed(estimator, at, h := parts.scheduled(n), top)) is None:
             return None
-        bias, rounding = np.abs(centre - truth).max(), 1e-11 * np.abs(model.truth(at)).max() / h**estimator.target
+        bias = np.abs(centre - truth).max()
+        rounding = 1e-11 * np.abs(model.truth(at)).max() / h**estimator.target
         biases.append(float(bias * (bias > rounding)) ** loss.power)
     return {"sizes": [float(n) for n in sizes], "risk": biases} if np.isfinite(biases).all() else None

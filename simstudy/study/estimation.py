@@ -44,7 +44,7 @@ class EstimationStudy(Study):
         loss: Given,
         theorems: Sequence[Theorem],
     ) -> None:
-        self.settings, self.model, self.loss, self.theorems = settings, model, loss, theorems
+        self.settings, self.model, self.loss = settings, model, loss
         require(isinstance(loss, Loss | Rho), "loss", "= given is for model=custom only.")
         estimator = _suited(estimator, model, "estimator")
         reference = reference and _suited(reference, model, "reference")

@@ -61,7 +61,8 @@ def _fixed_design(parts: Parts, estimator: LPR, model: FixedDesign, loss: MSE | 
     def split(size: float) -> tuple[float, float]:
         n = int(size)
         h, rho = parts.scheduled(n), estimator.whitening or 0.0
-        grid, width = loss.grid(model, h, estimator.resolution), min(n, 2 * estimator.shape.reach * h * n)
+        grid = loss.grid(model, h, estimator.resolution)
+        width = min(n, 2 * estimator.shape.reach * h * n)
         if len(grid.points) * width + n > _MOST_WEIGHTS:
             return math.nan, math.nan
         smoother = estimator.smoother(grid.points, h, x := model.design(n))

@@ -12,7 +12,7 @@ from simstudy.estimators.lpr import LPR
 from simstudy.formula.order import Order
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
-from simstudy.study.losses import Given
+from simstudy.study.losses import Given, Loss
 
 _NOTHING = np.empty(0)
 
@@ -41,7 +41,8 @@ class Parts:
     @property
     def splits(self) -> bool:
         """Whether the error has a known bias part."""
-        return isinstance(self.estimator, KernelEstimator) and not self.reference and self.model.law_is_known
+        shipped = isinstance(self.estimator, KernelEstimator) and isinstance(self.loss, Loss)
+        return shipped and not self.reference and self.model.law_is_known
 
     def context(self, n: int, risks: Callable[[Array, int], Array] = lambda widths, count: widths) -> Context:
         model = self.model

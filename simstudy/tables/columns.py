@@ -68,10 +68,10 @@ def error_column(sheet: Sheet, taken: Collection[str | None]) -> str:
     )
 
 
-def factor(frame: pd.DataFrame, n: Array, taken: Collection[str | None]) -> str | None:
+def factor(frame: pd.DataFrame, n: Array) -> str | None:
     """A column that splits every size into the same few balanced groups, and does not just number the rows."""
     for name, cells in frame.items():
-        if name in taken or _BOOKKEEPING.fullmatch(name.lower()) or cells.iloc[:5000].nunique() > 50:
+        if _BOOKKEEPING.fullmatch(name.lower()) or cells.iloc[:5000].nunique() > 50:
             continue
         counts = pd.crosstab(n, cells.to_numpy())
         if counts.shape[1] < 2 or counts.shape[1] > 50 or not len(counts := counts[(counts > 0).sum(axis=1) > 1]):
@@ -80,11 +80,8 @@ def factor(frame: pd.DataFrame, n: Array, taken: Collection[str | None]) -> str 
         balanced = np.sort(seen, axis=1)[:, -2] * 3 >= seen.max(axis=1)
         recurring = (seen > 0).sum(axis=0).min() >= max(2, len(seen) / 2) and balanced.all()
         levels = sorted(pd.to_numeric(counts.columns, errors="coerce"))
-        numbering = (
-            seen.max() == 1
-            and len(levels) > 4
-            and levels == list(range(int(levels[0] == 1), len(levels) + (levels[0] == 1)))
-        )
+        counting = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
+        numbering = counting and seen.max() == 1 and len(levels) > 4
         if recurring and not numbering:
             return str(name)
     return None

@@ -68,68 +68,54 @@ def _filtered(page: Sheet, conditions: Sequence[str]) -> None:
         page.frame = page.frame[same]
 
 
+def _sizes(page: Sheet, request: Request) -> tuple[str | None, Array]:
+    """The column of sizes, if there is one, and each row's size."""
+    if request.n_from_name:
+        return None, np.full(len(page.frame), _size_from_name(page.path, request.n_from_name))
+    column = columns.find(page, request.n, "--n") if request.n else columns.size_column(page)
+    return column, numbers.sizes(page, column)
+
+
+def _error_column(page: Sheet, request: Request, taken: list[str | None], n: Array) -> str:
+    if request.error:
+        return columns.find(page, request.error, "--error")
+    try:
+        return columns.error_column(page, taken)
+    except InputError as error:
+        if request.n_from_name or np.ptp(n):
+            raise
+        raise InputError(f"{error} It also has only one sample size, n = {int(n[0]):,}.") from None
+
+
+def _se_column(page: Sheet, request: Request, by: list[str], n: Array) -> str | None:
+    """A column with a usual name is taken unasked, where there is one row per size."""
+    if request.se:
+        return columns.find(page, request.se, "--se")
+    named = columns.named(page, columns.SE_NAMES)
+    usable = len(named) == 1 and not request.n_from_name
+    return named[0] if usable and not page.frame[by].assign(**{" n": n}).duplicated().any() else None
+
+
 def _read(path: Path, request: Request) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     """One file's numbers, its other columns, and the account of it."""
     asked = [name.lower() for name in (request.n, request.error) if name]
     page = sheet.read(path, [*asked, *columns.SIZE_NAMES, *columns.ERROR_NAMES], request.sheet)
     require(len(page.frame), str(path), "holds no rows of numbers.")
     _filtered(page, request.where)
-    by = [columns.find(page, name, "--by") for name in request.by]
-    size = (
-        None
-        if request.n_from_name
-        else columns.find(page, request.n, "--n")
-        if request.n
-        else columns.size_column(page)
-    )
-    n = (
-        numbers.sizes(page, size)
-        if size
-        else np.full(len(page.frame), _size_from_name(path, request.n_from_name or ""))
-    )
-    se, paired = (
-        columns.find(page, name, option) if name else None
-        for name, option in ((request.se, "--se"), (request.paired, "--paired"))
-    )
-    if (
-        not se
-        and len(guess := columns.named(page, columns.SE_NAMES)) == 1
-        and not page.frame[by].assign(**{" n": n}).duplicated().any()
-    ):
-        se = guess[0] if size else None
-    account = {
-        "file": str(path),
-        "rows": len(n),
-        "size_column": size,
-        "sizes": np.unique(n).astype(int).tolist(),
-        "skipped_rows": page.skipped,
-    }
-    if request.error or size is None or np.ptp(n) or not account["rows"] > 1:
-        error = (
-            columns.find(page, request.error, "--error")
-            if request.error
-            else columns.error_column(page, [size, se, paired, *by])
-        )
-    else:
-        error = _error_or_one_size(page, [size, se, paired, *by], n[0])
+    by, (size, n) = [columns.find(page, name, "--by") for name in request.by], _sizes(page, request)
+    se, paired = _se_column(page, request, by, n), request.paired and columns.find(page, request.paired, "--paired")
+    error = _error_column(page, request, [size, se, paired, *by], n)
     require(error != size, "--error", "names the column of sample sizes.")
+
     read = {"n": n, "loss": numbers.values(page, error)} | ({"se": numbers.values(page, se)} if se else {})
-    read |= {"replication": page.frame[paired].astype("str").to_numpy()} if paired else {}
-    read |= {
-        f"by {name}": page.frame[column].astype("str").fillna("").to_numpy() for name, column in zip(request.by, by)
-    }
-    others = page.frame.loc[
-        :, ~page.frame.columns.isin([size, error, se, paired, *by]) & ~page.frame.columns.duplicated()
-    ]
-    return pd.DataFrame(read), others, account | {"error_column": error, "se_column": se}
-
-
-def _error_or_one_size(page: Sheet, taken: list[str | None], n: float) -> str:
-    """A file of one size is most often a dead end, which matters more than its columns' names."""
-    try:
-        return columns.error_column(page, taken)
-    except InputError as error:
-        raise InputError(f"{error} It also has only one sample size, n = {int(n):,}; a rate needs several.") from None
+    labels = {f"by {name}": column for name, column in zip(request.by, by)} | (
+        {"replication": paired} if paired else {}
+    )
+    read |= {key: page.frame[column].astype("str").fillna("").to_numpy() for key, column in labels.items()}
+    unused = ~page.frame.columns.isin([size, error, se, paired, *by]) & ~page.frame.columns.duplicated()
+    account = {"file": str(path), "rows": len(n), "sizes": np.unique(n).astype(int).tolist()}
+    account |= {"size_column": size, "error_column": error, "se_column": se, "skipped_rows": page.skipped}
+    return pd.DataFrame(read), page.frame.loc[:, unused], account
 
 
 def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[dict[str, Any]]]:
@@ -163,7 +149,7 @@ def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[d
     )
     for levels, rows in parts:
         repeated = rows["n"].duplicated().any()
-        if repeated and not request.pool and (name := columns.factor(rest.loc[rows.index], rows["n"].to_numpy(), ())):
+        if repeated and not request.pool and (name := columns.factor(rest.loc[rows.index], rows["n"].to_numpy())):
             values = shorten(", ".join(rest[name].astype("str").fillna("").unique()[:5]))
             raise InputError(
                 f"{source}: column {quote(name)} splits the rows into groups ({values}). "

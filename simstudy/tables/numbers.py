@@ -110,12 +110,11 @@ def sizes(sheet: Sheet, column: str) -> Array:
         numbers = cells.to_numpy(float, na_value=np.nan)
     else:
         codes, labels = pd.factorize(cells, use_na_sentinel=False)
-        text, mark = (
-            _text(_text(pd.Series(labels))).str.replace(r"^[A-Za-z_]+\s*[=:]?\s*(?=\d)", "", regex=True),
-            decimal_mark(sheet),
-        )
+        text = _text(_text(pd.Series(labels))).str.replace(r"^[A-Za-z_]+\s*[=:]?\s*(?=\d)", "", regex=True)
+        mark = decimal_mark(sheet)
         for sign in ",.":
-            marked, grouped = text.str.contains(sign, regex=False), text.str.fullmatch(_GROUPED % f"[{sign}]")
+            marked = text.str.contains(sign, regex=False)
+            grouped = text.str.fullmatch(_GROUPED % f"[{sign}]")
             if marked.any() and grouped[marked].all():
                 whole = text[marked].str.fullmatch(rf"\d+[{sign}]000").all() and marked.all()
                 doubt = whole and (mark == sign or mark is None) and not (sign == "." and mark == ".")
