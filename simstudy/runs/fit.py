@@ -73,7 +73,7 @@ def store(
     fits: list[tuple[Table, dict[str, Any]]], about: dict[str, Any], out: str | Path | None
 ) -> tuple[Summary, Path]:
     """Write each table with its record, and report on them. `about` has the label and the command."""
-    manifest = about | {"kind": "fit"}
+    manifest: dict[str, Any] = about | {"kind": "fit"}
     if len(fits) == 1:
         _save(folder := folders.begin(out, manifest), *fits[0], manifest)
     else:

@@ -1,0 +1,68 @@
+label: kde_ar1
+claim: null
+sizes:
+  min: 1024
+  max: 1048576
+  factor: 2.0
+  values:
+  - 64
+  - 256
+  - 1024
+replications: 12
+precision: null
+budget: 10000
+seed: 0
+jobs: null
+backend: null
+scheduler: null
+nested: false
+sampling: auto
+exact: true
+expect: holds
+tolerance: 0.03
+model:
+  name: density
+  _target_: simstudy.models.density.Density
+  function: null
+  support: null
+  dimension: 1
+  smoothness: null
+process:
+  name: ar1
+  _target_: simstudy.processes.arma.AR1
+  rho: 0.6
+  sd: 1.0
+  innovation: normal
+  df: 5.0
+estimator:
+  name: kde
+  _target_: simstudy.estimators.kde.KDE
+  kernel: gaussian
+bandwidth:
+  name: power
+  _target_: simstudy.estimators.bandwidth.Power
+  scale: 2.0
+  exponent: 0.2
+  log: true
+loss:
+  name: mse
+  _target_: simstudy.study.losses.MSE
+  at: null
+  quantile: null
+  part: null
+theory:
+  name: auto
+  candidates:
+  - rho_estimate
+  - local_polynomial
+  - fixed_design_mse
+  - density_linear
+  - density_minimal
+  - density_mixing
+  - panel
+  - volatility
+  - regression_independent
+  - regression_joint
+  - classical_sup
+  - classical_mse
+  params: {}
