@@ -31,18 +31,10 @@ def test_an_estimator_that_raises_on_some_small_samples(cli):
         "import simstudy\n\ndef f(x, y, at, bandwidth):\n    if len(x) == 1024 and y[0] > 0.52:\n"
         "        raise ArithmeticError('singular')\n    return simstudy.local_polynomial(x, y, at, bandwidth)\n"
     )
-    call = cli(
-        "run",
-        "lpr_ar1",
-        "estimator._target_=mine.f",
-        "theory.bound=(log(n)/n)^0.4",
-        "sizes.max=2**15",
-        "--out",
-        "run",
-        "--json",
-    )
+    own = ("estimator._target_=mine.f", "theory.bound=(log(n)/n)^0.4")
+    call = cli("run", "lpr_ar1", *own, "sizes.max=2**15", "replications=200", "--out", "run", "--json")
     assert (call.code, call.result["verdict"], call.result["failed"][1:]) == (3, "inconclusive", [0] * 5)
-    assert 40 < call.result["failed"][0] < 80
+    assert 40 < call.result["failed"][0] < 80  # a standard normal exceeds 0.52 in 30% of draws
     assert 'mine.py", line 5' in call.result["first_failure"]["traceback"]
     replayed = cli("replay", "run", "--json")
     assert (replayed.code, replayed.json["replication"]) == (4, call.result["first_failure"]["replication"])
