@@ -18,7 +18,7 @@ VECTORISED: dict[str, Any] = {**STRICT, "fastmath": {"contract", "reassoc"}}
 def readonly(values: Array) -> Array:
     """A contiguous, read-only view. Compiled loops then need one version for all callers' arrays."""
     view = np.ascontiguousarray(values, dtype=np.float64).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

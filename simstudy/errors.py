@@ -36,7 +36,7 @@ def require(condition: object, key: str, problem: str) -> None:
 def require_between(key: str, value: float, low: float, high: float, ends: str = "()") -> None:
     """Check that `value` lies in an interval, whose brackets are `ends`."""
     inside = (
-        isinstance(value, Real)
+        isinstance(value, (float, Real))
         and (low < value or (ends[0] == "[" and value == low))
         and (value < high or (ends[1] == "]" and value == high))
     )
@@ -48,7 +48,7 @@ def require_between(key: str, value: float, low: float, high: float, ends: str =
 
 
 def require_count(key: str, value: int, low: int, high: int) -> None:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    whole = isinstance(value, (int, Integral)) and not isinstance(value, bool)
     if not (whole and low <= value <= high):
         raise ParameterError(key, f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}.")
 

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from simstudy.arrays import FUSED, VECTORISED, Array, Terms
+from simstudy.estimators.intrinsics import registers
 
 GAUSSIAN_TERMS = 14  # of the Taylor series on a cell half a bandwidth wide: exact to 2e-14
 
@@ -20,7 +21,7 @@ def _recentre(moments: Array, shift: float, count: int) -> None:
 
 @njit(**FUSED)
 def polynomial_windows(
-    moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, right: Array, left: Array,
+    moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, right: tuple, left: tuple,
     out: Array, terms: Terms,
 ) -> None:  # fmt: skip
     """out[r, i, j] = the sum of y K(u) u^j over window i, from the cell moments moments[r].
@@ -29,9 +30,9 @@ def polynomial_windows(
     Neighbouring windows share running sums that grow outwards from a cell common to them all, so a
     window costs O(1) and no point outside it is ever added and then subtracted.
     """
-    count, split = len(terms), (right != left).any()
+    count, split = len(terms), right != left
     span = 1.0 if count <= 5 else 0.5 if count <= 9 else 0.25  # recentring magnifies rounding by (1 + span)^k
-    running, work = np.empty((moments.shape[1] + 1, count)), np.empty(count)
+    running, work, total = np.empty((moments.shape[1] + 1, count)), registers(terms), registers(terms)
     first = 0
     while first < len(at):
         last = first
@@ -40,18 +41,17 @@ def polynomial_windows(
         anchor = at[first] + (at[last] - at[first]) / 2
         low, pivot, high = bounds[0, first], bounds[0, last], bounds[2, last]
         for r in range(len(moments)):
-            for k in range(count):
-                running[pivot - low, k] = 0.0
-            for step in range(high - low):
-                forward = step < high - pivot
-                cell = pivot + step if forward else high - 1 - step
-                source = np.uint64(cell - low if forward else cell - low + 1)
-                target = np.uint64(cell - low + 1 if forward else cell - low)
+            for forward in range(2):
                 for k in range(count):
-                    work[k] = moments[r, np.uint64(cell), k] * (1.0 if forward else -1.0)
-                _recentre(work, (centres[np.uint64(cell)] - anchor) * inverse, count)
-                for k in range(count):
-                    running[target, k] = running[source, k] + work[k]
+                    total[k] = running[pivot - low, k] = 0.0
+                for step in range(high - pivot if forward else pivot - low):
+                    cell = pivot + step if forward else pivot - 1 - step
+                    for k in range(count):
+                        work[k] = moments[r, np.uint64(cell), k]
+                    _recentre(work, (centres[np.uint64(cell)] - anchor) * inverse, count)
+                    for k in range(count):
+                        total[k] += work[k] if forward else -work[k]
+                        running[np.uint64(cell - low + forward), k] = total[k]
             for i in range(first, last + 1):
                 for half in range(1 + split):
                     begin = np.uint64(bounds[half, i] - low)
@@ -59,11 +59,11 @@ def polynomial_windows(
                     for k in range(count):
                         work[k] = running[end, k] - running[begin, k]
                     _recentre(work, (anchor - at[i]) * inverse, count)
-                    for j in range(out.shape[2]):
-                        total = out[r, i, j] if half else 0.0
+                    for j in range(count + 1 - len(right)):
+                        value = out[r, i, j] if half else 0.0
                         for k in range(len(right)):
-                            total += (right[k] if half else left[k]) * work[k + j]
-                        out[r, i, j] = total
+                            value += (right[k] if half else left[k]) * work[k + j]
+                        out[r, i, j] = value
         first = last + 1
 
 

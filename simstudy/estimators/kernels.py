@@ -42,14 +42,14 @@ class Kernel:
         return any(self.factor[1::2])
 
     @cached_property
-    def right(self) -> Array:
+    def right(self) -> tuple[float, ...]:
         """Coefficients of K as a polynomial in u on [0, 1]."""
-        return polynomial.polymul(self.factor, polynomial.polypow([1.0, 0.0, -1.0], self.taper))
+        return tuple(polynomial.polymul(self.factor, polynomial.polypow([1.0, 0.0, -1.0], self.taper)).tolist())
 
     @cached_property
-    def left(self) -> Array:
+    def left(self) -> tuple[float, ...]:
         """The same on [-1, 0]."""
-        return self.right * (-1.0) ** np.arange(len(self.right))
+        return tuple(value * (-1) ** power for power, value in enumerate(self.right))
 
     def __call__(self, u: Array) -> Array:
         if self.gaussian:

@@ -13,6 +13,7 @@ from simstudy.estimators.base import Estimate, KernelEstimator
 from simstudy.estimators.cells import increasing
 from simstudy.estimators.pilot import Pilot
 from simstudy.estimators.smoother import Smoother
+from simstudy.estimators.solve import row_products
 from simstudy.estimators.windows import Windows
 
 
@@ -64,7 +65,7 @@ class LPR(KernelEstimator):
 
         def estimate(x: Array, y: Array | None) -> Array:
             smoother = Smoother(windows, x, self.degree, y)
-            return np.einsum("ij,ij->i", smoother.coefficients(self.derivative)[0], smoother.scan.response)
+            return row_products(smoother.coefficients(self.derivative)[0], smoother.scan.response)
 
         return estimate
 
@@ -152,4 +153,4 @@ def local_polynomial(
     far = abs(y[0] - y[-1]) + abs(y[0] - y[len(y) // 2]) < 1e-3 * abs(y[0]) and np.ptp(y) < 1e-3 * abs(y[0])
     level = y[0] if far else 0.0  # responses far from 0 would cost digits
     estimate = estimator.prepare(at, width, x if rho else None)(x, y - level if level else y)
-    return estimate if derivative else estimate + level
+    return estimate + level if level and not derivative else estimate

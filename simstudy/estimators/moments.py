@@ -4,32 +4,13 @@ A cell's k-th moment is the sum of y t^k over its points, where t is the distanc
 in bandwidths.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import extending, njit, types
+from numba import njit
 
 from simstudy.arrays import FUSED, VECTORISED, Array, Terms
+from simstudy.estimators.intrinsics import add_four
 
-_intrinsic: Any = extending.intrinsic
 _BLOCK = 512
-
-
-@_intrinsic
-def _add_four(typing_context: Any, table: Any, index: Any, values: Any) -> Any:
-    """table[index : index + 4] += values, as one vector instruction, which numba does not form by itself."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four = ir.VectorType(ir.DoubleType(), 4)
-        data = context.make_array(table)(context, builder, arguments[0]).data
-        place = builder.bitcast(builder.gep(data, [arguments[1]]), four.as_pointer())
-        vector = four(None)
-        for k in range(4):
-            vector = builder.insert_element(vector, builder.extract_value(arguments[2], k), ir.IntType(32)(k))
-        builder.store(builder.fadd(builder.load(place, align=8), vector), place, align=8)
-
-    return types.void(table, types.intp, values), generate
 
 
 @njit(inline="always")
@@ -37,7 +18,7 @@ def _add_powers(table: Array, start: int, count: int, value: float, t: float) ->
     """table[start + k] += value t^k, for k < count."""
     square = t * t
     for k in range(count // 4):
-        _add_four(table, start + 4 * k, (value, value * t, value * square, value * (t * square)))
+        add_four(table, start + 4 * k, value, (1.0, t, square, t * square))
         value *= square * square
     for k in range(count - count % 4, count):
         table[np.uint64(start + k)] += value

@@ -139,7 +139,7 @@ class Pilot:
         halves = zip(bounds, bounds[1:], (kernel.left, kernel.right))
         for begin, end, polynomial in halves:
             slabs = np.zeros((math.ceil(terms / 4), len(x), 4))
-            _expand(rows, polynomial, shifts, slabs)
+            _expand(rows, np.array(polynomial), shifts, slabs)
             self._halves.append((begin, end, slabs))
 
     def residuals(self, y: Array) -> Array:

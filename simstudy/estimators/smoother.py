@@ -8,7 +8,7 @@ from numba import njit
 
 from simstudy.arrays import FUSED, Array, readonly
 from simstudy.estimators.scan import Scan
-from simstudy.estimators.solve import derivative_rows, hankel
+from simstudy.estimators.solve import derivative_rows, hankel, row_products
 from simstudy.estimators.windows import Windows
 
 
@@ -81,8 +81,7 @@ class Smoother:
         for lag, rows in enumerate(coefficients):
             if lag:
                 whitened *= self.gaps
-            powers = self.degree + 1 - lag
-            estimate += np.einsum("ij,ij->i", rows[:, :powers], self.scan.weighted(whitened, powers))
+            estimate += row_products(rows, self.scan.weighted(whitened, self.degree + 1 - lag))
         return estimate
 
     def weights(self, coefficients: Array, point: int, rho: float = 0.0) -> Array:

@@ -3,11 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
+from numba import carray, njit
 
+from simstudy import limits
 from simstudy.arrays import FUSED, Array, Terms
+from simstudy.estimators.intrinsics import registers
 
 _SINGULAR = 1e-11  # smallest pivot of the equilibrated matrix that still determines a fit
+_ROOM = (0,) * (limits.DEGREE + 2) ** 2
 
 
 def hankel(sums: Array, size: int) -> Array:
@@ -20,10 +23,10 @@ def _eliminate(matrices: Array, index: int, equilibrate: bool, shape: Terms) -> 
     """Row `index` of each symmetric matrix's inverse, and the smallest pivot; `shape` has the matrix's size."""
     size = len(shape)
     rows, pivots = np.empty((len(matrices), size)), np.empty(len(matrices))
-    work, scales = np.empty((size, size + 1)), np.ones(size)
+    work, scales = carray(registers(_ROOM), (size, size + 1)), registers(shape)
     for i in range(len(matrices)):
-        for j in range(size * equilibrate):
-            scales[j] = 1 / math.sqrt(abs(matrices[i, j, j])) if matrices[i, j, j] else 1.0
+        for j in range(size):
+            scales[j] = 1 / math.sqrt(abs(matrices[i, j, j])) if equilibrate and matrices[i, j, j] else 1.0
         for j in range(size):
             for k in range(size):
                 work[j, k] = matrices[i, j, k] * scales[j] * scales[k]
@@ -56,3 +59,15 @@ def derivative_rows(matrices: Array, derivative: int, bandwidth: float) -> Array
     """The rows that turn sums of y K(u) u^j into the estimate of a derivative; NaN if a fit is undetermined."""
     rows = _eliminate(matrices, derivative, True, (0,) * matrices.shape[1])[0]
     return rows * (math.factorial(derivative) / bandwidth**derivative) if derivative else rows
+
+
+@njit(**FUSED)
+def row_products(rows: Array, sums: Array) -> Array:
+    """Each row of `sums` times the start of the same row of `rows`."""
+    out = np.empty(len(sums))
+    for i in range(len(sums)):
+        total = 0.0
+        for j in range(sums.shape[1]):
+            total += rows[i, j] * sums[i, j]
+        out[i] = total
+    return out

@@ -103,7 +103,10 @@ class Windows:
 
     def terms(self, powers: int) -> int:
         """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
-        return powers and powers - 1 + (combine.GAUSSIAN_TERMS if self.kernel.gaussian else len(self.kernel.right))
+        if not self.kernel.gaussian:
+            return powers and powers - 1 + len(self.kernel.right)
+        terms = powers and powers - 1 + combine.GAUSSIAN_TERMS
+        return terms + -terms % 4 if len(self.axes) == 1 else terms  # four are summed at the cost of one
 
     def combine(self, moments: Array, powers: int) -> Array:
         """Window sums (points, powers) from cell moments (cells, terms^d). Powers beyond 1 need d = 1."""
