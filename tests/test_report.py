@@ -6,7 +6,10 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+
+from simstudy.report import canvas
 
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"
 SMALL = ["sizes.min=256", "sizes.max=4096", "replications=20", "expect=null"]
@@ -93,3 +96,15 @@ def test_exhibit_curves_come_from_the_algebra(cli):
     sharp, theorem = exhibit["curves"]
     assert sharp["y"] == pytest.approx([min(0.8, 0.6, 0.2 + kappa) for kappa in sharp["x"]])
     assert theorem["y"] == pytest.approx([2 / 3 * y for y in sharp["y"]])
+
+
+def test_a_log_axis_of_any_range_has_labels_that_name_their_places():
+    rng, (_, (axes,)) = np.random.default_rng(0), canvas.panels("", 1)
+    for low, span in zip(rng.uniform(-30, 30, 300), 10 ** rng.uniform(-3, 2, 300)):
+        axes.set_ylim(low, low + span)
+        canvas.log_ticks(axes.yaxis)
+        texts = [label.get_text() for label in axes.get_yticklabels()]
+        plain = [re.sub("^e", "1e", re.sub("·?10(?=[⁻⁰¹²³⁴-⁹])", "e", text)) for text in texts]
+        values = [float(text.translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789"))) for text in plain]
+        assert 2 <= len(values) <= 8
+        np.testing.assert_allclose(np.log10(values), axes.get_yticks(), atol=1e-9)

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 WIDTH = 3.4  # inches
@@ -34,12 +35,7 @@ _STYLE = {
     "text.usetex": False,
     "pdf.fonttype": 42,
 }
-_TICKS: dict[float, Any] = {
-    2: [1],
-    0.7: [1, 2, 5],
-    0.3: [1, 1.5, 2, 3, 4, 5, 6, 8],
-    0: np.arange(1, 10, 0.25),
-}  # by span
+_TICKS: dict[float, list[float]] = {2: [1], 0.7: [1, 2, 5], 0.3: [1, 1.5, 2, 3, 4, 5, 6, 8]}  # by span in decades
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -78,14 +74,17 @@ def log10(values: Any) -> Any:
 def log_ticks(axis: Any, labelled: bool = True) -> None:
     """Label an axis of base-10 logs. matplotlib's own log scale takes several times as long to draw."""
     low, high = axis.get_view_interval()
-    span = high - low
-    steps = next(multiples for least, multiples in _TICKS.items() if span > least)
-    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / 6))
-    ticks = [(k, m) for k in decades for m in steps if low <= k + math.log10(m) <= high]
+    span, first = high - low, math.floor(low)
+    if steps := next((multiples for least, multiples in _TICKS.items() if span > least), None):
+        ticks = list(product(range(first, math.ceil(high) + 1, math.ceil(span / 6)), steps))
+    else:
+        evenly = np.array(MaxNLocator(5).tick_values(10 ** (low - first), 10 ** (high - first))).tolist()
+        ticks = [(first, m) if m < 10 else (first + 1, m / 10) for m in evenly]
+    ticks = [(k, m) for k, m in ticks if low <= k + math.log10(m) <= high]
     ticks = ticks[:: len(ticks) // 8 + 1]
 
     def label(k: int, m: float) -> str:
-        plain = len(steps) > 1 and low > -4 and high < 4.7
+        plain = span <= 2 and low > -4 and high < 4.7
         return f"{m * 10.0**k:g}" if plain else f"{m:g}·" * (m != 1) + f"10{str(k).translate(_SUPERSCRIPTS)}"
 
     axis.set_ticks([k + math.log10(m) for k, m in ticks], [label(k, m) if labelled else "" for k, m in ticks])
