@@ -133,7 +133,8 @@ def sample(example: dict[str, Any]) -> Figure:
             color="0.68",
         )
         shown = np.concatenate([np.nanquantile(y, [0.02, 0.98]), curves[np.isfinite(curves)]])
-        axes.set_ylim(shown.min() - 0.05 * np.ptp(shown), shown.max() + 0.25 * np.ptp(shown))
+        height = np.ptp(shown) or abs(shown[0]) or 1.0
+        axes.set_ylim(shown.min() - 0.05 * height, shown.max() + 0.25 * height)
     axes.plot(at, curves[0], color=INK, linestyle="--", label="truth")
     axes.plot(at, curves[1], color=ACCENT, linewidth=1.3, label="estimate")
     axes.set(xlim=(at[0], at[-1]), xlabel="x")
