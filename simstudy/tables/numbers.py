@@ -8,33 +8,16 @@ from simstudy.arrays import Array
 from simstudy.errors import InputError, quote
 from simstudy.tables.sheet import Sheet
 
-MISSING = [
-    "",
-    "na",
-    "nan",
-    "n/a",
-    "#n/a",
-    "#num!",
-    "#div/0!",
-    "#value!",
-    "null",
-    "none",
-    "missing",
-    "nothing",
-    "<na>",
-    "-",
-    ".",
-]
+_SPREADSHEET_ERRORS = ["#n/a", "#num!", "#div/0!", "#value!"]
+MISSING = ["", "na", "nan", "n/a", "null", "none", "missing", "nothing", "<na>", "-", ".", *_SPREADSHEET_ERRORS]
+_SPACE = "[\\s'\xa0\u202f\u2009]"  # between thousands
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 
 
 def _text(cells: pd.Series) -> pd.Series:
-    return (
-        cells.astype("str")
-        .fillna("")
-        .str.replace("−", "-")
-        .str.replace(r"(\d)[\s'\xa0\u202f\u2009](\d{3})", r"\1\2", regex=True)
-    )
+    text = cells.astype("str").fillna("").str.replace("−", "-")
+    spaced = text.str.contains(_SPACE).any()  # searching is many times faster than replacing
+    return text.str.replace(rf"(\d){_SPACE}(\d{{3}})", r"\1\2", regex=True) if spaced else text
 
 
 def _floats(text: pd.Series) -> Array:

@@ -16,6 +16,7 @@ from simstudy.errors import InputError, require, require_option, shorten
 
 _NUMBER = re.compile(r"\s*([A-Za-z_]+\s*=\s*)?[-+−]?[.,]?\d[\d.,' \xa0]*([eEdD][-+]?\d+)?\s*")
 _HEAD = 200  # rows searched for the header
+Row = tuple[str, ...]  # the garbage collector skips tuples of text, but would walk a million lists many times
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Sheet:
         return f"{self.path}, row {row}, column {shorten(column)}"
 
 
-def _rows(path: Path, sheet: str | None) -> list[list[str]]:
+def _rows(path: Path, sheet: str | None) -> list[Row]:
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         pages = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
         filled = [name for name, page in pages.items() if page.size]
@@ -39,13 +40,13 @@ def _rows(path: Path, sheet: str | None) -> list[list[str]]:
         )
         if sheet:
             require_option("--sheet", sheet, pages)
-        return list(pages[sheet or filled[0]].to_numpy().tolist()) if filled else []
+        return list(pages[sheet or filled[0]].itertuples(index=False, name=None)) if filled else []
     import clevercsv
 
-    return list(clevercsv.read_table(str(path), num_chars=20_000)) if path.stat().st_size else []
+    return list(map(tuple, clevercsv.stream_table(str(path), num_chars=20_000))) if path.stat().st_size else []
 
 
-def _header(rows: list[list[str]], wanted: Collection[str]) -> tuple[int, int]:
+def _header(rows: list[Row], wanted: Collection[str]) -> tuple[int, int]:
     """The index of the header, or -1 if there is none, and that of the first row of data."""
     filled = {
         i: cells
@@ -88,13 +89,13 @@ def read(path: Path, wanted: Collection[str], sheet: str | None = None) -> Sheet
     return _framed(path, rows, header, first)
 
 
-def _framed(path: Path, rows: list[list[str]], header: int, first: int) -> Sheet:
+def _framed(path: Path, rows: list[Row], header: int, first: int) -> Sheet:
     names = [cell.strip() for cell in rows[header]] if header >= 0 else []
     width = max(map(len, rows[first:]))
     require(
         width <= limits.COLUMNS, str(path), f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
     )
-    padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows[first:]]
+    padded = [row + ("",) * (width - len(row)) for row in rows[first:]]
     frame = pd.DataFrame(padded, index=range(first + 1, len(rows) + 1), dtype="str").fillna("")
     frame = frame.apply(lambda column: column.str.strip())
     filled, lead = (frame != "").sum(axis=1), frame.iloc[:, 0] if frame.size else None
