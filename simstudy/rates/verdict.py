@@ -195,7 +195,7 @@ def _plateau(ladder: Ladder, claim: Order | None, tolerance: float) -> str | Non
         return f"The risk reaches a plateau: its exponent at the top of the ladder is {plain:.2f}."
     if slow and drop.above(0, _TOP_LEVEL) and -_FLAT < top.value < 0.75 * bottom.value:
         fall = f"its exponent falls from {bottom.value:.2f} to {top.value:.2f}"
-        return f"The risk is levelling off towards a plateau: {fall}."
+        return f"The risk is levelling off, towards a plateau or a slower rate: {fall}."
     return None
 
 
