@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from simstudy.report import canvas
+from simstudy.report import canvas, exports
 
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"
 SMALL = ["sizes.min=256", "sizes.max=4096", "replications=20", "expect=null"]
@@ -63,6 +63,13 @@ def test_the_latex_tables_compile(cli):
     )
     done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], capture_output=True)
     assert done.returncode == 0, Path("paper.log").read_text(errors="replace")[-1500:]
+
+
+def test_a_long_latex_table_is_cut_into_pages_and_loses_no_row():
+    pages = exports.as_latex(["Row"], [[str(i)] for i in range(100)]).split(r"\toprule")[1:]
+    found = [re.findall(r"^(\d+) ", page, re.MULTILINE) for page in pages]
+    assert [int(row) for page in found for row in page] == list(range(100))
+    assert max(map(len, found)) < 50
 
 
 def test_report_rebuilds_everything_and_runs_no_user_code(cli):

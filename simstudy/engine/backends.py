@@ -8,6 +8,7 @@ import signal
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -65,6 +66,7 @@ def using(backend: str, jobs: int, scheduler: str | None = None, fresh: bool = F
     with ExitStack() as stack:
         options: dict[str, Any] = {"backend": "threading", "n_jobs": jobs}
         if backend == "processes":
+            warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaces idle or grown workers
             options |= {
                 "backend": "loky",
                 "initializer": _start_worker,

@@ -52,7 +52,7 @@ def series() -> Any:
     )
 
 
-def panels(title: str, *heights: float, left: float = 0.62, bottom: float = 0.4) -> tuple[Figure, list[Axes]]:
+def panels(title: str, *heights: float, left: float = 0.72, bottom: float = 0.4) -> tuple[Figure, list[Axes]]:
     """Stacked axes of the given heights in inches. Fixed margins spare matplotlib a second layout pass."""
     lines = textwrap.wrap(title, 54, max_lines=3)
     top, gap = 0.1 + 0.14 * len(lines), 0.1

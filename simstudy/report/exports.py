@@ -24,6 +24,7 @@ _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
     upsilon phi chi psi omega"""
 _LATEX |= {chr(0x3B1 + i): f"$\\{name}$" for i, name in enumerate(_GREEK.split()) if name != "o"}
 _LATEX |= {"∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "−": "$-$", "–": "--", "—": "---", "’": "'"}
+_PAGE = 45  # rows of a LaTeX table
 _SUMMARY = """label verdict expected sharpness exponent interval_low interval_high theory_exponent log_power resolution
     n_min n_max failed reason"""
 
@@ -60,7 +61,10 @@ def summary_csv(results: list[Result]) -> str:
 
 
 def as_latex(headings: Sequence[str], body: Iterable[Sequence[str]], note: str = "") -> str:
-    """A tabular that needs only booktabs. A character that pdflatex lacks is written as its code point."""
+    """A tabular that needs only booktabs; if it is long, one for each page, in small type.
+
+    A character that pdflatex lacks is written as its code point.
+    """
 
     def cell(text: str) -> str:
         if re.fullmatch(r"-?[\d.]+( to -?[\d.]+)?", text):
@@ -71,21 +75,16 @@ def as_latex(headings: Sequence[str], body: Iterable[Sequence[str]], note: str =
             for char in " ".join(text.split())
         )
 
-    lines = [" & ".join(map(cell, row)) + r" \\" for row in [headings, *body]]
+    head, *lines = (" & ".join(map(cell, row)) + r" \\" for row in [headings, *body])
     foot = [rf"\multicolumn{{{len(headings)}}}{{l}}{{\footnotesize {cell(note)}}} \\"] if note else []
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{'l' * len(headings)}}}",
-            r"\toprule",
-            lines[0],
-            r"\midrule",
-            *lines[1:],
-            r"\bottomrule",
-            *foot,
-            r"\end{tabular}",
-            "",
-        ]
-    )
+    opening = [rf"\begin{{tabular}}{{{'l' * len(headings)}}}", r"\toprule", head, r"\midrule"]
+    pages = [
+        "\n".join([*opening, *lines[start : start + _PAGE], r"\bottomrule", *foot, r"\end{tabular}", ""])
+        for start in range(0, len(lines) or 1, _PAGE)
+    ]
+    if len(pages) == 1:
+        return pages[0]
+    return "{\\footnotesize\\setlength{\\tabcolsep}{3pt}\n" + "".join(rf"\noindent{page}\par" for page in pages) + "}\n"
 
 
 def summary_latex(results: list[Result]) -> str:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simstudy.report.canvas import ACCENT, GREY, INK, log10, log_ticks, panels, series
-from simstudy.report.rows import Result
+from simstudy.report.rows import Result, rests_on_exact
 
 
 def _risk_name(result: Result) -> str:
@@ -50,7 +50,8 @@ def _band(axes: Axes, result: Result) -> None:
 
 def rate(result: Result) -> Figure:
     """The risk with 95% bars, the fit and the claim, above the exponents between neighbouring sizes."""
-    figure, (top, bottom) = panels(result["label"] + (f": {result['verdict']}" if result["verdict"] else ""), 1.8, 0.85)
+    verdict = f": {result['verdict']}" + ", by the exact risk" * rests_on_exact(result) if result["verdict"] else ""
+    figure, (top, bottom) = panels(result["label"] + verdict, 1.8, 0.85)
     _points(top, result, "risk, 95% interval", color=INK, marker="o")
     if "fitted" in result:
         x = log10(result["sizes_used"])
@@ -122,6 +123,7 @@ def sample(example: dict[str, Any]) -> Figure:
     figure, (axes,) = panels(f"One sample: n = {example['n']:,}, h = {example['bandwidth']:.3g}", 1.9)
     at, x = np.array(example["at"]), np.array(example.get("x", ()), float)
     curves = np.array([example["truth"], example["estimate"]], float)
+    shown = curves[np.isfinite(curves)]
     if len(x):
         y = np.array(example.get("y", np.zeros(len(x))), float)
         axes.plot(
@@ -132,12 +134,14 @@ def sample(example: dict[str, Any]) -> Figure:
             markersize=2 if "y" in example else 5,
             color="0.68",
         )
-        shown = np.concatenate([np.nanquantile(y, [0.02, 0.98]), curves[np.isfinite(curves)]])
+        shown = np.append(shown, np.nanquantile(y, [0.02, 0.98]))
+    if len(shown):  # with room for the legend
         height = np.ptp(shown) or abs(shown[0]) or 1.0
         axes.set_ylim(shown.min() - 0.05 * height, shown.max() + 0.25 * height)
     axes.plot(at, curves[0], color=INK, linestyle="--", label="truth")
     axes.plot(at, curves[1], color=ACCENT, linewidth=1.3, label="estimate")
     axes.set(xlim=(at[0], at[-1]), xlabel="x")
+    axes.locator_params(axis="x", nbins=5)
     axes.legend(ncols=2, loc="upper right")
     return figure
 

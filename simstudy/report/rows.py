@@ -18,19 +18,22 @@ def verdict(result: Result) -> str:
     return ", ".join(filter(None, [result["verdict"] or "measured", result["sharpness"]]))
 
 
+def rests_on_exact(result: Result) -> bool:
+    return bool((result.get("exact") or {}).get("decides"))
+
+
 def headline(result: Result) -> str:
     return f"{result['label']}: {verdict(result)}. {result['reason']}"
 
 
 def overview(result: Result) -> list[str]:
     """A row under HEADINGS. A star marks a verdict that rests on the exact risk."""
-    star = "*" * bool((result.get("exact") or {}).get("decides"))
     exponents = [number(result.get(key)) for key in ("theory_exponent", "exponent")]
     return [
         result["label"],
         *exponents,
         interval(result),
-        (result["verdict"] or "") + star,
+        (result["verdict"] or "") + "*" * rests_on_exact(result),
         result.get("sharpness") or "",
         result["expected"] or "",
     ]
