@@ -98,6 +98,20 @@ def test_raw_estimates_with_the_size_in_the_file_name(cli):
     assert "--loss" in cli(*words).json["error"]
 
 
+@pytest.mark.parametrize("name, words", [("value", []), ("estimate", []), ("theta_hat", ["--error", "theta_hat"])])
+def test_raw_estimates_without_their_truth_get_no_verdict(cli, name, words):
+    pd.DataFrame({"n": SIZES, name: 20 + ERRORS}).to_csv("table.csv", index=False)
+    words = ["fit", "table.csv", "--rate", "n^-0.4", *words]
+    refused = cli(*words)
+    assert (refused.code, "--truth VALUE" in refused.err) == (2, True)
+    assert (cli(*words, "--truth", "20").code, cli(*words, "--truth", "0").code) == (0, 1)
+
+
+def test_errors_that_do_not_fall_are_judged(cli):
+    pd.DataFrame({"n": SIZES, "abs_err": 20 + ERRORS}).to_csv("table.csv", index=False)
+    assert cli("fit", "table.csv", "--rate", "n^-0.4").code == 1
+
+
 def test_groups_are_fitted_apart_and_never_pooled_in_silence(cli):
     sizes = np.array([250, 500, 1000, 2000, 5000])
     good, bad = (

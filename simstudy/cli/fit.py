@@ -11,6 +11,7 @@ from simstudy.config.coerce import coerce
 from simstudy.errors import require, shorten
 from simstudy.rates.verdict import TOLERANCE
 from simstudy.runs import fit
+from simstudy.tables.columns import may_hold_estimates
 from simstudy.tables.gather import Request, gather
 
 
@@ -41,6 +42,12 @@ def execute(arguments: Namespace, output: Output) -> int:
         name = " ".join(f"{key}={value}" for key, value in group.levels.items())
         key = f"Column {column} of {paths[0]}" + f", for {name}," * bool(name)
         group.table["loss"], loss = fit.losses(group.table["loss"], truth, arguments.loss, key, "--")
+        if truth is None and "se" not in group.table:
+            require(
+                not may_hold_estimates(column, bool(arguments.error), group.table["n"], group.table["loss"]),
+                key,
+                "hardly changes with n, like raw estimates. Add --truth VALUE, or --truth 0 if it holds errors.",
+            )
         fit.check_table(group.table, record, key)
         own = {"label": name or label, "loss": loss if derived else column, "paired": bool(arguments.paired)}
         fits.append((group.table, record | own | {"swept": group.levels}))

@@ -53,9 +53,7 @@ def sweep(results: list[Result]) -> Figure:
     names = list(dict.fromkeys(str(each[key]) for each in swept))
     if len(lines) > 8 or (not numeric and len(names) > 5):
         return forest(results)
-    figure, (axes,) = panels(
-        "Measured exponents with 95% intervals; dashes mark the theory", 2.1, bottom=0.4 + 0.12 * (not numeric)
-    )
+    figure, (axes,) = panels("Exponents with 95% intervals; dashes are theory", 2.1, bottom=0.4 + 0.12 * (not numeric))
     span = np.ptp([each[key] for each in swept]) if numeric else len(names)
     for index, ((label, members), look) in enumerate(zip(lines.items(), series())):
         x = np.array(

@@ -7,7 +7,7 @@ HEADINGS = ("Study", "Theory", "Measured", "95% interval", "Verdict", "Sharpness
 
 
 def number(value: float | None, form: str = ".3f") -> str:
-    return "" if value is None or value != value else format(value + 0.0, form)
+    return "" if value is None or value != value else format(value, "z" + form)
 
 
 def interval(result: Result) -> str:

@@ -14,6 +14,8 @@ from simstudy.tables.sheet import Sheet
 SIZE_NAMES = ("n", "t", "size", "sample_size", "sample size", "samplesize", "sample.size", "nobs", "n_obs", "n_samples")
 ERROR_NAMES = ("error", "err", "loss", "risk", "mse", "rmse", "mise", "ise", "mae", "sup_error", "estimate")
 SE_NAMES = ("se", "stderr", "std_error", "risk_se", "mcse")
+_LIKE_AN_ERROR = re.compile(r"err|loss|risk|[mi]se|mae|dist|bias", re.IGNORECASE)
+_LIKE_AN_ESTIMATE = re.compile(r"hat|\best|coef", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"\(?unnamed.*|[ir]|(rep|sim|iter|run|trial|seed|index|row|id|draw)(lication|licate|ulation|ation)?s?"
     r"([ _.]?(id|no|num))?"
@@ -66,6 +68,14 @@ def error_column(sheet: Sheet, taken: Collection[str | None]) -> str:
     return _only(
         sheet, [name for name in named(sheet, ERROR_NAMES) if name not in taken] or free, "the error", "--error"
     )
+
+
+def may_hold_estimates(name: str, chosen: bool, n: Array, values: Array) -> bool:
+    """Whether the values stay put as n grows, and neither their name nor the user's choice says they are errors."""
+    if _LIKE_AN_ERROR.search(name) or (chosen and not _LIKE_AN_ESTIMATE.search(name)):
+        return False
+    typical = pd.Series(values).groupby(n).median().dropna()
+    return len(typical) > 1 and typical.iloc[0] / 1.5 < typical.iloc[-1] < typical.iloc[0] * 1.5
 
 
 def factor(frame: pd.DataFrame, n: Array) -> str | None:
