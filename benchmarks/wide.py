@@ -19,7 +19,7 @@ import numpy as np
 
 import simstudy as ss
 from simstudy.config import groups, text
-from simstudy.runs.plan import Plan
+from simstudy.jobs.plan import Plan
 
 COMMON = "jobs=1 backend=threads sampling=paths exact=false expect=null"
 CASES = [

@@ -19,7 +19,7 @@ _EXPORTS = {
     "estimators.kde": ["kernel_density"],
     "estimators.nadaraya_watson": ["nadaraya_watson"],
     "estimators.panel_mean": ["panel_mean"],
-    "study.streams": ["stream"],
+    "streams": ["stream"],
     "api": ["Fit", "Result", "run", "resume", "verify", "assert_rate", "fit_rate"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simstudy.engine.store import LOSSES, Store, Table, read_table
+from simstudy.analysis.result import assess, exit_code
+from simstudy.analysis.verdict import TOLERANCE
 from simstudy.errors import ParameterError, require
-from simstudy.rates.result import assess, exit_code
-from simstudy.rates.verdict import TOLERANCE
+from simstudy.jobs import fit as fitting
+from simstudy.jobs import jobs, single
+from simstudy.jobs.plan import Plan
 from simstudy.report import rows
-from simstudy.runs import fit as fitting
-from simstudy.runs import folders, jobs, single
-from simstudy.runs.plan import Plan
+from simstudy.storage import folders
+from simstudy.storage.store import LOSSES, Store, Table, read_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,9 +14,9 @@ import pandas as pd
 import pytest
 
 import simstudy as ss
-from simstudy.engine import machine, store
-from simstudy.runs import folders
-from simstudy.runs.plan import Plan
+from simstudy.execution import machine, store
+from simstudy.jobs.plan import Plan
+from simstudy.storage import folders
 
 MINE = """
 import os, pathlib, signal, time

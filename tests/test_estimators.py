@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simstudy as ss
-from simstudy.estimators.kernels import KERNELS
-from simstudy.estimators.scan import Scan
-from simstudy.estimators.smoother import Smoother
-from simstudy.estimators.windows import Windows
+from simstudy.windows.kernels import KERNELS
+from simstudy.windows.scan import Scan
+from simstudy.windows.smoother import Smoother
+from simstudy.windows.windows import Windows
 
 seeds = st.integers(0, 2**32)
 kernels = st.sampled_from(sorted(dense.KERNELS))

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import simstudy as ss
-from simstudy.estimators.kernels import KERNELS
-from simstudy.theory.exact import gaussian, sticky
+from simstudy.exact import gaussian, sticky
+from simstudy.windows.kernels import KERNELS
 
 STICKY = [
     (0.3, 0, 0.2, [3.612950, 9.042196e-1, 6.064309e-3]),

@@ -7,7 +7,7 @@ from scipy import integrate, stats
 
 import simstudy as ss
 from simstudy.config import groups
-from simstudy.runs.plan import Plan
+from simstudy.jobs.plan import Plan
 
 PROCESSES = [name for name in groups.options("process") if name != "custom"]
 SUITED = {

@@ -1,2 +1,2 @@
-_target_: simstudy.study.losses.Given
+_target_: simstudy.measures.losses.Given
 quantile: null

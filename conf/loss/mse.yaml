@@ -1,4 +1,4 @@
-_target_: simstudy.study.losses.MSE
+_target_: simstudy.measures.losses.MSE
 at: null  # 0.25 on a fixed design, otherwise 0
 quantile: null
 part: null

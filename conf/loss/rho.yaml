@@ -1,2 +1,2 @@
-_target_: simstudy.study.losses.Rho
+_target_: simstudy.measures.losses.Rho
 quantile: null

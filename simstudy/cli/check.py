@@ -9,8 +9,8 @@ from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation
 from simstudy.config import text
 from simstudy.errors import require
+from simstudy.jobs.check import check
 from simstudy.report import exports, rows, terminal
-from simstudy.runs.check import check
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -5,14 +5,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from simstudy.analysis.verdict import TOLERANCE
 from simstudy.cli.output import Output
 from simstudy.cli.showing import conclude
 from simstudy.config.coerce import coerce
 from simstudy.errors import require, shorten
-from simstudy.rates.verdict import TOLERANCE
-from simstudy.runs import fit
-from simstudy.tables.columns import may_hold_estimates
-from simstudy.tables.gather import Request, gather
+from simstudy.jobs import fit
+from simstudy.storage.tables.columns import may_hold_estimates
+from simstudy.storage.tables.gather import Request, gather
 
 
 def _echo(account: dict[str, Any]) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from simstudy.cli.output import Output
 from simstudy.config.coerce import coerce
-from simstudy.engine.store import Store
 from simstudy.errors import require, require_option
+from simstudy.jobs.plan import OBJECT, Plan
 from simstudy.report import terminal
-from simstudy.runs import folders
-from simstudy.runs.plan import OBJECT, Plan
+from simstudy.storage import folders
+from simstudy.storage.store import Store
 
 
 def execute(arguments: Namespace, output: Output) -> int:

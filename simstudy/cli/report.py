@@ -6,7 +6,7 @@ from pathlib import Path
 from simstudy.cli.output import Output
 from simstudy.cli.showing import conclude
 from simstudy.errors import require
-from simstudy.runs import publish
+from simstudy.jobs import publish
 
 
 def execute(arguments: Namespace, output: Output) -> int:

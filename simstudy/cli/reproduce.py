@@ -6,8 +6,10 @@ from simstudy.cli.arguments import target
 from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation, conclude
 from simstudy.config import text
+from simstudy.jobs import jobs
+from simstudy.papers import reproduce
 from simstudy.report.terminal import Meter
-from simstudy.runs import folders, jobs, reproduce
+from simstudy.storage import folders
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -7,8 +7,8 @@ from simstudy.cli.arguments import target
 from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation, conclude
 from simstudy.config import text
+from simstudy.jobs import jobs
 from simstudy.report.terminal import Meter
-from simstudy.runs import jobs
 
 
 def execute(arguments: Namespace, output: Output) -> int:

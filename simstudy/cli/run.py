@@ -7,9 +7,10 @@ from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation, conclude
 from simstudy.config import text
 from simstudy.errors import require
+from simstudy.jobs import jobs, sweep
+from simstudy.jobs.plan import Plan
 from simstudy.report.terminal import Meter
-from simstudy.runs import folders, jobs, sweep
-from simstudy.runs.plan import Plan
+from simstudy.storage import folders
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from simstudy.analysis.result import exit_code
 from simstudy.cli.output import Output
-from simstudy.rates.result import exit_code
 from simstudy.report import terminal
 
 

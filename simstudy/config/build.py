@@ -17,13 +17,13 @@ from simstudy.errors import InputError, ParameterError, require, require_option,
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, takes_y
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.custom import CustomEstimator, builds, fits
+from simstudy.measures.losses import CustomLoss, Loss
 from simstudy.models.base import Model
 from simstudy.models.custom import CustomModel
 from simstudy.processes.base import Process
 from simstudy.processes.custom import CustomProcess
 from simstudy.study.base import ErrorStudy, Study
 from simstudy.study.estimation import EstimationStudy
-from simstudy.study.losses import CustomLoss, Loss
 from simstudy.study.settings import Settings, Sizes
 from simstudy.theory.theorem import Theorem
 

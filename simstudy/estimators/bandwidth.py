@@ -14,10 +14,10 @@ from simstudy import limits
 from simstudy.arrays import Array
 from simstudy.errors import require_between, require_count
 from simstudy.estimators.base import Estimator, KernelEstimator
-from simstudy.estimators.kernels import KERNELS
 from simstudy.formula.function import evaluate
 from simstudy.formula.order import Order, order_in_n
 from simstudy.formula.tree import exact, parse
+from simstudy.windows.kernels import KERNELS
 
 
 @dataclass(frozen=True)

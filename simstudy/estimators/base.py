@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from simstudy.arrays import Array
-from simstudy.estimators.kernels import Kernel, kernel_named
+from simstudy.windows.kernels import Kernel, kernel_named
 
 Estimate = Callable[[Array, Array | None], Array]  # (x, y) -> one value per evaluation point
 

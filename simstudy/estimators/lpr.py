@@ -10,11 +10,11 @@ from simstudy.arrays import Array, readonly
 from simstudy.errors import require, require_between, require_count, require_option
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
-from simstudy.estimators.cells import increasing
-from simstudy.estimators.pilot import Pilot
-from simstudy.estimators.smoother import Smoother
-from simstudy.estimators.solve import row_products
-from simstudy.estimators.windows import Windows
+from simstudy.windows.cells import increasing
+from simstudy.windows.pilot import Pilot
+from simstudy.windows.smoother import Smoother
+from simstudy.windows.solve import row_products
+from simstudy.windows.windows import Windows
 
 
 @dataclass(frozen=True, kw_only=True)

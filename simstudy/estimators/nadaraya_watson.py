@@ -8,8 +8,8 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
-from simstudy.estimators.scan import Scan
-from simstudy.estimators.windows import Windows
+from simstudy.windows.scan import Scan
+from simstudy.windows.windows import Windows
 
 
 def ratio(response: Array, mass: Array) -> Array:

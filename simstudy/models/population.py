@@ -9,11 +9,11 @@ import numpy as np
 from simstudy.arrays import Array, product_points
 from simstudy.errors import require
 from simstudy.estimators.base import KernelEstimator
-from simstudy.estimators.scan import Scan
-from simstudy.estimators.solve import derivative_rows, hankel
-from simstudy.estimators.windows import Windows
 from simstudy.processes.laws import Law, from_formula
 from simstudy.quadrature import graded, panels
+from simstudy.windows.scan import Scan
+from simstudy.windows.solve import derivative_rows, hankel
+from simstudy.windows.windows import Windows
 
 _MOST_NODES = 10**7
 

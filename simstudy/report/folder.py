@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simstudy import files
-from simstudy.rates.result import exit_code
+from simstudy.analysis.result import exit_code
 from simstudy.report import exports, rows
 from simstudy.report.rows import Result
 

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from simstudy.rates.result import exit_code
+from simstudy.analysis.result import exit_code
 from simstudy.report import rows
 from simstudy.report.rows import Result
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from simstudy.errors import require
+from simstudy.measures.losses import Given
 from simstudy.models.custom import CustomModel
-from simstudy.study.losses import Given
+from simstudy.streams import WHOLE_PATH, stream
 from simstudy.study.settings import Settings
-from simstudy.study.streams import WHOLE_PATH, stream
 from simstudy.theory.theorem import Claim, Known, Theorem
 
 

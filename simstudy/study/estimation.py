@@ -15,16 +15,16 @@ from simstudy.estimators.bandwidth import Bandwidth, usual_order
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.cross_validation import CrossValidation
 from simstudy.estimators.lpr import FLPR, GLPR, LPR
+from simstudy.exact.approach import far_bias, sticky_lag
+from simstudy.exact.risks import exact_risks
 from simstudy.formula.order import CONSTANT
+from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.models.regression import lag_one
 from simstudy.processes.arma import gaussian_rho
-from simstudy.study.approach import far_bias, sticky_lag
 from simstudy.study.base import Outcome, Study
-from simstudy.study.exact import exact_risks
 from simstudy.study.facts import known
-from simstudy.study.losses import Given, Loss, Rho
 from simstudy.study.parts import Parts
 from simstudy.study.settings import Settings
 from simstudy.study.trial import Trial

@@ -4,7 +4,7 @@ import math
 
 from simstudy.estimators.base import KernelEstimator
 from simstudy.estimators.lpr import FLPR, GLPR, LPR
-from simstudy.study.losses import Loss, Rho, Sup
+from simstudy.measures.losses import Loss, Rho, Sup
 from simstudy.study.parts import Parts
 from simstudy.theory.theorem import Known
 

@@ -10,9 +10,9 @@ from simstudy.estimators.bandwidth import Bandwidth, Context
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.estimators.lpr import LPR
 from simstudy.formula.order import Order
+from simstudy.measures.losses import Given, Loss
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
-from simstudy.study.losses import Given, Loss
 
 _NOTHING = np.empty(0)
 

@@ -7,13 +7,13 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.estimators.base import KernelEstimator
 from simstudy.estimators.lpr import FLPR, GLPR
+from simstudy.exact.cell_sums import CellSums
+from simstudy.measures.losses import Loss
 from simstudy.models.base import Sample
-from simstudy.models.cell_sums import CellSums
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.models.regression import lag_one
 from simstudy.processes.arma import gaussian_rho
 from simstudy.study.base import Outcome, checked
-from simstudy.study.losses import Loss
 from simstudy.study.parts import Parts
 
 

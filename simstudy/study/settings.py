@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import count, takewhile
 
 from simstudy import limits
+from simstudy.analysis.result import EXPECTATIONS
+from simstudy.analysis.verdict import check_settings
 from simstudy.errors import require, require_between, require_count, require_option
-from simstudy.rates.result import EXPECTATIONS
-from simstudy.rates.verdict import check_settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,13 @@ from numpy.random import Generator
 
 from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
+from simstudy.measures.losses import Loss
 from simstudy.models.base import Sample
 from simstudy.models.fixed_design import FixedDesign
+from simstudy.streams import PILOT, stream
 from simstudy.study.base import Outcome
-from simstudy.study.losses import Loss
 from simstudy.study.parts import Parts
 from simstudy.study.scorers import LinearScorer, RhoScorer, Scorer
-from simstudy.study.streams import PILOT, stream
 
 _CURVE, _DOTS = 161, 400  # points in the example's curves, and observations shown with them
 

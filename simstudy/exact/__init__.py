@@ -1,0 +1,1 @@
+"""All that is known of a particular pair of model and estimator."""

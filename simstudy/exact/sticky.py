@@ -1,0 +1,58 @@
+"""Exact variance of the density estimator at the median of the sticky chain, at any n from 64 up."""
+
+import numpy as np
+
+from simstudy.arrays import Array
+from simstudy.processes.sticky import Sticky
+from simstudy.quadrature import log_panels, panels
+from simstudy.windows.kernels import Kernel
+
+SMALLEST = 64
+_TALBOT_NODES = 24
+
+
+def _window_edge(chain: Sticky, reach: float) -> float:
+    """The Y at which the observation leaves the window."""
+    low, high = -80.0, 0.0
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if chain.value(np.exp(middle)) < reach else (low, middle)
+    return float(np.exp(high))
+
+
+def _conditional_moments(
+    chain: Sticky, kernel: Kernel, bandwidth: float, top: Array, edge: float
+) -> tuple[Array, Array]:
+    """The mean and variance of K_h(Z), given a hidden state that puts Y uniformly on (0, top)."""
+    if not chain.q:
+        return kernel(chain.value(top) / bandwidth) / bandwidth, np.zeros(len(top))
+    root, weights = panels(np.linspace(0, 1, 5), 16)
+    limit = np.minimum(top, edge)[:, None]
+    values = kernel(chain.value(limit * root**2) / bandwidth) / bandwidth
+    weights = 2 * root * weights * limit / top[:, None]
+    mean = (values * weights).sum(axis=1)
+    return mean, (values**2 * weights).sum(axis=1) - mean**2
+
+
+def variance(chain: Sticky, n: float, bandwidth: float, kernel: Kernel) -> float:
+    """With s = W^(1/size), R = 1/(1 - z + z s) and g(W) a summand's centred conditional mean, the summands'
+    autocovariances have the generating function C(z) = E[g^2 R] + (1 - z) E[g R]^2 / (z E[s R]).
+    The variance of their sum is the coefficient of z^n in z (2 C(z) - C(0)) / (1 - z)^2, plus n times the
+    mean conditional variance. With z = exp(-w), Talbot's contour extracts that coefficient.
+    """
+    edge = _window_edge(chain, kernel.reach * bandwidth)
+    cut, width = edge ** (1 + chain.q), 0.4 * min(chain.size, 1)
+    lowest = max(min(cut, n**-chain.size), 1e-60) * 1e-12
+    w, weights = np.concatenate([log_panels(lowest, cut, width, 12), log_panels(cut, 1, width, 12)], axis=1)
+    g, spread = _conditional_moments(chain, kernel, bandwidth, w ** (1 / (1 + chain.q)), edge)
+    g, s = g - weights @ g / weights.sum(), w ** (1 / chain.size)
+
+    radius, angles = 0.4 * _TALBOT_NODES / n, np.pi * np.arange(1, _TALBOT_NODES) / _TALBOT_NODES
+    cot = 1 / np.tan(angles)
+    contour = radius * np.append(1, angles * (cot + 1j))
+    steps = np.append(0.5, 1 + 1j * (angles + (angles * cot - 1) * cot)) * radius / _TALBOT_NODES
+    z, gap = np.exp(-contour), -np.expm1(-contour)
+    resolvent = weights / (gap[:, None] + z[:, None] * s)
+    generating = resolvent @ g**2 + gap * (resolvent @ g) ** 2 / (z * (resolvent @ s))
+    total = (steps * np.exp(n * contour) * z * (2 * generating - weights @ g**2) / gap**2).sum().real
+    return float(total / n**2 + weights @ spread / n)

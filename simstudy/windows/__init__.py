@@ -1,0 +1,1 @@
+"""The compiled kernel sums behind every shipped estimator."""
