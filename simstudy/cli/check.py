@@ -1,16 +1,25 @@
 """simstudy check"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from simstudy import files
-from simstudy.cli.arguments import target
+from simstudy.cli.arguments import add_words, target
 from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation
 from simstudy.config import text
 from simstudy.errors import require
 from simstudy.jobs.check import check
 from simstudy.report import exports, rows, terminal
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_words(parser, "BASELINE KEY=VALUE", "the file (default: results/baseline.json), then seed=S")
+    parser.add_argument("--update", action="store_true", help="write the new results to the baseline")
+    parser.add_argument(
+        "--add", metavar="STUDY", action="append", default=[], help="with --update: add this study, with the given keys"
+    )
+    parser.add_argument("--junit", metavar="FILE", help="write JUnit XML")
 
 
 def execute(arguments: Namespace, output: Output) -> int:

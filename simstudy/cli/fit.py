@@ -1,11 +1,12 @@
 """simstudy fit"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from simstudy.analysis.verdict import TOLERANCE
+from simstudy.cli.arguments import add_out, add_words
 from simstudy.cli.output import Output
 from simstudy.cli.showing import conclude
 from simstudy.config.coerce import coerce
@@ -13,6 +14,32 @@ from simstudy.errors import require, shorten
 from simstudy.jobs import fit
 from simstudy.storage.tables.columns import may_hold_estimates
 from simstudy.storage.tables.gather import Request, gather
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_words(parser, "FILE", "CSV, TSV, Parquet or xlsx files")
+    add_out(parser)
+    parser.add_argument("--rate", metavar="FORMULA", help="the claimed rate, such as '(log(n)/n)^(2/5)'")
+    parser.add_argument("--n", metavar="COL", help="the column of sample sizes")
+    parser.add_argument("--n-from-name", metavar="REGEX", help=r"find the size in each file's name, as in 'n_(\d+)'")
+    parser.add_argument("--error", metavar="COL", help="the column of errors, or of estimates with --truth")
+    parser.add_argument("--by", metavar="COL", nargs="+", action="extend", default=[], help="fit each group separately")
+    parser.add_argument("--where", metavar="COL=VALUE", action="append", default=[], help="keep only these rows")
+    parser.add_argument(
+        "--pool", action="store_true", help="treat all rows of a size as replications, whatever other columns say"
+    )
+    parser.add_argument("--se", metavar="COL", help="standard errors, when there is one row per size")
+    parser.add_argument("--paired", metavar="COL", help="rows with one value in this column come from the same data")
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet of an xlsx file")
+    parser.add_argument("--truth", metavar="VALUE", help="the true value of raw estimates")
+    parser.add_argument("--loss", metavar="abs|squared", help="the loss of signed errors or raw estimates")
+    parser.add_argument("--quantile", metavar="Q", help="judge this quantile of the losses, not their mean")
+    parser.add_argument(
+        "--tolerance", metavar="T", help="the shortfall in the exponent that is let pass (default: 0.03)"
+    )
+    parser.add_argument(
+        "--expect", metavar="VERDICT", default="holds", help="holds, attained, not_violated or violated"
+    )
 
 
 def _echo(account: dict[str, Any]) -> str:

@@ -2,11 +2,15 @@
 
 import shutil
 import textwrap
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from simstudy.cli.output import Output
 from simstudy.config import groups
 from simstudy.config.text import load_file
+
+
+def declare(parser: ArgumentParser) -> None:
+    """The command takes no arguments of its own."""
 
 
 def execute(arguments: Namespace, output: Output) -> int:

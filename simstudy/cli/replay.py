@@ -1,9 +1,10 @@
 """simstudy replay"""
 
 import traceback
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from simstudy.cli.arguments import add_words
 from simstudy.cli.output import Output
 from simstudy.config.coerce import coerce
 from simstudy.errors import require, require_option
@@ -11,6 +12,12 @@ from simstudy.jobs.plan import OBJECT, Plan
 from simstudy.report import terminal
 from simstudy.storage import folders
 from simstudy.storage.store import Store
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_words(parser, "DIR", "the run's folder")
+    parser.add_argument("--n", metavar="N", help="its size (default: the first failed replication's)")
+    parser.add_argument("--replication", metavar="R", help="its number, from 0")
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -1,12 +1,17 @@
 """simstudy report"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from simstudy.cli.arguments import add_words
 from simstudy.cli.output import Output
 from simstudy.cli.showing import conclude
 from simstudy.errors import require
 from simstudy.jobs import publish
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_words(parser, "DIR", "a results folder")
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -1,8 +1,8 @@
 """simstudy run"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from simstudy.cli.arguments import target
+from simstudy.cli.arguments import add_out, add_study, target
 from simstudy.cli.output import Output
 from simstudy.cli.showing import announce_compilation, conclude
 from simstudy.config import text
@@ -11,6 +11,12 @@ from simstudy.jobs import jobs, sweep
 from simstudy.jobs.plan import Plan
 from simstudy.report.terminal import Meter
 from simstudy.storage import folders
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_study(parser)
+    add_out(parser)
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values that are separated by commas")
 
 
 def execute(arguments: Namespace, output: Output) -> int:

@@ -1,14 +1,22 @@
 """simstudy theory"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from simstudy.cli.arguments import target
+from simstudy.cli.arguments import add_study, target
 from simstudy.cli.output import Output
 from simstudy.config import text
 from simstudy.errors import InputError
 from simstudy.formula.order import CONSTANT, order_in_n
 from simstudy.report import terminal
 from simstudy.theory.theorem import Claim, Known, Theorem
+
+
+def declare(parser: ArgumentParser) -> None:
+    add_study(parser)
+    parser.add_argument(
+        "--bound", metavar="FORMULA", help="any bound in n, h and N; KEY=VALUE then sets its parameters, and N"
+    )
+    parser.add_argument("--bandwidth", metavar="FORMULA", help="h as a formula in n (default: the best one)")
 
 
 def _of_formula(bound: str, bandwidth: str | None, values: dict) -> Claim:
