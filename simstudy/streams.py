@@ -1,10 +1,169 @@
-"""Random streams. Each is keyed by what it is for, so no result depends on workers, order or chunks."""
+"""Random streams. Each is keyed by what it is for, so no result depends on workers, order or chunks.
 
+`stream` defines them. `Streams` gives the same ones in bulk, for a small part of the cost of seeding each alone.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
-REPLICATION, PILOT = 0, 1
+from simstudy.arrays import Array
+
+# What a stream is for.
+REPLICATION = 0
+PILOT = 1
+SHARED_STATE = 9  # generators that a user's code draws from, beside the one that it is given
+
 WHOLE_PATH = 0  # in place of n, for the one path that nested sizes share
+
+# SeedSequence's hash (O'Neill's seed_seq_fe), which numpy promises never to change.
+_POOL = 4  # 32-bit words
+_ABSORB = (0x43B0D7E5, 0x931E8875)  # the first multiplier, and the ratio of each to the one before
+_EMIT = (0x8B51F9DD, 0x58F38DED)
+_MIX_LEFT = np.uint32(0xCA01F9DD)
+_MIX_RIGHT = np.uint32(0x4973F715)
+
+_WARM_UP = 12  # outputs that SFC64 discards after seeding
+_STATE_BYTES = 40  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
 
 
 def stream(seed: int, n: int, replication: int, purpose: int = REPLICATION) -> Generator:
-    return Generator(SFC64(SeedSequence(seed, spawn_key=(purpose, *divmod(n, 2**32), replication))))
+    """The generator that one replication of a study draws from.
+
+    Args:
+        seed: The study's seed.
+        n: The sample size; 0 in a nested run.
+        replication: The replication's number, from 0.
+        purpose: Sets a pilot's streams apart from those of the replications.
+    """
+    return Generator(SFC64(_seed_sequence(seed, n, purpose, replication)))
+
+
+def _seed_sequence(seed: int, key: int, purpose: int, *last: int) -> SeedSequence:
+    return SeedSequence(seed, spawn_key=(purpose, *divmod(key, 2**32), *last))
+
+
+class Streams:
+    """The streams of some replications at one point, each equal to `stream(seed, key, replication, purpose)`.
+
+    Args:
+        seed: The study's seed.
+        key: The point's key, which for one whole index is the sample size.
+        replications: Their numbers, each below 2^32.
+        purpose: As for `stream`.
+
+    Attributes:
+        running: One integer, to which iteration writes the number of the replication that it has reached.
+        seed_shared: If set, it is called with a seed for the random state that a user's code shares.
+    """
+
+    def __init__(self, seed: int, key: int, replications: Sequence[int] | Array, purpose: int = REPLICATION) -> None:
+        self.seed = int(seed)
+        self.key = int(key)
+        self.replications: Array = np.asarray(replications, dtype=np.int64)
+        self.purpose = purpose
+        self.running = memoryview(bytearray(8)).cast("q")
+        self.seed_shared: Callable[[SeedSequence], None] | None = None
+
+    def __len__(self) -> int:
+        return len(self.replications)
+
+    def __iter__(self) -> Iterator[Generator]:
+        """One generator, set to each stream in turn. Finish with it before asking for the next."""
+        seeds = _CurrentSeeds(self)
+        bit_generator = SFC64(seeds)  # type: ignore[arg-type]
+        seeds.in_use = True
+        rng = Generator(bit_generator)
+        address = bit_generator.ctypes.state_address
+        live_state = memoryview((ctypes.c_char * _STATE_BYTES).from_address(address)).cast("B")
+
+        padded = np.zeros((len(self), _STATE_BYTES // 8), np.uint64)
+        padded[:, :4] = self.states()
+        states = padded.view(f"V{_STATE_BYTES}").ravel().tolist()
+
+        running = self.running
+        for replication, state in zip(self.replications.tolist(), states):
+            live_state[:] = state
+            running[0] = replication
+            if self.seed_shared:
+                self.restart_shared()
+            yield rng
+
+    def restart_shared(self, name: str = "") -> None:
+        """Seed shared random state, such as numpy's global one, for the named part of the running replication.
+
+        What one estimator then draws from that state does not depend on the estimators that ran before it.
+        """
+        if self.seed_shared:
+            part = int.from_bytes(name.encode(errors="backslashreplace"))
+            self.seed_shared(_seed_sequence(self.seed, self.key, SHARED_STATE, self.purpose, self.running[0], part))
+
+    def states(self) -> Array:
+        """SFC64's four words (a, b, c, counter) at the start of each stream: a row of uint64 per replication."""
+        words = self._seed_words().astype(np.uint64)
+        a, b, c = words[0::2] | (words[1::2] << 32)
+        for counter in range(1, _WARM_UP + 1):
+            output = a + b + counter
+            a = b ^ (b >> 11)
+            b = c * 9
+            c = ((c << 24) | (c >> 40)) + output
+        return np.column_stack([a, b, c, np.full_like(a, _WARM_UP + 1)])
+
+    def _seed_words(self) -> Array:
+        """`SeedSequence.generate_state(6)`, with a column per replication.
+
+        The replication is the last word that the hash absorbs, so the pool before it is common to all.
+        """
+        common = _seed_sequence(self.seed, self.key, self.purpose)
+        absorbed = max(_POOL, _word_count(self.seed)) + sum(map(_word_count, common.spawn_key))
+        last = _hash(self.replications.astype(np.uint32), _ABSORB, first=_POOL * absorbed, count=_POOL)
+        pool = _MIX_LEFT * common.pool[:, None] - _MIX_RIGHT * last
+        pool ^= pool >> 16
+        return _hash(pool[[0, 1, 2, 3, 0, 1]], _EMIT, first=0, count=6)
+
+
+def _word_count(number: int) -> int:
+    return max(1, (number.bit_length() + 31) // 32)
+
+
+def _hash(words: Array, constants: tuple[int, int], first: int, count: int) -> Array:
+    """Row i is hashed by step `first + i` of the sequence of multipliers."""
+    start, ratio = constants
+    steps = range(first, first + count + 1)
+    multipliers = np.array([[start * pow(ratio, step, 2**32) % 2**32] for step in steps], np.uint32)
+    hashed = (words ^ multipliers[:-1]) * multipliers[1:]
+    return hashed ^ (hashed >> 16)
+
+
+class _CurrentSeeds(ISpawnableSeedSequence):
+    """Stands for the running replication's SeedSequence, which is made only if `rng.spawn` or a copy needs it."""
+
+    def __init__(self, streams: Streams) -> None:
+        self.in_use = False
+        self._streams = streams
+        self._made: SeedSequence | None = None
+
+    def _current(self) -> SeedSequence:
+        streams = self._streams
+        replication = streams.running[0]
+        if self._made is None or self._made.spawn_key[-1] != replication:
+            self._made = _seed_sequence(streams.seed, streams.key, streams.purpose, replication)
+        return self._made
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
+        if not self.in_use:  # the generator is being built, and its state is about to be overwritten
+            return np.zeros(n_words, dtype)
+        return self._current().generate_state(n_words, dtype)
+
+    def spawn(self, n_children: int) -> list[Any]:
+        return self._current().spawn(n_children)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._current(), name)
+
+    def __reduce__(self) -> Any:
+        return self._current().__reduce__()
