@@ -24,6 +24,10 @@ class ParameterError(InputError):
         return f"{self.key} {self.problem}"
 
 
+class UnusedError(ParameterError):
+    """A parameter that would have no effect, whatever its value. A sweep leaves it out of such cells."""
+
+
 class RunError(RuntimeError):
     """The run itself failed, on valid input."""
 
@@ -31,6 +35,12 @@ class RunError(RuntimeError):
 def require(condition: object, key: str, problem: str) -> None:
     if not condition:
         raise ParameterError(key, problem)
+
+
+def require_used(condition: object, key: str, problem: str) -> None:
+    """Refuse a parameter that was given, but that the other settings leave without effect."""
+    if not condition:
+        raise UnusedError(key, problem)
 
 
 def require_between(key: str, value: float, low: float, high: float, ends: str = "()") -> None:
