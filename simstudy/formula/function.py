@@ -20,6 +20,8 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "neg": np.negative,
     "abs": np.abs,
     "sign": np.sign,
+    "floor": np.floor,
+    "ceil": np.ceil,
     "side": lambda value: np.copysign(1.0, value),  # the slope of abs, from the right at 0
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
@@ -72,7 +74,7 @@ def _substitute(node: Node, inner: Node) -> Node:
 @cache
 def differentiate(node: Node) -> Node:
     """The derivative of a formula in one variable."""
-    if not node.names() or node.op in ("sign", "side"):
+    if not node.names() or node.op in ("sign", "side", "floor", "ceil"):
         return _ZERO
     if node.op == "name":
         return _ONE
@@ -159,6 +161,8 @@ class Function:
                 return note(node.args[0], power * exponent)
             if node.op == "abs":
                 return walk(node.args[0]) if power % 2 == 0 else note(node.args[0], power)
+            if node.op in ("floor", "ceil"):
+                return False
             if node.op == "sign":
                 return note(node.args[0], 0.0)
             if node.op in ("min", "max"):

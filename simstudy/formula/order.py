@@ -1,221 +1,301 @@
-"""Exact algebra on orders of magnitude: a bound's exponent, its dominant term and its best bandwidth."""
+"""Orders of magnitude as a size grows, and the order of a formula. The arithmetic is exact."""
 
-import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from functools import total_ordering
+from typing import Any
 
 import numpy as np
 
-from simstudy import limits
-from simstudy.errors import ParameterError, quote, require
-from simstudy.formula.tree import Exact, Node, constant, parse
+from simstudy.errors import ParameterError, quote
+from simstudy.formula.tree import Exact, Node, constant, number, parse, write_number
 
-VARIABLES = {"n": "n", "T": "n", "h": "h", "b": "h", "N": "N"}
-
-
-def _show(powers: Iterable[tuple[str, Exact]]) -> str:
-    def one(name: str, power: Exact) -> str:
-        if power.is_integer() if isinstance(power, float) else power.denominator == 1:
-            return name if power == 1 else f"{name}^{power}"
-        return f"{name}^({power})" if Fraction(power).denominator < 1000 else f"{name}^{float(power):.4g}"
-
-    return " * ".join(one(name, power) for name, power in powers if power) or "1"
+LARGEST_POWER = 10**6
 
 
-class Order(NamedTuple):
-    """n^power (log n)^log (log log n)^loglog. Orders compare as tuples do."""
+class NoOrder(ArithmeticError):
+    """A formula has no order that can be worked out. The message completes "..., as"."""
 
-    power: Exact = Fraction(0)
-    log: Exact = Fraction(0)
-    loglog: Exact = Fraction(0)
+
+def write_power(base: str, power: Exact) -> str:
+    """Such as n, n^-1, n^(2/5) or n^0.3183."""
+    denominator = Fraction(power).denominator
+    if power == 1:
+        return base
+    if denominator == 1:
+        return f"{base}^{power}"
+    if denominator < 1000:
+        return f"{base}^({power})"
+    return f"{base}^{float(power):.4g}"
+
+
+@total_ordering
+@dataclass(frozen=True)
+class Order:
+    """n^power (log n)^log (log log n)^loglog exp(rate n^stretch), as the size n grows.
+
+    The greater of two orders is the one that is larger in the end. Without an exponential factor, `rate` and
+    `stretch` are both 0.
+    """
+
+    power: Fraction = Fraction(0)
+    log: Fraction = Fraction(0)
+    loglog: Fraction = Fraction(0)
+    rate: Fraction = Fraction(0)
+    stretch: Fraction = Fraction(0)
 
     @property
     def exponent(self) -> float:
+        """The a of n^-a."""
         return float(-self.power)
 
+    @property
+    def vanishes(self) -> bool:
+        """Whether it tends to 0."""
+        return self < CONSTANT
+
     def logs(self, n: Any) -> Any:
-        """The logarithm of the log factors at n."""
-        nested, total = np.log(np.asarray(n, float)), np.zeros(np.shape(n))
-        for depth, power in enumerate(self[1:], start=1):
-            if any(self[depth:]):
-                nested = np.log(nested)
-                total += float(power) * nested
+        """The logarithm, at the sizes `n`, of every factor but the power."""
+        n = np.asarray(n, float)
+        total = np.zeros(n.shape)
+        if self.log:
+            total += float(self.log) * np.log(np.log(n))
+        if self.loglog:
+            total += float(self.loglog) * np.log(np.log(np.log(n)))
+        if self.rate:
+            total += float(self.rate) * n ** float(self.stretch)
         return total
 
-    def require_defined(self, n: float, key: str) -> None:
-        smallest = 3 if self.loglog else 2 if self.log else 1
-        require(n >= smallest, key, f"must be at least {smallest}, where the rate's log factor is defined.")
-
     def at(self, n: Any) -> Any:
+        """Its value at the sizes `n`."""
         return np.asarray(n, float) ** float(self.power) * np.exp(self.logs(n))
 
-    def stored(self) -> list[str]:
-        return [str(power) for power in self]
+    def defined_at(self, n: Any) -> Any:
+        """Whether its log factors are positive at the sizes `n`."""
+        if self.loglog:
+            return n > math.e
+        if self.log:
+            return n > 1
+        return n > 0
 
-    @classmethod
-    def restored(cls, powers: list[str]) -> "Order":
-        return cls(*map(Fraction, powers))
+    def written(self, name: str = "n", falls: bool = False) -> str:
+        """As a formula in the index `name`. If that `falls` to 0, the size is its reciprocal."""
+        size = f"1/{name}" if falls else name
+        sign = -1 if falls else 1
+        powers = {name: sign * self.power, f"log({size})": self.log, f"log(log({size}))": self.loglog}
+        factors = [write_power(base, power) for base, power in powers.items() if power]
+        if self.rate:
+            rate = min(write_number(self.rate), f"{float(self.rate):.6g}", key=len)
+            factors.append(f"exp({rate} * {write_power(name, sign * self.stretch)})")
+        return " * ".join(factors) or "1"
 
     def __str__(self) -> str:
-        return _show(zip(("n", "log(n)", "log(log(n))"), self))
+        return self.written()
+
+    def _rank(self) -> tuple[Fraction, ...]:
+        signed_stretch = self.stretch if self.rate > 0 else -self.stretch
+        return signed_stretch, self.rate, self.power, self.log, self.loglog
+
+    def __lt__(self, other: "Order") -> bool:
+        return self._rank() < other._rank()
+
+    def __mul__(self, other: "Order") -> "Order":
+        if self.rate and other.rate and self.stretch != other.stretch:
+            raise NoOrder("it multiplies exponentials of different powers")
+        product = Order(self.power + other.power, self.log + other.log, self.loglog + other.loglog)
+        if rate := self.rate + other.rate:
+            return replace(product, rate=rate, stretch=max(self.stretch, other.stretch))
+        return product
+
+    def __truediv__(self, other: "Order") -> "Order":
+        return self * other**-1
+
+    def __pow__(self, power: Exact | int) -> "Order":
+        if not power:
+            return CONSTANT
+        times = Fraction(power)
+        return Order(self.power * times, self.log * times, self.loglog * times, self.rate * times, self.stretch)
 
 
 CONSTANT = Order()
+SIZE = Order(power=Fraction(1))
+_LOG = Order(log=Fraction(1))
+_LOGLOG = Order(loglog=Fraction(1))
 
 
-class Term(NamedTuple):
-    """A product of powers of n, log n, log log n, h and N."""
-
-    n: Exact = Fraction(0)
-    log: Exact = Fraction(0)
-    loglog: Exact = Fraction(0)
-    h: Exact = Fraction(0)
-    N: Exact = Fraction(0)
-
-    def order(self, bandwidth: Order, individuals: Order) -> Order:
-        return Order(*(own + self.h * h + self.N * count for own, h, count in zip(self, bandwidth, individuals)))
-
-    @property
-    def is_bias(self) -> bool:
-        """A bias term is a power of the bandwidth alone."""
-        return self.h > 0 and self.n == self.N == 0
-
-    def __str__(self) -> str:
-        return _show(zip(("n", "log(n)", "log(log(n))", "h", "N"), self))
+def _largest(*orders: Order | None) -> Order | None:
+    return max((order for order in orders if order is not None), default=None)
 
 
-Sums = list[list[Term]]  # the smallest of several sums of terms
+def _apply(op: str, *values: Exact) -> Fraction:
+    """An operation on coefficients, whose result must be finite."""
+    try:
+        return Fraction(constant(Node(op, tuple(map(number, values))), {}, op))
+    except (ParameterError, OverflowError):
+        raise NoOrder("a part of it is undefined or too large") from None
 
 
-class Bound:
-    """A sum of power terms, or the minimum of several, up to constants."""
+@dataclass(frozen=True)
+class Leading:
+    """The leading term of a quantity: it is coefficient * order + O(remainder).
 
-    def __init__(self, sums: Sums) -> None:
-        self.sums = sums
-        self.terms = list(dict.fromkeys(itertools.chain(*sums)))
+    An order alone would not do, since exp(-n) and exp(-2n) differ, and n - 21 must be known to be positive.
+    The `remainder` is None where the leading term is all there is.
+    """
+
+    coefficient: Fraction
+    order: Order = CONSTANT
+    remainder: Order | None = None
 
     @classmethod
-    def read(
-        cls, text: object, key: str, values: Mapping[str, Exact] | None = None, power: Exact = Fraction(1)
-    ) -> "Bound":
-        """Read a formula in n (or T), h (or b), N and the named `values`, and raise it to `power`."""
-        tree = parse(text, key, [*VARIABLES, *(values or {})])
-        sums = _Expansion(text, key, values or {}).expand(Node("^", (tree, Node("number", value=power))))
-        # An infinite size turns its term into h^inf or n^-inf, which is 0.
-        sums = [[term for term in terms if term.h != math.inf and term.n != -math.inf] for terms in sums]
-        finite = all(terms and all(-1e6 < each < 1e6 for term in terms for each in term) for terms in sums)
-        require(finite, key, f"cannot be {quote(text)}: it is 0, or a power in it is infinite or absurdly large.")
-        return cls(sums)
+    def roughly(cls, order: Order) -> "Leading":
+        """A quantity of which only the order is known. The coefficient stands for any above 1."""
+        return cls(Fraction(2), order, remainder=order)
 
-    def order(self, bandwidth: Order = CONSTANT, individuals: Order = CONSTANT) -> Order:
-        return self._ranked(bandwidth, individuals)[0]
+    def __neg__(self) -> "Leading":
+        return replace(self, coefficient=-self.coefficient)
 
-    def _ranked(self, bandwidth: Order, individuals: Order) -> list[Order]:
-        return min(sorted((term.order(bandwidth, individuals) for term in terms), reverse=True) for terms in self.sums)
+    def __add__(self, other: "Leading") -> "Leading":
+        small, large = sorted((self, other), key=lambda each: (each.coefficient != 0, each.order))
+        if not small.coefficient:
+            return large
+        if small.order < large.order:
+            return replace(large, remainder=_largest(large.remainder, small.order))
 
-    def dominant(self, bandwidth: Order, individuals: Order = CONSTANT) -> list[Term]:
-        order = self.order(bandwidth, individuals)
-        return [term for term in self.terms if term.order(bandwidth, individuals) == order]
+        total = self.coefficient + other.coefficient
+        remainder = _largest(self.remainder, other.remainder)
+        unsure = remainder == self.order and self.coefficient * other.coefficient < 0
+        if unsure or (total == 0 and remainder is not None):
+            raise NoOrder("its leading terms may cancel")
+        return Leading(total, self.order, remainder)
 
-    def part(self, bias: bool) -> "Bound | None":
-        """The bias terms, or all the others."""
-        sums = [[term for term in terms if term.is_bias == bias] for terms in self.sums]
-        return Bound(sums) if all(sums) else None
+    def __mul__(self, other: "Leading") -> "Leading":
+        pairs = ((self.remainder, other.order), (other.remainder, self.order))
+        remainder = _largest(*(own * order for own, order in pairs if own is not None))
+        return Leading(self.coefficient * other.coefficient, self.order * other.order, remainder)
 
-    def best_bandwidth(self, individuals: Order = CONSTANT) -> Order | None:
-        """The order of h that minimises the bound: it balances a term that grows with h against one that falls.
+    def __pow__(self, power: Exact | int) -> "Leading":
+        if abs(power) > LARGEST_POWER:
+            raise NoOrder("a power in it is infinite or absurdly large")
+        raised = Leading(_apply("^", self.coefficient, power), self.order**power)
+        if self.remainder is None:
+            return raised
+        return replace(raised, remainder=raised.order * self.remainder / self.order)
 
-        Where a term free of h dominates, the bandwidth that minimises the other terms is chosen.
-        """
-        candidates = []
-        for rising, falling in itertools.product(self.terms, repeat=2):
-            if rising.h > 0 > falling.h:
-                gaps = zip(falling.order(CONSTANT, individuals), rising.order(CONSTANT, individuals))
-                candidates.append(Order(*((a - b) / (rising.h - falling.h) for a, b in gaps)))
-        return min(candidates, key=lambda order: self._ranked(order, individuals), default=None)
+    def log(self) -> "Leading":
+        """log(c n^a (log n)^b exp(r n^s)) = r n^s + a log n + b log log n + log c."""
+        order = self.order
+        if order.loglog and not (order.rate or order.power or order.log):
+            raise NoOrder("it nests more than two logs")
+        total = Leading(order.rate, SIZE**order.stretch) + Leading(order.power, _LOG) + Leading(order.log, _LOGLOG)
+        total += Leading(_apply("log", self.coefficient))
+        if order.loglog:
+            return replace(total, remainder=_largest(total.remainder, _LOGLOG))
+        if self.remainder is None:
+            return total
+        if not total.coefficient:
+            raise NoOrder("it takes the log of a quantity that tends to 1")
+        return replace(total, remainder=_largest(total.remainder, self.remainder / order))
 
-    def enough_individuals(self) -> tuple[Exact, Order] | None:
-        """The smallest kappa past which N = n^kappa no longer improves the best rate, and that rate."""
-        pooled = [term for term in self.terms if term.N < 0]
-        rest = Bound([[term for term in self.terms if not term.N]])
-        if not pooled or len(self.sums) > 1 or (bandwidth := rest.best_bandwidth()) is None:
-            return None
-        limit = rest.order(bandwidth)
-        kappa = max((term.order(bandwidth, CONSTANT).power - limit.power) / -term.N for term in pooled)
-        return max(kappa, Fraction(0)), limit
+    def exp(self) -> "Leading":
+        """The inverse of `log`. It needs the exponent to within a constant."""
+        if self.order < CONSTANT or not self.coefficient:
+            return Leading(Fraction(1), remainder=self.order)
+        if self.order == CONSTANT:
+            return Leading(_apply("exp", self.coefficient), remainder=self.remainder)
+        if self.remainder is not None and self.remainder > CONSTANT:
+            raise NoOrder("an exponent in it is not one power of the index")
 
-    def __str__(self) -> str:
-        sums = [" + ".join(map(str, terms)) for terms in self.sums]
-        return sums[0] if len(sums) == 1 else f"min({', '.join(sums)})"
+        if self.order == _LOG:
+            order = Order(power=self.coefficient)
+        elif self.order == _LOGLOG:
+            order = Order(log=self.coefficient)
+        elif self.order == SIZE**self.order.power:
+            order = Order(rate=self.coefficient, stretch=self.order.power)
+        else:
+            raise NoOrder("an exponent in it is not one power of the index")
+        if self.remainder is None:
+            return Leading(Fraction(1), order)
+        return Leading.roughly(order)
+
+    def rounded(self) -> "Leading":
+        """After `floor` or `ceil`, which move it by less than 1."""
+        if self.order <= CONSTANT:
+            raise NoOrder("it rounds a quantity that does not grow")
+        return replace(self, remainder=_largest(self.remainder, CONSTANT))
+
+    def _rank(self) -> tuple[int, Order, Fraction]:
+        sign = (self.coefficient > 0) - (self.coefficient < 0)
+        return sign, self.order**sign, self.coefficient
+
+    def __lt__(self, other: "Leading") -> bool:
+        return self._rank() < other._rank()
+
+    def positive_order(self) -> Order:
+        """The order of a quantity that must be positive in the end."""
+        if self.coefficient <= 0:
+            raise NoOrder("it is not positive in the limit")
+        if max(map(abs, self.order._rank())) > LARGEST_POWER:
+            raise NoOrder("a power in it is infinite or absurdly large")
+        return self.order
+
+
+Growth = Mapping[str, Leading]  # how each variable moves with the size
+
+
+def leading(node: Node, growth: Growth) -> Leading:
+    """The leading term of a formula, from those of its variables. Raises `NoOrder` if there is none."""
+    if node.op == "name":
+        return growth[node.value]
+    if node.op == "number":
+        return Leading(_apply("+", node.value, 0))
+
+    operands = [leading(arg, growth) for arg in node.args]
+    if all(each.order == CONSTANT and each.remainder is None for each in operands):
+        return Leading(_apply(node.op, *(each.coefficient for each in operands)))
+
+    first = operands[0]
+    last = operands[-1]
+    match node.op:
+        case "+":
+            return first + last
+        case "-":
+            return first + -last
+        case "neg":
+            return -first
+        case "*":
+            return first * last
+        case "/":
+            return first * last**-1
+        case "sqrt":
+            return first ** Fraction(1, 2)
+        case "^" if last.order == CONSTANT and last.remainder is None:
+            return first**last.coefficient
+        case "^":
+            return (last * first.log()).exp()
+        case "log":
+            return first.log()
+        case "exp":
+            return first.exp()
+        case "abs":
+            return replace(first, coefficient=abs(first.coefficient))
+        case "floor" | "ceil":
+            return first.rounded()
+        case "min":
+            return min(operands)
+        case "max":
+            return max(operands)
+    raise NoOrder(f"it takes {node.op} of an index")
 
 
 def order_in_n(text: object, key: str, individuals: Order | None = None) -> Order:
-    """The order of a formula in n alone, or also in N if the order of that is given."""
-    bound = Bound.read(text, key)
-    free = not any(term.h or (term.N and individuals is None) for term in bound.terms)
-    require(free, key, f"cannot be {quote(text)}: it must be a formula in n.")
-    return bound.order(CONSTANT, individuals or CONSTANT)
-
-
-class _Expansion:
-    """Multiplies a formula out, using (A + B)^p ~ A^p + B^p for p > 0 and max(A, B) ~ A + B."""
-
-    def __init__(self, text: object, key: str, values: Mapping[str, Exact]) -> None:
-        self.text, self.key, self.values = text, key, values
-
-    def refuse(self, because: str) -> ParameterError:
-        return ParameterError(self.key, f"cannot be {quote(self.text)}: it is not a sum of power terms, as {because}.")
-
-    def fixed(self, node: Node) -> Exact | None:
-        return None if node.names() & VARIABLES.keys() else constant(node, self.values, self.key)
-
-    def expand(self, node: Node) -> Sums:
-        sums = [list(dict.fromkeys(terms)) for terms in self._expand(node)]
-        require(sum(map(len, sums)) <= limits.BOUND_TERMS, self.key, f"has more than {limits.BOUND_TERMS} terms.")
-        return sums
-
-    def _expand(self, node: Node) -> Sums:
-        if (value := self.fixed(node)) is not None:
-            if not 0 <= value < math.inf:
-                raise self.refuse("a term is negative or infinite")
-            return [[Term()] if value else []]
-        if node.op == "name":
-            return [[Term(**{VARIABLES[node.value]: Fraction(1)})]]
-        first, *rest = node.args
-        if node.op in ("+", "max", "min"):
-            left = self.expand(first)
-            right = self.expand(rest[0] if len(rest) == 1 else Node(node.op, tuple(rest)))
-            return left + right if node.op == "min" else [a + b for a in left for b in right]
-        if node.op in ("*", "/"):
-            left = self.expand(first)
-            right = self.expand(rest[0]) if node.op == "*" else self._raise(rest[0], Fraction(-1))
-            return [[Term(*map(sum, zip(s, t))) for s in a for t in b] for a in left for b in right]
-        if node.op in ("^", "sqrt"):
-            if (power := self.fixed(rest[0]) if rest else Fraction(1, 2)) is None:
-                raise self.refuse("an exponent depends on n, h or N")
-            return self._raise(first, power)
-        if node.op == "log":
-            return [[self._log(self._single(first))]]
-        raise self.refuse("it subtracts" if node.op in ("-", "neg") else f"it takes {node.op} of n, h or N")
-
-    def _raise(self, base: Node, power: Exact) -> Sums:
-        sums = self.expand(base) if power > 0 else [[self._single(base)]]
-        return [[Term(*(own and own * power for own in term)) for term in terms] for terms in sums]
-
-    def _single(self, node: Node) -> Term:
-        sums = self.expand(node)
-        terms = list(itertools.chain(*sums))
-        if not all(sums) or len({(term.h, term.N) for term in terms}) > 1:
-            raise self.refuse("it divides by 0, or divides by or takes the log of a sum in h or N")
-        return min(map(max, sums))
-
-    def _log(self, term: Term) -> Term:
-        """h falls, and N grows, as a power of n, so their logs count as log n."""
-        growth = [power for power in (term.n, -term.h, term.N) if power]
-        if growth and (term.n > 0 or min(growth) > 0):
-            return Term(log=Fraction(1))
-        if not growth and term.log > 0:
-            return Term(loglog=Fraction(1))
-        raise self.refuse("a log must be that of a growing power, as in log(n), log(1/h) or log(log(n))")
+    """The order of a formula in n (or T) alone, or also in N if the order of those `individuals` is given."""
+    growth = dict.fromkeys(("n", "T"), Leading(Fraction(1), SIZE))
+    if individuals is not None:
+        growth["N"] = Leading.roughly(individuals)
+    try:
+        return leading(parse(text, key, growth), growth).positive_order()
+    except NoOrder as cause:
+        raise ParameterError(key, f"cannot be {quote(text)}: it has no order in n, as {cause}.") from None

@@ -1,1 +1,1 @@
-"""Theorems as data, and exact risks."""
+"""Theorems as data, and what they claim of one study."""

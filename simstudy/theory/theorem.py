@@ -2,163 +2,156 @@
 
 import keyword
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 from simstudy.errors import InputError, require, require_option
-from simstudy.formula.order import CONSTANT, VARIABLES, Bound, Order
-from simstudy.formula.tree import Exact, constant, exact, parse
+from simstudy.formula.order import Order
+from simstudy.formula.tree import Exact, Node, constant, exact, names_in, parse
+from simstudy.ladder import Axis, Ladder
+from simstudy.theory.claim import MET, NOT_MET, STATED, UNKNOWN, Claim
+from simstudy.theory.reading import BANDWIDTHS, INDIVIDUALS, LENGTHS, Reading, Symbols
 
-MET, NOT_MET, UNKNOWN = "met", "not met", "unknown"
+MODES = ("in mean", "in probability", "almost surely")
+_NEVER = "0"
+_VARYING = (*LENGTHS, *BANDWIDTHS, INDIVIDUALS)
 
 
 @dataclass(frozen=True)
 class Known:
-    """The quantities that a study supplies to a theorem. None is unknown."""
+    """The quantities that a study supplies to a theorem.
+
+    Attributes:
+        values: Each quantity by its name in formulas. None is unknown.
+        at_least: The names whose values are only lower bounds.
+    """
 
     values: Mapping[str, Any] = field(default_factory=dict)
-    at_least: Collection[str] = ()  # names whose values are only lower bounds
+    at_least: Collection[str] = ()
 
     def check(self, condition: str, key: str) -> str:
+        """Whether a `condition` is "met", "not met" or "unknown". One clause that fails settles it."""
         tree = parse(condition, key, self.values, condition=True)
-        verdicts = []
-        for clause in tree.args if tree.op == "and" else [tree]:
-            names = clause.names()
-            if any(self.values[name] is None for name in names):
-                verdicts.append(UNKNOWN)
-            elif constant(clause, self.numbers(), key):
-                verdicts.append(MET)
-            else:
-                verdicts.append(UNKNOWN if names & set(self.at_least) else NOT_MET)
-        return next(verdict for verdict in (NOT_MET, UNKNOWN, MET) if verdict in verdicts)
+        clauses = tree.args if tree.op == "and" else [tree]
+        states = {self._state(clause, key) for clause in clauses}
+        return next(state for state in (NOT_MET, UNKNOWN, MET) if state in states)
+
+    def _state(self, clause: Node, key: str) -> str:
+        names = clause.names()
+        if any(self.values[name] is None for name in names):
+            return UNKNOWN
+        if constant(clause, self.numbers(), key):
+            return MET
+        if names.intersection(self.at_least):
+            return UNKNOWN
+        return NOT_MET
 
     def numbers(self) -> dict[str, Exact]:
+        """The values that are known, as exact numbers."""
         return {name: exact(value) for name, value in self.values.items() if value is not None}
 
     def adding(self, values: Mapping[str, Any]) -> "Known":
+        """With further `values`, which outrank those already here."""
         return Known({**self.values, **values}, [name for name in self.at_least if name not in values])
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A theorem applied to one study."""
-
-    title: str
-    formula: str
-    mode: str
-    bound: Bound
-    bandwidth: Order | None  # the order at which the bound is evaluated
-    individuals: Order
-    parameters: dict[str, Exact]
-    assumptions: dict[str, str]
-    part: str | None = None  # if the loss is only the bias or only the stochastic part
-
-    def _terms(self, part: str | None) -> Bound:
-        """The bound's own terms for one part of the error, or else all of it."""
-        return (self.bound.part(bias=part == "bias") if part and self.bandwidth else None) or self.bound
-
-    def term(self, part: str | None) -> Order:
-        return self._terms(part).order(self.bandwidth or CONSTANT, self.individuals)
-
-    @property
-    def order(self) -> Order:
-        return self.term(self.part)
-
-    def describe(self) -> dict[str, Any]:
-        order, bandwidth, best = self.order, self.bandwidth, self.bound.best_bandwidth(self.individuals)
-        best_order = best and self.bound.order(best, self.individuals)
-        enough = self.bound.enough_individuals()
-        return {
-            "theorem": self.title,
-            "formula": self.formula,
-            "mode": self.mode,
-            "parameters": {name: str(value) for name, value in self.parameters.items()},
-            "bound": str(self._terms(self.part)),
-            "rate": str(order),
-            "theory_exponent": order.exponent,
-            "exact_exponent": str(-order.power),
-            "log_power": float(order.log),
-            "dominant": [
-                str(term) for term in self._terms(self.part).dominant(bandwidth or CONSTANT, self.individuals)
-            ],
-            "bandwidth": bandwidth and str(bandwidth),
-            "bandwidth_exponent": bandwidth and bandwidth.exponent,
-            "best_bandwidth": best and str(best),
-            "best_bandwidth_exponent": best and best.exponent,
-            "best_rate": best_order and str(best_order),
-            "best_exponent": best_order and best_order.exponent,
-            "smallest_kappa": enough and str(enough[0]),
-            "exponent_at_smallest_kappa": enough and str(-enough[1].power),
-            "assumptions": self.assumptions,
-        }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Theorem:
+    """A bound on the error, with the assumptions under which it is claimed.
+
+    Attributes:
+        bound: A formula in the indices, the bandwidth h (or b), `params` and the quantities that the study supplies.
+        title: Its name in reports.
+        params: Numbers, or formulas in other quantities. They outrank the study's values.
+        assumptions: Each assumption as a sentence, with the condition that checks it.
+        power: 1 if it bounds the error, and 2 if its square. None if it bounds the loss as given.
+        mode: "in mean", "in probability" or "almost surely".
+        when: The condition on a study under which it is taken from a list of candidates. Such a theorem is written
+            for no one ladder, so of the indices it sees only n, T and N.
+    """
+
     bound: str
-    title: str = "The stated bound"
-    params: dict[str, Any] = field(default_factory=dict)  # numbers or formulas; they outrank the study's values
-    assumptions: dict[str, str] = field(default_factory=dict)  # a sentence, and the condition that checks it
-    power: float | None = None  # 1 if it bounds the error and 2 its square; None if it bounds the loss as given
+    title: str = STATED
+    params: dict[str, Any] = field(default_factory=dict)
+    assumptions: dict[str, str] = field(default_factory=dict)
+    power: float | None = None
     mode: str = "in mean"
-    when: str = "0"  # the studies for which `theory=auto` takes it
+    when: str = _NEVER
 
     def __post_init__(self) -> None:
-        require_option("mode", self.mode, ["in mean", "in probability", "almost surely"])
+        require_option("mode", self.mode, MODES)
         require(self.power in (None, 1, 2), "power", "must be 1, 2 or null.")
         for name in self.params:
-            free = str(name).isidentifier() and name not in VARIABLES and not keyword.iskeyword(name)
-            require(free, f"params.{name}", "is not a free name: choose another.")
-
-    def _with_params(self, known: Known) -> Known:
-        known = known.adding({name: value for name, value in self.params.items() if not isinstance(value, str)})
-        for name, value in self.params.items():
-            key = f"theory.params.{name}"
-            if isinstance(value, str):
-                tree, numbers = parse(value, key, known.values), known.numbers()
-                known = known.adding({name: constant(tree, numbers, key) if tree.names() <= numbers.keys() else None})
-            else:
-                require(isinstance(value, int | float) and not math.isnan(value), key, "must be a number or a formula.")
-        return known
-
-    def _needs(self, known: Known, key: str = "theory.bound") -> list[str]:
-        return sorted(parse(self.bound, key, [*VARIABLES, *known.values]).names() - VARIABLES.keys())
+            usable = str(name).isidentifier() and not keyword.iskeyword(name)
+            require(usable and name not in _VARYING, f"params.{name}", "is not a free name: choose another.")
 
     def suits(self, known: Known) -> bool:
+        """Whether `when` holds of a study, and the study determines every parameter of the bound."""
         if known.check(self.when, "theory.when") != MET:
             return False
-        known = self._with_params(known)
-        return all(known.values[name] is not None for name in self._needs(known))
+        return not self._undetermined(self._with_params(known), _VARYING, "theory.bound")
 
     def apply(
         self,
         known: Known,
-        bandwidth: Order | None,
-        individuals: Order = CONSTANT,
+        bandwidth: Order | str | None = None,
+        individuals: Order | None = None,
         loss_power: int | None = None,
         key: str = "theory.bound",
+        ladder: Ladder | Sequence[Axis] | None = None,
+        part: str | None = None,
     ) -> Claim:
-        """The claim at a bandwidth of the given order; None stands for the best one."""
+        """What the theorem claims of one study.
+
+        Args:
+            known: The quantities that the study supplies.
+            bandwidth: Its order in the sample's length, or a formula in the indices. None stands for the best one.
+            individuals: The order of a panel's N in its length. With None, the bound may use N only if it is an index.
+            loss_power: 1 if the loss is an error, and 2 if it is a squared error.
+            key: The setting that errors name.
+            ladder: The study's indices; n by default. With a `Ladder`, the bound is checked at each of its points.
+            part: "bias" or "stochastic", if the loss is only that part of the error.
+        """
+        symbols = Symbols.of(ladder or [Axis()]).of_a_sample(individuals, others=self.when == _NEVER)
+        for name in self.params:
+            require(name not in symbols.letters, f"theory.params.{name}", "is an index, so it cannot be a parameter.")
+
         known = self._with_params(known)
-        needed, numbers = self._needs(known, key), known.numbers()
-        if missing := [name for name in needed if name not in numbers]:
-            raise InputError(
-                f"{key} needs {missing[0]}, which this study does not determine. Set theory.params.{missing[0]}."
-            )
-        power = Fraction(loss_power, int(self.power)) if self.power and loss_power else Fraction(1)
-        bound = Bound.read(self.bound, key, numbers, power)
-        if bandwidth is None and any(term.h for term in bound.terms):
-            bandwidth = bound.best_bandwidth(individuals)
-            require(
-                bandwidth,
-                key,
-                "has no best bandwidth, as no term that grows with h opposes one that falls. State the bandwidth.",
-            )
-        known = known.adding({"phi": bandwidth and -bandwidth.power})
-        checks = {
-            text: known.check(str(condition), "theory.assumptions") for text, condition in self.assumptions.items()
-        }
-        parameters = {name: numbers[name] for name in needed}
-        return Claim(self.title, self.bound, self.mode, bound, bandwidth, individuals, parameters, checks)
+        if missing := self._undetermined(known, symbols.letters, key):
+            name = missing[0]
+            raise InputError(f"{key} needs {name}, which this study does not determine. Set theory.params.{name}.")
+
+        power = Fraction(1)
+        if self.power and loss_power:
+            power = Fraction(loss_power, int(self.power))
+        claim = Reading.of(str(self.bound), symbols, known.numbers(), key).claim(bandwidth, power, part)
+
+        known = known.adding({"phi": claim.bandwidth_exponent})
+        states = {text: known.check(str(test), "theory.assumptions") for text, test in self.assumptions.items()}
+        return replace(claim, theorem=self.title, mode=self.mode, assumptions=states)
+
+    def _with_params(self, known: Known) -> Known:
+        """Numbers come first, and then formulas in turn. A formula in an unknown quantity is unknown."""
+        formulas = {name: value for name, value in self.params.items() if isinstance(value, str)}
+        for name, value in self.params.items():
+            if name not in formulas:
+                usable = isinstance(value, Real) and not math.isnan(value)
+                require(usable, f"theory.params.{name}", "must be a number or a formula.")
+                known = known.adding({name: value})
+
+        for name, formula in formulas.items():
+            key = f"theory.params.{name}"
+            tree = parse(formula, key, known.values)
+            value = None
+            if tree.names() <= known.numbers().keys():
+                value = constant(tree, known.numbers(), key)
+            known = known.adding({name: value})
+        return known
+
+    def _undetermined(self, known: Known, letters: Collection[str], key: str) -> list[str]:
+        """The quantities in the bound that the study has a name for, but no value."""
+        unknown = {name for name, value in known.values.items() if value is None}
+        return sorted(unknown.intersection(names_in(self.bound, key)).difference(letters))
