@@ -1,6 +1,6 @@
 """Hard limits on input, well above real use. Past them a request is refused before any work."""
 
-SIZE = 10**12  # n; memory usually binds first
+SIZE = 10**30  # n; by paths, memory binds long before
 SIZES = 200  # rungs of a ladder
 REPLICATIONS = 10**7  # per size
 STORED_LOSSES = 5 * 10**7  # over all sizes of one run

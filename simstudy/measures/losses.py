@@ -1,30 +1,48 @@
-"""Losses, and the points at which they look at an estimate."""
+"""Losses, and the points at which they look at a curve."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array, product_points
 from simstudy.errors import require, require_between, require_option
-from simstudy.models.base import Model
+from simstudy.models.base import CurveModel
 
-_COARSER = {1: 1, 2: 2, 3: 8 / 3}  # in d dimensions; the grid still finds the supremum to about 1%
+# How much coarser each axis of a grid may be in d dimensions, while it still finds the supremum to about 1%.
+_COARSER = {1: 1, 2: 2, 3: 8 / 3}
+_COARSEST = 4
 
 
 class Grid(NamedTuple):
+    """Evaluation points, with the weights of the trapezoid rule and the axes of which they are the product."""
+
     points: Array
-    weights: Array  # of the trapezoid rule
+    weights: Array
+    axes: tuple[Array, ...] = ()
+
+    def nearest(self, other: "Grid") -> Array:
+        """For each point of `other`, the position of the nearest point of this grid."""
+        positions = [np.searchsorted((own[1:] + own[:-1]) / 2, wanted) for own, wanted in zip(self.axes, other.axes)]
+        shape = [len(axis) for axis in self.axes]
+        return np.ravel_multi_index(np.meshgrid(*positions, indexing="ij"), shape).ravel()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Given:
-    """How losses become a risk: their mean, or their `quantile`."""
+    """The loss that a user's function returns; for an estimate of a number or a vector, its distance from the truth.
+
+    Args:
+        quantile: The risk is this quantile of the losses. The default is their mean.
+    """
+
+    option: ClassVar[str] = "given"
+    name: ClassVar[str] = "error"
 
     quantile: float | None = None
 
@@ -32,15 +50,25 @@ class Given:
         if self.quantile is not None:
             require_between("quantile", self.quantile, 0, 1)
 
+    def of_parameter(self, estimate: Any, truth: Any) -> float:
+        """The loss of an estimate that is a number or a vector, and no curve."""
+        if isinstance(estimate, float) and isinstance(truth, float):
+            return abs(estimate - truth)
+        return float(np.linalg.norm(np.ravel(estimate - truth)))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Loss(Given, ABC):
-    """`part` keeps only the bias or only the stochastic part of the error."""
+    """A loss on a curve.
+
+    Args:
+        part: "bias" or "stochastic" keeps only that part of the error.
+    """
+
+    option: ClassVar[str] = "custom"
+    power: ClassVar[int | None] = None  # the loss scales as the error to this power
 
     part: str | None = None
-
-    name: ClassVar[str]
-    power: ClassVar[int | None]  # the loss scales as the error to this power
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,24 +76,45 @@ class Loss(Given, ABC):
             require_option("part", self.part, ["bias", "stochastic"])
 
     @abstractmethod
-    def region(self, model: Model) -> tuple[float, float]:
+    def region(self, model: CurveModel) -> tuple[float, float]:
         """The range, on each axis, of the points that it looks at."""
 
     @abstractmethod
-    def axes(self, model: Model, bandwidth: float, resolution: int) -> list[Array]: ...
+    def axes(self, model: CurveModel, bandwidth: float, resolution: int) -> list[Array]:
+        """The grid's values on each axis, for an estimator that needs `resolution` points per bandwidth."""
 
     @abstractmethod
-    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> float: ...
+    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
+        """The loss of one curve on the grid, or of each row of several."""
 
-    def grid(self, model: Model, bandwidth: float, resolution: int) -> Grid:
+    def of_parameter(self, estimate: Any, truth: Any) -> float:
+        """The coordinates count as the points of a grid, each of weight 1."""
+        estimate, truth = np.broadcast_arrays(np.ravel(estimate), np.ravel(truth))
+        return float(self(estimate, truth, Grid(np.arange(len(truth)), np.ones(len(truth)))))
+
+    def grid(self, model: CurveModel, bandwidth: float, resolution: int) -> Grid:
         axes = self.axes(model, bandwidth, resolution)
-        rules = [np.convolve(np.diff(axis), [0.5, 0.5]) if len(axis) > 1 else np.ones(1) for axis in axes]
-        return Grid(product_points(axes), reduce(np.multiply.outer, rules).ravel())
+        weights = reduce(np.multiply.outer, map(_trapezoid, axes)).ravel()
+        return Grid(product_points(axes), weights, tuple(axes))
+
+    def symbols(self) -> dict[str, float | None]:
+        """What theorems may ask about it."""
+        return {"squared_loss": self.power == 2}
+
+
+def _trapezoid(axis: Array) -> Array:
+    if len(axis) == 1:
+        return np.ones(1)
+    return np.convolve(np.diff(axis), [0.5, 0.5])
 
 
 @dataclass(frozen=True, kw_only=True)
 class OverInterval(Loss):
-    """A loss over `interval` on each axis, on a grid whose spacing is tied to the bandwidth."""
+    """A loss on a grid whose spacing is tied to the bandwidth.
+
+    Args:
+        interval: [low, high], on each axis. The default is [0, 1] on a fixed design, and otherwise [-1, 1].
+    """
 
     interval: tuple[float, ...] | None = None
 
@@ -74,86 +123,122 @@ class OverInterval(Loss):
         if (ends := self.interval) is not None:
             require(len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf, "interval", "must be [low, high].")
 
-    def region(self, model: Model) -> tuple[float, float]:
-        return (self.interval[0], self.interval[1]) if self.interval else model.region
+    def region(self, model: CurveModel) -> tuple[float, float]:
+        if self.interval is None:
+            return model.region
+        return self.interval[0], self.interval[1]
 
-    def axes(self, model: Model, bandwidth: float, resolution: int) -> list[Array]:
+    def axes(self, model: CurveModel, bandwidth: float, resolution: int) -> list[Array]:
         low, high = self.region(model)
-        per_bandwidth = round(resolution / _COARSER.get(model.dimension, 4))
-        step = bandwidth / per_bandwidth / 2 ** max(0, math.ceil(math.log2(bandwidth / (high - low)) + 1))
+        per_bandwidth = round(resolution / _COARSER.get(model.dimension, _COARSEST))
+        halvings = max(0, math.ceil(math.log2(bandwidth / (high - low)) + 1))  # for a window wider than the region
+        step = bandwidth / per_bandwidth / 2**halvings
         count = (high - low) / step
-        problem = f"= {bandwidth:.3g} needs over {limits.GRID_POINTS:,} grid points. Narrow loss.interval, or use mse."
-        require(count <= limits.GRID_POINTS ** (1 / model.dimension), "bandwidth", problem)
+        require(
+            count <= limits.GRID_POINTS ** (1 / model.dimension),
+            "bandwidth",
+            f"= {bandwidth:.3g} needs over {limits.GRID_POINTS:,} grid points. Narrow loss.interval, or use mse.",
+        )
         axis = np.append(low + step * np.arange(math.ceil(count - 1e-6)), high)
-        kinks: Iterable[float] = model.kinks(low, high) or ()  # the bias peaks there
-        return [np.union1d(axis, np.clip(list(kinks), low, high)) if kinks else axis] * model.dimension
+        if kinks := model.kinks(low, high):  # the bias peaks there
+            axis = np.union1d(axis, np.clip(list(kinks), low, high))
+        return [axis] * model.dimension
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sup(OverInterval):
+    """sup |estimate(x) - truth(x)| over `interval`."""
+
+    option = "sup"
     name = "sup error"
     power = 1
 
-    def axes(self, model: Model, bandwidth: float, resolution: int) -> list[Array]:
-        return super().axes(model, bandwidth, resolution if model.dimension == 1 else min(resolution, 64))
+    def axes(self, model: CurveModel, bandwidth: float, resolution: int) -> list[Array]:
+        if model.dimension > 1:
+            resolution = min(resolution, 64)
+        return super().axes(model, bandwidth, resolution)
 
-    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> float:
-        return float(np.abs(estimate - truth).max())
+    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
+        error = estimate - truth
+        return np.abs(error, out=error).max(axis=-1)
+
+    def symbols(self) -> dict[str, float | None]:
+        return {"sup_loss": True}
 
 
 @dataclass(frozen=True, kw_only=True)
 class MISE(OverInterval):
+    """The integral of (estimate(x) - truth(x))^2 over `interval`. Its mean is the MISE."""
+
+    option = "mise"
     name = "integrated squared error"
     power = 2
 
-    def axes(self, model: Model, bandwidth: float, resolution: int) -> list[Array]:
-        return super().axes(model, bandwidth, min(resolution, 16 if model.dimension == 1 else 8))
+    def axes(self, model: CurveModel, bandwidth: float, resolution: int) -> list[Array]:
+        enough = 16 if model.dimension == 1 else 8  # an integral needs fewer points than a supremum
+        return super().axes(model, bandwidth, min(resolution, enough))
 
-    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> float:
-        return float((grid.weights * np.square(estimate - truth)).sum())
+    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
+        return (grid.weights * np.square(estimate - truth)).sum(axis=-1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MSE(Loss):
-    """The squared error `at` a point: one number for every axis, or one each."""
+    """(estimate(x) - truth(x))^2 at one point. Its mean is the MSE.
 
-    at: tuple[float, ...] | None = None
+    Args:
+        at: The point: one number for every axis, or one each. The default is 0.25 on a fixed design, otherwise 0.
+    """
 
+    option = "mse"
     name = "squared error"
     power = 2
 
-    def point(self, model: Model) -> Array:
+    at: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.at is not None:
+            object.__setattr__(self, "at", tuple(np.ravel(self.at).tolist()))
+
+    def point(self, model: CurveModel) -> Array:
         at = self.at or (model.point,)
-        require(
-            len(at) in (1, model.dimension) and np.isfinite(at).all(),
-            "loss.at",
-            f"must be one point with {model.dimension} coordinate(s).",
-        )
+        fits = len(at) in (1, model.dimension) and np.isfinite(at).all()
+        require(fits, "loss.at", f"must be one point with {model.dimension} coordinate(s).")
         return np.resize(np.array(at, float), model.dimension)
 
-    def region(self, model: Model) -> tuple[float, float]:
-        return self.point(model).min(), self.point(model).max()
+    def region(self, model: CurveModel) -> tuple[float, float]:
+        point = self.point(model)
+        return point.min(), point.max()
 
-    def axes(self, model: Model, bandwidth: float, resolution: int) -> list[Array]:
+    def axes(self, model: CurveModel, bandwidth: float, resolution: int) -> list[Array]:
         return list(self.point(model)[:, None])
 
-    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> float:
-        return float(estimate[0] - truth[0]) ** 2
+    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
+        return np.square(estimate - truth).sum(axis=-1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rho(Given):
     """The absolute error of FLPR's estimate of the errors' lag-one autocorrelation."""
 
+    option = "rho"
+    name = "error of the estimate of rho"
+
 
 @dataclass(frozen=True, kw_only=True)
 class CustomLoss(OverInterval):
-    """`function(estimate, truth)`, on the grid of the sup loss."""
-
-    function: Callable[..., float]
+    """A user's `function(estimate, truth)`. Curves come on the grid of the sup loss."""
 
     name = "loss"
-    power = None
 
-    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> float:
+    function: Callable[..., float]
+    part: ClassVar[None] = None  # type: ignore[misc]
+
+    def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
+        if estimate.ndim > 1:
+            return np.array([self(row, truth, grid) for row in estimate])
         return float(self.function(estimate.copy(), truth.copy()))
+
+    def of_parameter(self, estimate: Any, truth: Any) -> float:
+        return float(self.function(estimate, truth))

@@ -2,34 +2,109 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from numpy.random import Generator
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.errors import require_between, require_count
-from simstudy.estimators.base import KernelEstimator
+from simstudy.errors import require, require_between, require_count
 from simstudy.formula.order import CONSTANT, Order
-from simstudy.processes.base import Process
+from simstudy.models.symbols import Symbols
+from simstudy.processes.laws import Law
 
+Indices = Mapping[str, Any]  # a point of the ladder, such as {"n": 100} or {"N": 4, "T": 8}
 Kinks = dict[float, float] | None  # each point where the truth is rough, with its smoothness; None if unknown
 
 
 class Sample(NamedTuple):
+    """What one replication draws.
+
+    Attributes:
+        data: What the estimators are given.
+        truth: What they estimate, if that changes from one replication to the next.
+    """
+
+    data: Any
+    truth: Any = None
+
+
+class Observed(NamedTuple):
+    """The data of a curve model: positions, and responses unless the curve is their density."""
+
     x: Array
     y: Array | None = None
 
 
+class Population(NamedTuple):
+    """One kind of individual: its share of the sample, its design's law, and its multiple of the bandwidth."""
+
+    share: float
+    law: Law | None
+    multiple: float = 1.0
+
+
+Sampler = Callable[[Generator], Sample]
+
+
+def length(point: Indices) -> int:
+    """The length of a sample: the index n or T, or else the only index."""
+    names = [name for name in ("n", "T") if name in point] or list(point)
+    require(len(names) == 1, "sizes", "must have one index named n or T, for the length of this model's samples.")
+    require_count("sizes", point[names[0]], 1, limits.SIZE)
+    return int(point[names[0]])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model(ABC):
-    kind: ClassVar[str]
-    region: ClassVar[tuple[float, float]] = (-1.0, 1.0)  # the default of loss.interval
-    point: ClassVar[float] = 0.0  # the default of loss.at
+    """A way to draw data. A subclass needs only `draw`; its fields are its keys in a study file."""
+
+    option: ClassVar[str] = "custom"  # its name in study files
+    data: ClassVar[tuple[str, ...]] = ()  # the kinds of data that it offers; empty if it does not say
+
+    @abstractmethod
+    def draw(self, n: int, rng: Generator) -> Sample:
+        """One sample of size `n`, with every random number taken from `rng`."""
+
+    def sampler(self, point: Indices) -> Sampler:
+        """`draw` at one point of the ladder. Work that all replications share is done here, once."""
+        return partial(self.draw, length(point))
+
+    def at(self, point: Indices) -> "Model":
+        """The model at one point of the ladder, with any index beside the length taken in."""
+        require(len(point) == 1, "sizes", f"has the indices {', '.join(point)}, and this model takes only a length.")
+        length(point)
+        return self
+
+    def prefix(self, sample: Sample, n: int) -> Sample | None:
+        """The start of a longer sample; None if the model cannot cut one."""
+        return None
+
+    def observations(self, n: int) -> int:
+        """How many values a sample of length `n` holds."""
+        return n
+
+    def symbols(self) -> Symbols:
+        """The quantities that theorems may ask about, under the names that their formulas use."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel(Model):
+    """A model whose data are `Observed`, and whose truth is a regression function or a density.
+
+    Args:
+        dimension: The number of coordinates of x. In one dimension x has no trailing axis.
+        smoothness: The truth's Hölder smoothness, where it cannot be read from its formula.
+    """
+
+    default_loss: ClassVar[str] = "mse"
 
     dimension: int = 1
-    smoothness: float | None = None  # of the truth, where it cannot be read from the formula
+    smoothness: float | None = None
 
     def __post_init__(self) -> None:
         require_count("dimension", self.dimension, 1, limits.DIMENSION)
@@ -37,44 +112,61 @@ class Model(ABC):
             require_between("smoothness", self.smoothness, 0, math.inf, "(]")
 
     @abstractmethod
-    def draw(self, n: int, rng: Generator) -> Sample:
-        """One sample. In one dimension x has no trailing axis."""
+    def truth(self, at: Array, derivative: int = 0) -> Array:
+        """The true curve, or one of its derivatives, at each point of `at`."""
 
-    @abstractmethod
-    def truth(self, at: Array, derivative: int = 0) -> Array: ...
-
-    @abstractmethod
-    def kinks(self, low: float, high: float) -> Kinks: ...
-
-    @abstractmethod
-    def facts(self) -> dict[str, Any]:
-        """The quantities that theorems ask about. A key that ends in + is a lower bound."""
-
-    @abstractmethod
-    def memory(self, n: int) -> int:
-        """Bytes at the peak of one replication."""
-
-    def prefix(self, sample: Sample, n: int) -> Sample:
-        """The start of a longer sample."""
-        return Sample(sample.x[:n], None if sample.y is None else sample.y[:n])
-
-    def smoothed(self, estimator: KernelEstimator, at: Array, bandwidth: float, n: int) -> Array | None:
-        """The estimator with each of its sums replaced by that sum's expectation, where this is known."""
+    def kinks(self, low: float, high: float) -> Kinks:
+        """Where on [low, high] the truth or the design's density is rough."""
         return None
 
-    def observations(self, n: int) -> int:
-        return n
+    def at(self, point: Indices) -> "CurveModel":
+        super().at(point)
+        return self
+
+    def prefix(self, sample: Sample, n: int) -> Sample | None:
+        x, y = sample.data
+        return Sample(Observed(x[:n], None if y is None else y[:n]))
+
+    def design(self, n: int) -> Array | None:
+        """The positions x, if every replication has the same."""
+        return None
+
+    def populations(self, n: int) -> list[Population]:
+        """The kinds of individual in a sample of length `n`; for n = 0, every kind that can occur."""
+        return [Population(1.0, None)]
 
     def bandwidths(self, bandwidth: float, n: int) -> float | Array:
+        """Each individual's bandwidth, given the common one."""
         return bandwidth
 
     @property
+    def region(self) -> tuple[float, float]:
+        """The default of loss.interval."""
+        return -1.0, 1.0
+
+    @property
+    def point(self) -> float:
+        """The default of loss.at."""
+        return 0.0
+
+    @property
+    def bounded(self) -> bool:
+        """Whether the truth exists only within `region`."""
+        return False
+
+    @property
+    def spread(self) -> float:
+        """The scale of the design, which a bandwidth has to follow."""
+        return 1.0
+
+    @property
     def law_is_known(self) -> bool:
-        """Whether the design's law is known, which the bias part needs."""
-        return True
+        """Whether the design's law is known, which an exact bias needs."""
+        return all(population.law for population in self.populations(0))
 
     @property
     def individuals_order(self) -> Order:
+        """How the number of individuals grows with the length."""
         return CONSTANT
 
     @property
@@ -83,24 +175,13 @@ class Model(ABC):
         return 0.0
 
 
-def declared(process: Process, **names: str) -> dict[str, Any]:
-    """A process's facts under the names that theorems use: `v="mixing_size"` gives {"v": ...}."""
-    facts = process.facts
-    return {name + "+" * (field in facts.at_least): getattr(facts, field) for name, field in names.items()}
-
-
-def smallest(*values: float | None) -> float | None:
-    return None if None in values else min(value for value in values if value is not None)
-
-
-def moment_index(moments: float | None) -> float | None:
-    """The second paper's q = 1 - 2/p, for p moments."""
-    return None if moments is None else max(1 - 2 / moments, 0)
-
-
 def merged(*kinks: Kinks, low: float, high: float) -> Kinks:
-    """The kinks of a product of functions, on [low, high]."""
-    if None in kinks:
-        return None
-    pairs = sorted((pair for each in kinks for pair in (each or {}).items()), key=lambda pair: -pair[1])
-    return {point: smoothness for point, smoothness in pairs if low - 1e-12 <= point <= high + 1e-12}
+    """The kinks of a product of functions on [low, high]: at each point, the roughest factor's."""
+    found: dict[float, float] = {}
+    for factor in kinks:
+        if factor is None:
+            return None
+        for point, smoothness in factor.items():
+            if low - 1e-12 <= point <= high + 1e-12:
+                found[point] = min(smoothness, found.get(point, math.inf))
+    return found

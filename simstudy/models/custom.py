@@ -1,11 +1,165 @@
-"""A user's function as a whole model."""
+"""A user's function as a model."""
 
+import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from simstudy.arrays import Array
+from simstudy.errors import ParameterError, require, shorten
+from simstudy.formula.function import Function
+from simstudy.models.base import CurveModel, Indices, Kinks, Model, Observed, Sample, Sampler, length
+from simstudy.streams import PILOT, stream
 
 
 @dataclass(frozen=True, kw_only=True)
-class CustomModel:
-    """`function(n, rng)` draws a sample of size n, estimates, and returns the loss."""
+class CustomModel(Model):
+    """`function(n, rng)` returns any data, or a `Sample`. In a study without estimators, it returns the loss.
 
-    function: Callable[..., float]
+    A ladder's indices are passed by name. A single index may go under any name.
+    """
+
+    function: Callable[..., Any]
+
+    def _bound(self, point: Indices) -> Callable[[Generator], Any]:
+        """The function, with the indices filled in."""
+        function = self.function
+        try:
+            signature = inspect.signature(getattr(function, "py_func", function))
+        except (TypeError, ValueError):  # some compiled callables have none
+            return partial(function, *point.values())
+        leading = list(signature.parameters)[: len(point)]
+        in_order = list(point.values())
+        if set(leading) == set(point):
+            in_order = [point[name] for name in leading]
+        try:
+            if set(leading) == set(point) or (len(point) == 1 and not set(point) & set(signature.parameters)):
+                signature.bind(*in_order, "rng")
+                return partial(function, *in_order)
+            signature.bind(**point, rng="rng")
+        except TypeError as error:
+            problem = f"is called with ({', '.join(point)}, rng), which does not fit it: {error}."
+            raise ParameterError("model._target_", problem) from None
+        return lambda rng: function(**point, rng=rng)
+
+    def at(self, point: Indices) -> "CustomModel":
+        self._bound(point)
+        return self
+
+    def sampler(self, point: Indices) -> Sampler:
+        function = self._bound(point)
+
+        def draw(rng: Generator) -> Sample:
+            drawn = function(rng)
+            return drawn if type(drawn) is Sample else Sample(drawn)
+
+        return draw
+
+    def draw(self, n: int, rng: Generator) -> Sample:
+        return self.sampler({"n": n})(rng)
+
+
+def _observed(data: Any) -> Observed:
+    """(x, y), or x alone, as arrays of floats."""
+    parts = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
+    x = np.asarray(parts[0], float)
+    if x.ndim == 2 and x.shape[1] == 1:
+        x = x[:, 0]
+    y = None if parts[1] is None else np.asarray(parts[1], float)
+    if x.ndim not in (1, 2) or (y is not None and y.shape != x.shape[:1]):
+        raise ValueError("A curve estimator needs (x, y), with x of shape (n,) or (n, d) and y of shape (n,).")
+    if not np.isfinite(x).all() or (y is not None and not np.isfinite(y).all()):
+        raise ValueError("The model returned values that are not finite.")
+    return Observed(x, y)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomCurve(CurveModel):
+    """A user's model that returns (x, y), or x alone for a density, with a curve as its truth.
+
+    Args:
+        source: The user's model.
+        curve: The truth, as a formula in x or a function of the evaluation points.
+        pilot: One sample, from which the default region and the design's scale are read.
+    """
+
+    default_loss = "mise"
+
+    source: Model
+    curve: str | Callable[[Array], Any]
+    pilot: Observed = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, source: Model, truth: Any, point: Indices) -> "CustomCurve":
+        """Draws the pilot sample at `point`, from a stream that no seed changes."""
+        try:
+            sample = source.at(point).sampler(point)(stream(0, 0, 0, PILOT))
+            pilot = _observed(sample.data)
+        except ParameterError:
+            raise
+        except Exception as error:
+            raise ParameterError("model", f"failed with {type(error).__name__}: {shorten(error, 200)}") from error
+        curve = sample.truth if truth is None else truth
+        require(curve is not None, "truth", "must give the true curve, as a formula in x or a function.")
+        dimension = 1 if pilot.x.ndim == 1 else pilot.x.shape[1]
+        return cls(source=source, curve=curve if callable(curve) else str(curve), pilot=pilot, dimension=dimension)
+
+    @property
+    def data(self) -> tuple[str, ...]:  # type: ignore[override]
+        if self.pilot.y is None:
+            return ("series",)
+        in_order = self.dimension == 1 and (np.diff(self.pilot.x) >= 0).all()
+        return ("ordered pairs", "pairs") if in_order else ("pairs",)
+
+    def at(self, point: Indices) -> "CustomCurve":
+        self.source.at(point)
+        length(point)
+        return self
+
+    def sampler(self, point: Indices) -> Sampler:
+        source = self.source.at(point).sampler(point)
+
+        def draw(rng: Generator) -> Sample:
+            sample = source(rng)
+            return Sample(_observed(sample.data), sample.truth)
+
+        return draw
+
+    def draw(self, n: int, rng: Generator) -> Sample:
+        return self.sampler({"n": n})(rng)
+
+    def prefix(self, sample: Sample, n: int) -> None:
+        return None
+
+    @cached_property
+    def _formula(self) -> Function:
+        return Function(str(self.curve), "truth", self.dimension)
+
+    def truth(self, at: Array, derivative: int = 0) -> Array:
+        if isinstance(self.curve, str):
+            return self._formula(at, derivative)
+        require(not derivative, "truth", "must be a formula, if a derivative of it is to be estimated.")
+        return np.broadcast_to(np.asarray(self.curve(at.copy()), float), len(at))
+
+    def kinks(self, low: float, high: float) -> Kinks:
+        return self._formula.kinks(low, high) if isinstance(self.curve, str) else None
+
+    @cached_property
+    def region(self) -> tuple[float, float]:
+        """The middle 80% of the pilot's x, with its ends rounded to two digits of its width."""
+        low, high = np.quantile(self.pilot.x, [0.1, 0.9])
+        require(low < high, "model", "returns an x that has no spread.")
+        digits = 1 - int(np.floor(np.log10(high - low)))
+        return round(float(low), digits), round(float(high), digits)
+
+    @property
+    def point(self) -> float:
+        return sum(self.region) / 2
+
+    @property
+    def spread(self) -> float:
+        return float(self.pilot.x.std())

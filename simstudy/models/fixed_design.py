@@ -1,72 +1,110 @@
 """Regression on a fixed design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
 from simstudy.errors import require
-from simstudy.estimators.base import KernelEstimator
 from simstudy.formula.function import Function
-from simstudy.models.base import Kinks, Model, Sample, declared
-from simstudy.models.population import chosen_law, expected_sums, local_fit, reshaped
+from simstudy.models.base import CurveModel, Indices, Kinks, Observed, Population, Sample, Sampler, length
+from simstudy.models.marginals import chosen_law, reshaped
+from simstudy.models.symbols import Symbols, declared
+from simstudy.processes.arma import AR1
 from simstudy.processes.base import Process
 from simstudy.processes.laws import Law
 
-_UNIT = Law(lambda x: 1.0 * ((x >= 0) & (x <= 1)), lambda u: u, kinks={0.0: 0.0, 1.0: 0.0})
+_UNIFORM = Law(pdf=lambda x: 1.0 * ((x >= 0) & (x <= 1)), cdf=lambda u: u, kinks={0.0: 0.0, 1.0: 0.0})
+_CHECKED = 1025  # points at which formulas are tried before any work
 
 
 @dataclass(frozen=True, kw_only=True)
-class FixedDesign(Model):
-    """Y_t = m(x_t) + e_t, where F(x_t) = (t-1)/(n-1) for a design `density` on [0, 1]."""
+class FixedDesign(CurveModel):
+    """Y_t = m(x_t) + e_t on [0, 1], where the design solves F(x_t) = (t - 1)/(n - 1).
 
-    noise: Process
-    function: str
+    Args:
+        noise: The errors e_t.
+        function: The regression function m, as a formula in x.
+        density: A formula to which the design density F' is proportional. The default is uniform.
+    """
+
+    option = "fixed_design"
+    data = ("ordered pairs", "pairs")
+    default_loss = "sup"
+
+    noise: Process = field(default_factory=lambda: AR1(0.6))
+    function: str = "sin(2*pi*x)"
     density: str | None = None
-
-    kind = "fixed_design"
-    region = (0.0, 1.0)
-    point = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.dimension == 1, "dimension", "must be 1 for a fixed design.")
-        self._mean.require_finite(self.design(1025))
+        self.mean.require_finite(self.design(_CHECKED))
 
     @cached_property
-    def _mean(self) -> Function:
+    def mean(self) -> Function:
         return Function(self.function, "function")
 
     @cached_property
-    def _law(self) -> Law | None:
-        return chosen_law(self.density, "density", self.region)
+    def law(self) -> Law:
+        """The law whose quantiles are the design."""
+        return chosen_law(self.density, "density", self.region) or _UNIFORM
 
     def design(self, n: int) -> Array:
-        x = reshaped(np.linspace(0, 1, n), _UNIT, self._law)
-        return np.maximum.accumulate(x) if self._law else x
+        levels = np.linspace(0, 1, n)
+        if self.density is None:
+            return levels
+        return np.maximum.accumulate(reshaped(levels, _UNIFORM, self.law))
+
+    def sampler(self, point: Indices) -> Sampler:
+        n = length(point)
+        x = self.design(n)
+        signal = self.mean(x)
+
+        def draw(rng: Generator) -> Sample:
+            y = self.noise.paths(1, n, rng)[0]
+            y += signal
+            return Sample(Observed(x, y))
+
+        return draw
 
     def draw(self, n: int, rng: Generator) -> Sample:
-        """The errors alone: a study adds the design and the truth, which all replications share."""
-        return Sample(self.noise.paths(1, n, rng)[0])
+        return self.sampler({"n": n})(rng)
+
+    def prefix(self, sample: Sample, n: int) -> Sample:
+        """The first `n` errors, on the design of that size."""
+        longer = sample.data
+        errors = longer.y[:n] - self.mean(longer.x[:n])
+        x = self.design(n)
+        return Sample(Observed(x, self.mean(x) + errors))
 
     def truth(self, at: Array, derivative: int = 0) -> Array:
-        return self._mean(at, derivative)
-
-    def smoothed(self, estimator: KernelEstimator, at: Array, bandwidth: float, n: int) -> Array | None:
-        """The limit, as the design fills in, of the estimate without noise."""
-        sums = expected_sums(estimator, at, bandwidth, self._law or _UNIT, self.truth, list(self.kinks(0, 1) or ()))
-        return None if sums is None else local_fit(*sums, estimator.target, bandwidth)
+        return self.mean(at, derivative)
 
     def kinks(self, low: float, high: float) -> Kinks:
-        return self._mean.kinks(low, high)
+        return self.mean.kinks(low, high)
 
-    def facts(self) -> dict[str, Any]:
-        positive = self._law is None or bool(self._law.pdf(np.linspace(0, 1, 1025)).min() > 1e-9)
-        noise = declared(self.noise, u="covariance_size", moments="moments", strong="strong_mixing", ar1="ar1")
-        return {**noise, "positive_density": positive}
+    def populations(self, n: int) -> list[Population]:
+        return [Population(1.0, self.law)]
 
-    def memory(self, n: int) -> int:
-        return n * self.noise.memory
+    @property
+    def region(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
+    def point(self) -> float:
+        return 0.25
+
+    @property
+    def bounded(self) -> bool:
+        return True
+
+    def symbols(self) -> Symbols:
+        lowest_density = self.law.pdf(np.linspace(0, 1, _CHECKED)).min()
+        return {
+            **declared(self.noise, u="covariance_size", moments="moments", strong="strong_mixing", ar1="ar1"),
+            "positive_density": bool(lowest_density > 1e-9),
+            "fixed_design": True,
+        }
