@@ -18,7 +18,7 @@ from simstudy.plain import Keyed
 Value = int | float
 
 LARGEST = 1e30  # of an index, and of the reciprocal of one that tends to 0
-MOST_POINTS = 10_000  # of a grid
+MOST_POINTS = 2_000  # of a grid; a verdict holds the covariance of all their risks
 _EXACT_IN_FLOAT = 2**53
 _IN_FULL = 10**13  # whole numbers below this are shown with all their digits
 
