@@ -6,7 +6,7 @@ from scipy import special, stats
 
 import simstudy as ss
 from simstudy.processes.arch_inf import exponentials
-from simstudy.processes.loops import arch_filter
+from simstudy.processes.conditional import arch_filter
 
 LINEAR = [
     ss.IID(sd=2),

@@ -6,18 +6,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.errors import require_between, require_count
-from simstudy.estimators.base import Estimator, KernelEstimator
+from simstudy.errors import require, require_between, require_count
+from simstudy.estimators.spread import normal_reference, spreads
 from simstudy.formula.function import evaluate
 from simstudy.formula.order import Order, order_in_n
 from simstudy.formula.tree import exact, parse
-from simstudy.windows.kernels import KERNELS
+
+if TYPE_CHECKING:
+    from simstudy.estimators.base import CurveEstimator
+
+
+def _common_width(bandwidth: float, n: int) -> float:
+    return bandwidth
 
 
 @dataclass(frozen=True)
@@ -27,16 +33,23 @@ class Context:
     n: int
     individuals: int
     dimension: int
-    estimator: Estimator
-    best: Order | None  # the bandwidth that minimises the theorem's bound
-    widths: Callable[[float, int], float | Array]  # each individual's bandwidth, from the common one and n
-    risks: Callable[[Array, int], Array]  # simulated risks of bandwidths, on data set aside for this
+    estimator: "CurveEstimator"
+    best: Order | None = None  # the bandwidth that minimises the theorem's bound
+    widths: Callable[[float, int], float | Array] = _common_width  # each individual's, from the common one and n
+    risks: Callable[[Array, int], Array] | None = None  # simulated risks of bandwidths, on data set aside for this
+    spread: float = 1.0  # the design's standard deviation; 1 for a fixed design, or if it is unknown
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bandwidth(ABC):
+    """A rule that gives the bandwidth h."""
+
+    option: ClassVar[str]  # its name in study files
     random: ClassVar[bool] = False  # whether it is chosen anew from each sample
     scheduled: ClassVar[bool] = False  # whether it is a formula in n, known before any simulation
+
+    def check(self, estimator: "CurveEstimator") -> None:  # noqa: B027
+        """Refuse an estimator that it cannot serve."""
 
     def order(self, usual: Order, individuals: Order) -> Order | None:
         """Its order in n. None judges the study against the bound's best rate."""
@@ -47,20 +60,24 @@ class Bandwidth(ABC):
         """The bandwidth. A rule that is neither random nor scheduled is shown one pilot sample."""
 
 
-def usual_order(estimator: Estimator, dimension: int) -> Order:
-    """The order that is best for squared error on independent data and a smooth truth."""
+def usual_order(estimator: "CurveEstimator", dimension: int) -> Order:
+    """n^(-1/(2r+d)), the order that is best for squared error on independent data and a smooth truth."""
     return Order(Fraction(-1, 2 * estimator.order + dimension))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Optimal(Bandwidth):
-    """`scale` times the order, log factor included, that minimises the theorem's bound.
+    """h = scale × the design's standard deviation × the order that minimises the theorem's bound.
 
-    If there is no bound in h, it takes the usual order.
+    The order includes its log factor. If there is no bound in h, it is the usual n^(-1/(2r+d)).
+
+    Args:
+        scale: The constant in front.
     """
 
     scale: float = 1.0
 
+    option = "optimal"
     scheduled = True
 
     def __post_init__(self) -> None:
@@ -68,23 +85,35 @@ class Optimal(Bandwidth):
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
         order = context.best or usual_order(context.estimator, context.dimension)
-        return self.scale * float(order.at(context.n))
+        return self.scale * context.spread * float(order.at(context.n))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Power(Optimal):
-    """h = scale n^-exponent, or scale (log n / n)^exponent with `log`."""
+class Power(Bandwidth):
+    """h = scale n^-exponent.
 
+    Args:
+        scale: The constant in front.
+        exponent: From 0 to 2.
+        log: Whether h is scale (log n / n)^exponent instead.
+    """
+
+    scale: float = 1.0
     exponent: float = 0.2
     log: bool = False
 
+    option = "power"
+    scheduled = True
+
     def __post_init__(self) -> None:
-        super().__post_init__()
+        require_between("scale", self.scale, 0, math.inf)
         require_between("exponent", self.exponent, 0, 2, "[]")
 
     def order(self, usual: Order, individuals: Order) -> Order:
         power = exact(self.exponent)
-        return Order(-power, power * self.log)
+        if self.log:
+            return Order(-power, power)
+        return Order(-power)
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
         return self.scale * float(self.order(Order(), Order()).at(context.n))
@@ -92,10 +121,15 @@ class Power(Optimal):
 
 @dataclass(frozen=True, kw_only=True)
 class Formula(Bandwidth):
-    """Any sum of power terms in n (or T) and N."""
+    """h is a formula.
 
-    formula: str
+    Args:
+        formula: A sum of power terms in n (or T) and a panel's number of individuals, N.
+    """
 
+    formula: str = "n^(-1/5)"
+
+    option = "formula"
     scheduled = True
 
     def __post_init__(self) -> None:
@@ -109,66 +143,79 @@ class Formula(Bandwidth):
         return float(evaluate(parse(self.formula, "bandwidth.formula", values), values))
 
 
+def reference_bandwidth(context: Context, spread: float) -> float:
+    """The bandwidth of least integrated squared error for a normal density of standard deviation `spread`."""
+    constant = normal_reference(context.estimator.shape, context.dimension)
+    rate = usual_order(context.estimator, context.dimension).at(context.n)
+    return float(constant * spread * rate)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RuleOfThumb(Bandwidth):
-    """The bandwidth that minimises the MISE of a density estimate on normal data with x's spread.
+    """Silverman's normal reference: the best bandwidth for a density estimate on normal data with x's spread.
 
     The spread is the smaller of the standard deviation and the interquartile range over 1.349.
     """
 
+    option = "rule_of_thumb"
     random = True
 
     def order(self, usual: Order, individuals: Order) -> Order | None:
         return usual
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        estimator, d = context.estimator, context.dimension
-        kernel = estimator.shape if isinstance(estimator, KernelEstimator) else KERNELS["epanechnikov"]
-        r, points = kernel.order, x.reshape(-1, d)
-        points = points[:: len(points) // 2**15 | 1]  # this many give the spread to within 1%
-        low, high = np.quantile(points, [0.25, 0.75], axis=0)
-        deviation = points.std(axis=0)
-        spread = np.where(high > low, np.minimum(deviation, (high - low) / 1.349), deviation)
-        own = math.factorial(2 * r) / (2 ** (2 * r) * math.factorial(r))  # roughness of the normal's r-th derivative
-        cross = (math.factorial(r) / (2**r * math.factorial(r // 2))) ** 2
-        roughness = d * (own + (d - 1) * cross) / (2 * math.sqrt(math.pi)) ** d
-        constant = (
-            d
-            * kernel.integral(squared=True) ** d
-            * math.factorial(r) ** 2
-            / (2 * r * kernel.integral(r) ** 2 * roughness)
-        )
-        rate = usual_order(estimator, d).at(context.n)
-        return float(constant ** (1 / (2 * r + d)) * (spread.prod() ** (1 / d) or 1.0) * rate)
+        each = spreads(x.reshape(-1, context.dimension))
+        require(each.all(), "bandwidth", "cannot be chosen from these data: they have no spread.")
+        return reference_bandwidth(context, math.exp(np.log(each).mean()))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Oracle(Bandwidth):
-    """At each n, the bandwidth of least risk over `replications` samples that the study does not reuse."""
+    """At each n, the bandwidth of least simulated risk, on samples that the study does not reuse.
+
+    Args:
+        replications: The number of those samples.
+    """
 
     replications: int = 200
+
+    option = "oracle"
 
     def __post_init__(self) -> None:
         require_count("replications", self.replications, 2, limits.REPLICATIONS)
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        centre = RuleOfThumb().value(context, x, y)
-        for _ in range(4):  # move a coarse grid until its minimum is inside
-            coarse = centre * 2.0 ** np.arange(-2, 3)
-            risks = context.risks(coarse, min(self.replications, max(self.replications // 4, 25)))
-            best = int(np.argmin(risks)) if np.isfinite(risks).any() else 4
-            centre = coarse[best]
+        assert context.risks is not None
+        start = reference_bandwidth(context, context.spread)
+        if spreads(x.reshape(-1, context.dimension)).all():  # one sample of a sticky design may never move
+            start = RuleOfThumb().value(context, x, y)
+        return self._refined(context.risks, self._bracketed(context.risks, start))
+
+    def _bracketed(self, risks_of: Callable[[Array, int], Array], centre: float) -> float:
+        """Move five bandwidths, a factor of 2 apart, until the best is not at an end. A few samples will do."""
+        samples = min(self.replications, max(self.replications // 4, 25))
+        for _ in range(4):
+            candidates = centre * 2.0 ** np.arange(-2, 3)
+            risks = risks_of(candidates, samples)
+            best = int(np.argmin(risks))
+            if not np.isfinite(risks).any():  # windows are empty, so widen them
+                best = 4
+            centre = float(candidates[best])
             if 0 < best < 4:
                 break
+        return centre
+
+    def _refined(self, risks_of: Callable[[Array, int], Array], centre: float) -> float:
+        """The minimum of a cubic in log h through the log risks near the best. They rise faster on the right."""
         steps = np.linspace(-0.75, 0.75, 7)
-        risks = context.risks(centre * np.exp(steps), self.replications)
+        risks = risks_of(centre * np.exp(steps), self.replications)
         best = int(np.argmin(risks))
         near = slice(max(best - 2, 0), best + 3)
-        if 0 < best < 6 and np.isfinite(risks[near]).all() and risks[best] > 0:
-            fine = np.linspace(steps[best - 1], steps[best + 1], 101)
-            cubic = np.polyfit(steps[near], np.log(risks[near]), 3)  # the risk rises faster on the right
-            return float(centre * np.exp(fine[np.polyval(cubic, fine).argmin()]))
-        return float(centre * np.exp(steps[best]))
+        if best in (0, 6) or not np.isfinite(risks[near]).all() or risks[best] <= 0:
+            return centre * math.exp(steps[best])
+        cubic = np.polyfit(steps[near], np.log(risks[near]), 3)
+        fine = np.linspace(steps[best - 1], steps[best + 1], 101)
+        return centre * math.exp(fine[np.polyval(cubic, fine).argmin()])
 
 
 def takes_y(function: Callable[..., float]) -> bool:
@@ -179,16 +226,27 @@ def takes_y(function: Callable[..., float]) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class CustomBandwidth(Bandwidth):
-    """`function(x, y)`, where densities have no y, or None. Give `exponent` if h is known to fall as n^-exponent."""
+    """A user's rule, applied to each sample.
+
+    Args:
+        function: `function(x, y)` returns h. For a density, y is None or may be left out.
+        exponent: Give it if h is known to fall as n^-exponent.
+    """
 
     function: Callable[..., float]
     exponent: float | None = None
 
+    option = "custom"
     random = True
 
     def order(self, usual: Order, individuals: Order) -> Order | None:
-        return None if self.exponent is None else Order(-exact(self.exponent))
+        if self.exponent is None:
+            return None
+        return Order(-exact(self.exponent))
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        rest = [y.copy()] if y is not None else [None] * takes_y(self.function)
-        return float(self.function(x.copy(), *rest))
+        if y is not None:
+            return float(self.function(x.copy(), y.copy()))
+        if takes_y(self.function):
+            return float(self.function(x.copy(), None))
+        return float(self.function(x.copy()))

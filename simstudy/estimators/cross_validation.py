@@ -4,14 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
 
 from simstudy import limits
 from simstudy.arrays import FUSED, Array, product_points
-from simstudy.errors import require_count
+from simstudy.errors import require, require_count
 from simstudy.estimators.bandwidth import Bandwidth, Context, RuleOfThumb, usual_order
+
+if TYPE_CHECKING:
+    from simstudy.estimators.base import CurveEstimator
 
 _FOLDS = 4
 _STEP = math.log(2) / 2  # between candidates, in log h
@@ -44,11 +48,15 @@ class CrossValidation(Bandwidth):
 
     block: int | None = None
 
+    option = "cv"
     random = True
 
     def __post_init__(self) -> None:
         if self.block is not None:
             require_count("block", self.block, 0, limits.SIZE)
+
+    def check(self, estimator: "CurveEstimator") -> None:
+        require(not estimator.plain.target, "bandwidth", "= cv cannot score a derivative.")
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
         n, d, estimator = context.n, context.dimension, context.estimator.plain

@@ -10,8 +10,13 @@ import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.errors import require_count
-from simstudy.estimators.base import Estimate, Estimator
+from simstudy.errors import ParameterError, quote, require, require_count
+from simstudy.estimators.base import BandwidthLike, CurveEstimator, Estimate, Estimator, PlainEstimator
+
+
+def _unwrapped(function: Any) -> Any:
+    """What a `functools.partial` calls."""
+    return getattr(function, "func", function)
 
 
 def fits(target: Any) -> bool:
@@ -27,50 +32,115 @@ def builds(target: Any) -> bool:
 def _predict(learner: Any, x: Array, y: Array | None, at: Array) -> Array:
     at = at.reshape(len(at), -1)
     x = x.reshape(-1, at.shape[1])
-    if y is None:
-        learner.fit(x)
-        return np.exp(learner.score_samples(at)) if hasattr(learner, "score_samples") else learner.predict(at)
-    learner.fit(x, y.ravel())
+    if y is not None:
+        learner.fit(x, y.ravel())
+        return learner.predict(at)
+    learner.fit(x)
+    if hasattr(learner, "score_samples"):
+        return np.exp(learner.score_samples(at))
     return learner.predict(at)
 
 
 @dataclass(frozen=True, kw_only=True)
-class CustomEstimator(Estimator):
-    """`function(x, y, at, bandwidth)`, without y for densities, or a scikit-learn class or object.
+class CustomEstimator(CurveEstimator):
+    """A user's estimator of a curve.
 
-    A function of `(n, bandwidth)` that returns such an object lets its settings follow the sample size.
+    Args:
+        function: `function(x, y, at, bandwidth)`, without y for densities; or a scikit-learn class or object;
+            or a function of `(n, bandwidth)` that returns such an object, whose settings then follow n.
+        derivative: The derivative of the truth that it estimates.
+        bandwidth: The rule that gives its bandwidth.
     """
 
     function: Callable[..., Any]
     derivative: int = 0
 
-    models = ("fixed_design", "density", "regression", "volatility", "panel")
+    option = "custom"
+    takes = ("series", "pairs", "panel")
 
     def __post_init__(self) -> None:
         require_count("derivative", self.derivative, 0, limits.DEGREE)
+        super().__post_init__()
 
     @property
     def target(self) -> int:
         return self.derivative
 
-    @property
-    def memory(self) -> int:
-        return 64
-
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        target = getattr(self.function, "func", self.function)
+        target = _unwrapped(self.function)
         factory = builds(target)
 
-        def estimate(x: Array, y: Array | None) -> Array:
-            x, y, points = x.copy(), None if y is None else y.copy(), at.copy()  # it may write to them
+        def call(x: Array, y: Array | None, points: Array) -> Any:
             if factory:
-                values = _predict(self.function(len(x) if y is None else y.size, bandwidth), x, y, points)
-            elif fits(target):
-                values = _predict(self.function() if inspect.isclass(target) else copy.deepcopy(target), x, y, points)
-            else:
-                values = self.function(*([x] if y is None else [x, y]), points, bandwidth)
+                observations = len(x) if y is None else y.size
+                return _predict(self.function(observations, bandwidth), x, y, points)
+            if fits(target):
+                learner = self.function() if inspect.isclass(target) else copy.deepcopy(target)
+                return _predict(learner, x, y, points)
+            if y is None:
+                return self.function(x, points, bandwidth)
+            return self.function(x, y, points, bandwidth)
+
+        def estimate(x: Array, y: Array | None) -> Array:
+            values = call(x.copy(), copy.copy(y), at.copy())  # it may write to them
             if np.size(values) != len(at):
                 raise ValueError(f"The estimator returned {np.size(values)} values for {len(at)} points.")
             return np.asarray(values, float).reshape(len(at))
 
         return estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomStatistic(PlainEstimator):
+    """A user's function of the data.
+
+    Args:
+        function: `function(data)` returns a number, an array, or a mapping of named quantities.
+    """
+
+    function: Callable[[Any], Any]
+
+    option = "custom"
+
+    def __call__(self, data: Any) -> Any:
+        return self.function(data)
+
+
+def estimates_curves(function: Any, key: str = "estimator") -> bool:
+    """Whether a user's estimator is one that `CustomEstimator` takes, and not a function of the data alone."""
+    target = _unwrapped(function)
+    if fits(target) or builds(target):
+        return True
+    require(callable(function), key, f"must be an estimator or a function, not {quote(function)}.")
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:  # some built-in functions, such as max, have no signature
+        return False
+    positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    needed = sum(each.default is each.empty for each in positional)
+    takes_more = any(each.kind is each.VAR_POSITIONAL for each in parameters)
+    if len(positional) >= 3 and (needed > 1 or "at" in [each.name for each in positional]):
+        return True
+    if takes_more:
+        return needed != 1
+    if needed > 1 or not positional:
+        raise ParameterError(key, "must take the data as its one argument, or else (x, y, at, bandwidth).")
+    return False
+
+
+def adopt(
+    function: Any, *, bandwidth: BandwidthLike | None = None, derivative: int = 0, key: str = "estimator"
+) -> Estimator:
+    """Whatever a user gives as an estimator, as an `Estimator`. Only one of a curve takes the two settings."""
+    if isinstance(function, Estimator):
+        return function
+    if inspect.isclass(function) and issubclass(function, Estimator):
+        raise ParameterError(key, f"is the class {quote(function.__name__)}. Call it to make an estimator.")
+    if not estimates_curves(function, key):
+        problem = "has no effect on an estimator that takes the data alone."
+        require(bandwidth is None, "bandwidth", problem)
+        require(not derivative, f"{key}.derivative", problem)
+        return CustomStatistic(function=function)
+    if bandwidth is None:
+        return CustomEstimator(function=function, derivative=derivative)
+    return CustomEstimator(function=function, derivative=derivative, bandwidth=bandwidth)

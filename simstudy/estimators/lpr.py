@@ -1,40 +1,60 @@
 """Local polynomial regression: plain (LPR), whitened with a known rho (GLPR) or an estimated one (FLPR)."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from simstudy import limits
 from simstudy.arrays import Array, readonly
 from simstudy.errors import require, require_between, require_count, require_option
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.fitted import Fitted, chosen, fitted
 from simstudy.windows.cells import increasing
 from simstudy.windows.pilot import Pilot
 from simstudy.windows.smoother import Smoother
 from simstudy.windows.solve import row_products
 from simstudy.windows.windows import Windows
 
+_FLAT = 1e-3  # responses that vary by less than this share of their size are centred, which saves three digits
+
+
+def _require_time_order(x: Array) -> None:
+    ordered = increasing(readonly(x.ravel()), False)
+    require(ordered, "x", "must not decrease when rho is given: rows are in time order.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class LPR(KernelEstimator):
+    """Local polynomial regression: j! beta_j, where (X'WX) beta = X'WY around each point a.
+
+    X holds the powers of x_t - a, and W the kernel weights K((x_t - a) / h).
+
+    Args:
+        degree: The degree of the polynomial.
+        derivative: j, the derivative of the regression function to estimate; at most `degree`.
+        kernel: The name of K.
+        bandwidth: The rule that gives h.
+    """
+
     degree: int = 1
     derivative: int = 0
 
-    models: ClassVar[tuple[str, ...]] = ("fixed_design", "regression", "volatility")
+    option = "lpr"
+    takes = ("pairs",)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         require_count("degree", self.degree, 0, limits.DEGREE)
         require_count("derivative", self.derivative, 0, limits.DEGREE)
-        require(
-            self.derivative <= self.degree, "derivative", f"= {self.derivative} is above the degree, {self.degree}."
-        )
+        problem = f"= {self.derivative} is above the degree, {self.degree}."
+        require(self.derivative <= self.degree, "derivative", problem)
+        super().__post_init__()
 
     @property
     def whitening(self) -> float | None:
-        """The rho in P, or None if it depends on the data."""
+        """The rho with which it whitens the errors, or None if that depends on the data."""
         return 0.0
 
     @property
@@ -54,13 +74,21 @@ class LPR(KernelEstimator):
         return LPR(degree=self.degree, kernel=self.kernel)
 
     def smoother(self, at: Array, bandwidth: float | Array, x: Array) -> Smoother:
+        """The local problems of the design x."""
         return Smoother(Windows(at, bandwidth, self.shape), x, self.degree)
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        if design is not None:
-            smoother, rho = self.smoother(at, bandwidth, design), self.whitening or 0.0
-            coefficients = smoother.coefficients(self.derivative, rho)
-            return lambda x, y: smoother.apply(coefficients, np.asarray(y), rho)
+        if design is None:
+            return self._on_any_design(at, bandwidth)
+        return self._on_fixed_design(at, bandwidth, design)
+
+    def _on_fixed_design(self, at: Array, bandwidth: float | Array, design: Array) -> Estimate:
+        smoother = self.smoother(at, bandwidth, design)
+        rho = self.whitening or 0.0
+        coefficients = smoother.coefficients(self.derivative, rho)
+        return lambda x, y: smoother.apply(coefficients, np.asarray(y), rho)
+
+    def _on_any_design(self, at: Array, bandwidth: float | Array) -> Estimate:
         windows = Windows(at, bandwidth, self.shape)
 
         def estimate(x: Array, y: Array | None) -> Array:
@@ -71,10 +99,34 @@ class LPR(KernelEstimator):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GLPR(LPR):
-    rho: float | None = None  # in a study, None takes the errors' own lag-one autocorrelation
+class _Whitened(LPR):
+    """LPR after the Prais-Winsten transform P, which turns AR(1) errors into white noise."""
 
-    models = ("fixed_design",)
+    takes = ("ordered pairs",)
+
+    def symbols(self) -> dict[str, Any]:
+        return super().symbols() | {"whitened": True}
+
+    def _on_any_design(self, at: Array, bandwidth: float | Array) -> Estimate:
+        def estimate(x: Array, y: Array | None) -> Array:
+            _require_time_order(x)
+            return self._on_fixed_design(at, bandwidth, x)(x, y)
+
+        return estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class GLPR(_Whitened):
+    """Generalised LPR: j! beta_j, where (X'P'WPX) beta = X'P'WPY and P whitens AR(1) errors.
+
+    Args:
+        rho: The coefficient in P. In a study, None takes the errors' own lag-one autocorrelation.
+        degree, derivative, kernel, bandwidth: As for `LPR`.
+    """
+
+    rho: float | None = None
+
+    option = "glpr"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,29 +137,28 @@ class GLPR(LPR):
     def whitening(self) -> float | None:
         return float(self.rho or 0)
 
-    @property
-    def memory(self) -> int:
-        return 16
-
 
 @dataclass(frozen=True, kw_only=True)
-class FLPR(LPR):
-    models = ("fixed_design",)
+class FLPR(_Whitened):
+    """Feasible GLPR, whose rho is the lag-one autocorrelation of the residuals of LPR.
+
+    Args:
+        degree, derivative, kernel, bandwidth: As for `LPR`.
+    """
+
+    option = "flpr"
 
     @property
     def whitening(self) -> float | None:
         return None
 
-    @property
-    def memory(self) -> int:
-        return 120 + 8 * (self.degree + len(self.shape.right))
-
     def pilot(self, bandwidth: float | Array, design: Array) -> Pilot:
+        """The first fit, whose residuals give rho."""
         return Pilot(design.ravel(), float(np.max(bandwidth)), self.degree, self.shape)
 
-    def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        assert design is not None
-        smoother, pilot = self.smoother(at, bandwidth, design), self.pilot(bandwidth, design)
+    def _on_fixed_design(self, at: Array, bandwidth: float | Array, design: Array) -> Estimate:
+        smoother = self.smoother(at, bandwidth, design)
+        pilot = self.pilot(bandwidth, design)
 
         def estimate(x: Array, y: Any) -> Array:
             rho = pilot.rho(y)
@@ -116,41 +167,67 @@ class FLPR(LPR):
         return estimate
 
 
+def _level(y: Array) -> float:
+    """A value to take from responses that lie far from 0, and otherwise 0. Three of them usually tell."""
+    allowed = _FLAT * abs(y[0])
+    if abs(y[0] - y[-1]) + abs(y[0] - y[len(y) // 2]) < allowed and np.ptp(y) < allowed:
+        return float(y[0])
+    return 0.0
+
+
 def local_polynomial(
-    x: Any,
-    y: Any,
-    at: Any,
-    bandwidth: float,
+    x: ArrayLike,
+    y: ArrayLike,
+    at: ArrayLike,
+    bandwidth: float | str,
     degree: int = 1,
     derivative: int = 0,
     kernel: str = "epanechnikov",
     rho: float | str = 0.0,
-) -> Array:
-    """derivative! beta_derivative, where (X'P'WPX) beta = X'P'WPY around each point of `at`; in O(n + m).
+) -> Fitted:
+    """j! beta_j, where (X'P'WPX) beta = X'P'WPY around each point a; exactly, in O(n + m).
 
-    X holds the powers of x - a up to `degree`, W the kernel weights, and P whitens AR(1) errors.
-    rho = 0 is LPR, another number is GLPR, and "estimate" is FLPR, whose rho is the lag-one
-    autocorrelation of the residuals of LPR. With rho, rows are in time order and x must not decrease.
-    A window with too few distinct points gives NaN.
+    X holds the powers of x_t - a, W the kernel weights K((x_t - a) / h), and P whitens AR(1) errors.
+
+    Args:
+        x: The n positions. With `rho` they are in time order, and must not decrease.
+        y: The n responses.
+        at: The m points a.
+        bandwidth: h; or "cv" or "rule_of_thumb", to choose it from the data.
+        degree: The degree of the polynomial.
+        derivative: j, the derivative of the regression function to estimate; at most `degree`.
+        kernel: The name of K.
+        rho: The coefficient in P. 0 is LPR, and another number is GLPR. "estimate" is FLPR, whose rho is
+            the lag-one autocorrelation of the residuals of LPR, wherever that fit is defined.
+
+    Returns:
+        An array of m estimates, with NaN where a window has too few distinct points. Its attributes
+        `bandwidth` and `rho` are the values that were used.
     """
-    settings: dict[str, Any] = {"degree": degree, "derivative": derivative, "kernel": kernel}
+    estimator = LPR(degree=degree, derivative=derivative, kernel=kernel)
     if isinstance(rho, str):
         require_option("rho", rho, ["estimate"])
-        estimator: LPR = FLPR(**settings)
     else:
         require_between("rho", rho, -1, 1)
-        estimator = GLPR(**settings, rho=rho) if rho else LPR(**settings)
     x = data.positions("x", x)
     require(x.shape[1] == 1, "x", "must have one coordinate.")
-    y, at, width = data.responses(y, x, "x"), data.points(at, 1), data.bandwidths(bandwidth, 1, "")
-    require(
-        not rho or increasing(readonly(x[:, 0]), False),
-        "x",
-        "must not decrease when rho is given: rows are in time order.",
-    )
-    if not len(at):
-        return np.empty(0)
-    far = abs(y[0] - y[-1]) + abs(y[0] - y[len(y) // 2]) < 1e-3 * abs(y[0]) and np.ptp(y) < 1e-3 * abs(y[0])
-    level = y[0] if far else 0.0  # responses far from 0 would cost digits
-    estimate = estimator.prepare(at, width, x if rho else None)(x, y - level if level else y)
-    return estimate + level if level and not derivative else estimate
+    y = data.responses(y, x, "x")
+    at = data.points(at, 1)
+    if rho:
+        _require_time_order(x)
+
+    level = _level(y)
+    if level:
+        y = y - level
+    width = data.bandwidths(chosen(bandwidth, estimator, x, y) if isinstance(bandwidth, str) else bandwidth)
+    if isinstance(rho, str):
+        rho = FLPR(degree=degree, kernel=kernel).pilot(width, x).rho(y)
+    if not len(at) or np.isnan(rho):
+        return fitted(np.full(len(at), np.nan), width, rho)
+
+    if rho:
+        estimator = GLPR(degree=degree, derivative=derivative, kernel=kernel, rho=rho)
+    estimate = estimator.prepare(at, width)(x, y)
+    if level and not derivative:
+        estimate += level
+    return fitted(estimate, width, float(rho))

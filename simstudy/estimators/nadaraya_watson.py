@@ -4,43 +4,72 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.fitted import Fitted, chosen, fitted
 from simstudy.windows.scan import Scan
 from simstudy.windows.windows import Windows
 
+_SMALLEST_MASS = 1e-300  # below this, a sum of weights has lost digits to underflow
+
 
 def ratio(response: Array, mass: Array) -> Array:
-    """Weighted means; NaN where a window has no weight that floating point can resolve."""
-    return response[:, 0] / np.where(np.abs(mass[:, 0]) > 1e-300, mass[:, 0], np.nan)
+    """Weighted means, from each window's sums; NaN where it has no weight that floating point can resolve."""
+    total = mass[..., 0]
+    return response[..., 0] / np.where(np.abs(total) > _SMALLEST_MASS, total, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NadarayaWatson(KernelEstimator):
-    models = ("regression", "volatility", "fixed_design")
+    """m(a) = sum y_t K((z_t - a) / h) / sum K((z_t - a) / h).
+
+    Args:
+        kernel: The name of K. In d dimensions it is a product over the coordinates.
+        bandwidth: The rule that gives h.
+    """
+
+    option = "nadaraya_watson"
+    takes = ("pairs",)
     ratio = True
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         windows = Windows(at, bandwidth, self.shape)
-        fixed = None if design is None else Scan(windows, design)
+        if design is not None:
+            fixed = Scan(windows, design)
+            return lambda z, y: ratio(fixed.weighted(np.asarray(y), 1), fixed.design)
 
         def estimate(z: Array, y: Any) -> Array:
-            if fixed:
-                return ratio(fixed.weighted(y, 1), fixed.design)
             scan = Scan(windows, z, y)
             return ratio(scan.response, scan.design)
 
         return estimate
 
 
-def nadaraya_watson(z: Any, y: Any, at: Any, bandwidth: Any, kernel: str = "epanechnikov") -> Array:
+def nadaraya_watson(
+    z: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike | str, kernel: str = "epanechnikov"
+) -> Fitted:
     """m(a) = sum y_t K((z_t - a) / h) / sum K((z_t - a) / h), exactly, in O(n + m).
 
-    Shapes are as for `kernel_density`. An empty window gives NaN.
+    Args:
+        z: The regressors, of shape (n,) or (n, d).
+        y: The responses, of shape (n,).
+        at: The points a, of shape (m,) or (m, d).
+        bandwidth: h, as one number or one per coordinate; or "cv" or "rule_of_thumb", to choose it from the data.
+        kernel: The name of K. In d dimensions it is a product over the coordinates.
+
+    Returns:
+        An array of m estimates, with NaN for an empty window. Its attribute `bandwidth` is h.
     """
-    estimator, z = NadarayaWatson(kernel=kernel), data.positions("z", z)
-    y, at = data.responses(y, z, "z"), data.points(at, z.shape[1])
+    estimator = NadarayaWatson(kernel=kernel)
+    z = data.positions("z", z)
+    y = data.responses(y, z, "z")
+    at = data.points(at, z.shape[1])
+    if isinstance(bandwidth, str):
+        bandwidth = chosen(bandwidth, estimator, z, y)
     widths = data.bandwidths(bandwidth, z.shape[1], "coordinate")
-    return estimator.prepare(at, widths)(z, y) if len(at) else np.empty(0)
+    if not len(at):
+        return fitted(np.empty(0), widths)
+    return fitted(estimator.prepare(at, widths)(z, y), widths)

@@ -4,45 +4,76 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.fitted import Fitted, chosen, fitted
 from simstudy.estimators.nadaraya_watson import ratio
 from simstudy.windows.scan import Scan
 from simstudy.windows.windows import Windows
 
 
+def _groups(bandwidth: float | Array) -> list[tuple[float, Array | slice]]:
+    """Each distinct bandwidth, with the individuals that use it. They count as one sample."""
+    widths = np.unique(bandwidth).tolist()
+    if len(widths) == 1:
+        return [(widths[0], slice(None))]
+    return [(width, np.flatnonzero(bandwidth == width)) for width in widths]
+
+
 @dataclass(frozen=True, kw_only=True)
 class PanelMean(KernelEstimator):
-    models = ("panel",)
+    """m(a) = sum y_it K_i(z_it - a) / sum K_i(z_it - a), where K_i(u) = K(u / b_i) / b_i^d.
+
+    Args:
+        kernel: The name of K. In d dimensions it is a product over the coordinates.
+        bandwidth: The rule that gives the common bandwidth, of which the model makes each b_i a multiple.
+    """
+
+    option = "panel_mean"
+    takes = ("panel",)
 
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        widths, groups = np.unique(bandwidth, return_inverse=True)
-        members: list[Any] = (
-            [np.flatnonzero(groups == i) for i in range(len(widths))] if len(widths) > 1 else [slice(None)]
-        )
-        plans = [Windows(at, width, self.shape) for width in widths]
+        groups = [(Windows(at, width, self.shape), rows) for width, rows in _groups(bandwidth)]
 
         def estimate(z: Array, y: Any) -> Array:
-            response, mass = np.zeros((2, len(at), 1))
-            for rows, windows in zip(members, plans):  # individuals with one bandwidth are one sample
+            response = np.zeros((len(at), 1))
+            mass = np.zeros((len(at), 1))
+            for windows, rows in groups:
                 values = y[rows].ravel()
                 scan = Scan(windows, z[rows].reshape(len(values), -1), values)
-                response += scan.response / windows.bandwidths.prod()
-                mass += scan.design / windows.bandwidths.prod()
+                volume = windows.bandwidths.prod()
+                response += scan.response / volume
+                mass += scan.design / volume
             return ratio(response, mass)
 
         return estimate
 
 
-def panel_mean(z: Any, y: Any, at: Any, bandwidth: Any, kernel: str = "epanechnikov") -> Array:
+def panel_mean(
+    z: ArrayLike, y: ArrayLike, at: ArrayLike, bandwidth: ArrayLike | str, kernel: str = "epanechnikov"
+) -> Fitted:
     """m(a) = sum y_it K_i(z_it - a) / sum K_i(z_it - a), where K_i(u) = K(u / b_i) / b_i^d.
 
-    `z` is (N, T) or (N, T, d), `y` is (N, T), and `bandwidth` is one number or one per individual.
-    An empty window gives NaN.
+    Args:
+        z: The regressors of N individuals at T times, of shape (N, T) or (N, T, d).
+        y: The responses, of shape (N, T).
+        at: The points a, of shape (m,) or (m, d).
+        bandwidth: b, as one number or one per individual; or "cv" or "rule_of_thumb", to choose a common one.
+        kernel: The name of K. In d dimensions it is a product over the coordinates.
+
+    Returns:
+        An array of m estimates, with NaN for an empty window. Its attribute `bandwidth` is b.
     """
-    estimator, z = PanelMean(kernel=kernel), data.positions("z", z, axes=2)
-    y, at = data.responses(y, z, "z"), data.points(at, z.shape[2])
+    estimator = PanelMean(kernel=kernel)
+    z = data.positions("z", z, axes=2)
+    y = data.responses(y, z, "z")
+    at = data.points(at, z.shape[2])
+    if isinstance(bandwidth, str):
+        bandwidth = chosen(bandwidth, estimator, z, y)
     widths = data.bandwidths(bandwidth, len(z), "individual")
-    return estimator.prepare(at, widths)(z, y) if len(at) else np.empty(0)
+    if not len(at):
+        return fitted(np.empty(0), widths)
+    return fitted(estimator.prepare(at, widths)(z, y), widths)

@@ -11,7 +11,7 @@ from numba import njit
 from numpy.random import Generator
 
 from simstudy.arrays import FUSED, VECTORISED, Array, readonly
-from simstudy.processes.loops import normals
+from simstudy.processes.normals import normals
 from simstudy.windows.smoother import Smoother
 
 _BLOCK = 256

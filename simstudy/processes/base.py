@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,8 @@ from numpy.random import Generator
 from simstudy import limits
 from simstudy.arrays import Array
 from simstudy.errors import require, require_between, require_count
-from simstudy.processes.laws import Innovation, Law, innovation_law
+from simstudy.processes.innovations import Innovation, innovation_law
+from simstudy.processes.laws import Law
 
 
 @dataclass(frozen=True)
@@ -20,25 +22,36 @@ class Facts:
 
     mixing_size: float | None = None  # 2-mixing coefficients are O(t^-size)
     strong_mixing: float | None = None  # the same for strong mixing; 0 if it is not strongly mixing
-    covariance_size: float | None = None
+    covariance_size: float | None = None  # the same for the autocovariance
     moments: float | None = None  # every lower order is finite
     joint: float | None = None  # q_F: joint densities lie in L^p for p < 2/(1 - q_F); 0 if there are none
-    linear: bool | None = None
+    linear: bool | None = None  # whether it is a weighted sum of independent innovations
     ar1: bool | None = None
     at_least: tuple[str, ...] = ()  # the fields above that are only lower bounds
 
 
 @dataclass(frozen=True, kw_only=True)
 class Process(ABC):
-    """A process that is stationary from its first value, with mean 0 and standard deviation `sd`."""
+    """A process that is stationary from its first value, with mean 0.
+
+    Args:
+        sd: The standard deviation of each value.
+    """
 
     sd: float = 1.0
+
+    option: ClassVar[str]  # its name in study files
 
     def __post_init__(self) -> None:
         require_between("sd", self.sd, 0, math.inf)
 
     def sample(self, n: int, rng: Generator) -> Array:
-        """One path of `n` values."""
+        """One path.
+
+        Args:
+            n: Its length.
+            rng: The source of all its randomness.
+        """
         require_count("n", n, 1, limits.SIZE)
         require(isinstance(rng, Generator), "rng", "must be a numpy Generator, such as np.random.default_rng(0).")
         return self.paths(1, int(n), rng)[0]
@@ -49,32 +62,35 @@ class Process(ABC):
 
     @property
     def facts(self) -> Facts:
+        """Its dependence and its moments, as far as they are known."""
         return Facts()
 
     @property
     def gaussian(self) -> bool:
+        """Whether its values are jointly normal."""
         return False
 
     @property
-    def memory(self) -> int:
-        """Bytes per value at the peak of drawing a path."""
-        return 24
-
-    @property
     def marginal(self) -> Law | None:
+        """The law of one value; None if it is unknown."""
         return None
 
     def autocovariance(self, lags: Array) -> Array | None:
-        """At whole, non-negative `lags`, however large; None if it is unknown."""
+        """cov(Z_0, Z_t) at whole, non-negative `lags`, however large; None if it is unknown."""
         return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Driven(Process):
-    """A process driven by independent innovations: normal, t with `df` degrees, uniform or exponential."""
+    """A process driven by independent innovations e_t.
+
+    Args:
+        innovation: Their law: "normal", "t", "uniform" or "exponential", shifted and scaled to be standard.
+        df: The degrees of freedom of t innovations, 5 if it is None.
+    """
 
     innovation: str = "normal"
-    df: float = 5.0
+    df: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,6 +98,7 @@ class Driven(Process):
 
     @cached_property
     def shocks(self) -> Innovation:
+        """The innovations' law."""
         return innovation_law(self.innovation, self.df)
 
 

@@ -21,6 +21,8 @@ class CustomProcess(Process):
     moments: float | None = None
     joint: float | None = None
 
+    option = "custom"
+
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         out = np.empty((count, n))
         for row in out:

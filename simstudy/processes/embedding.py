@@ -13,9 +13,7 @@ from scipy import fft
 
 from simstudy.arrays import Array
 from simstudy.processes.base import Process
-from simstudy.processes.loops import normals
-
-MEMORY = 96  # bytes per value
+from simstudy.processes.normals import normals
 
 
 @lru_cache(maxsize=32)

@@ -19,7 +19,9 @@ from simstudy.processes.laws import NORMAL, Law
 class FGN(Process):
     """cov(Z_0, Z_t) = (|t+1|^2H - 2 |t|^2H + |t-1|^2H) / 2, of size 2 - 2H. Long memory for H > 1/2."""
 
-    hurst: float
+    hurst: float = 0.75
+
+    option = "fgn"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -31,10 +33,6 @@ class FGN(Process):
     @property
     def gaussian(self) -> bool:
         return True
-
-    @property
-    def memory(self) -> int:
-        return embedding.MEMORY
 
     @property
     def facts(self) -> Facts:

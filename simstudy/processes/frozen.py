@@ -9,12 +9,14 @@ from numpy.random import Generator
 from simstudy.arrays import Array
 from simstudy.processes.base import Facts, Process
 from simstudy.processes.laws import NORMAL, Law
-from simstudy.processes.loops import normals
+from simstudy.processes.normals import normals
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frozen(Process):
     """Z_t = Z_0, a normal value: mixing size 0, and no joint density."""
+
+    option = "frozen"
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         return np.repeat(normals(rng, count, 1, sd=self.sd), n, axis=1)

@@ -13,8 +13,9 @@ from simstudy.arrays import Array
 from simstudy.errors import require_between
 from simstudy.processes import embedding
 from simstudy.processes.base import Driven, Facts
-from simstudy.processes.laws import NORMAL, Law, weighted_sum
-from simstudy.processes.loops import normals
+from simstudy.processes.innovations import weighted_sum
+from simstudy.processes.laws import NORMAL, Law
+from simstudy.processes.normals import normals
 from simstudy.quadrature import log_panels
 
 _NEAR = 1024  # innovations drawn before the path starts: this many, or n if that is more
@@ -56,7 +57,9 @@ class MAInfinity(Driven):
     covariance. That leaves out a share of the k-th cumulant below L^(1 - k theta), for k >= 3.
     """
 
-    theta: float
+    theta: float = 1.5
+
+    option = "ma_inf"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,10 +85,6 @@ class MAInfinity(Driven):
     @property
     def gaussian(self) -> bool:
         return self.innovation == "normal"
-
-    @property
-    def memory(self) -> int:
-        return embedding.MEMORY if self.gaussian else 128
 
     @property
     def facts(self) -> Facts:

@@ -8,13 +8,31 @@ from numpy.random import Generator
 from scipy.special import erfinv
 
 from simstudy.arrays import Array
+from simstudy.compiled import fused
 from simstudy.errors import require_between, require_option
 from simstudy.processes.base import Facts, Process, white
+from simstudy.processes.bits import Source, borrow, hand_back, next_uniform, source
 from simstudy.processes.laws import NORMAL, UNIFORM, Law
-from simstudy.processes.loops import source, sticky_states
 
 _SHAPES = {"normal": NORMAL, "uniform": UNIFORM}
 _LARGEST = 1 - 2.0**-53
+
+
+@fused
+def sticky_states(origin: Source, out: Array, size: float, power: float) -> None:
+    """Fill each row with the sticky chain's hidden state, as S W^power with its sign S."""
+    bits = borrow(origin)
+    for row in out:
+        rate, state = 1.0, 0.0
+        for t in range(len(row)):
+            u, bits = next_uniform(bits)
+            if u < rate:
+                u, bits = next_uniform(bits)
+                signed = 2 * u - 1 + 2.0**-53
+                log_w = math.log(abs(signed)) * (size / (size + 1) if t else 1.0)
+                rate, state = math.exp(log_w / size), math.copysign(math.exp(log_w * power), signed)
+            row[t] = state
+    hand_back(origin, bits)
 
 
 @dataclass(frozen=True)
@@ -27,10 +45,12 @@ class Sticky(Process):
     at each step. U is uniform on (-1, 1), and is mapped to a marginal of the given `shape`.
     """
 
-    size: float
+    size: float = 1.5
     q: float = 0.0
     _: KW_ONLY
     shape: str = "normal"
+
+    option = "sticky"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,10 +77,6 @@ class Sticky(Process):
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         return self.show(self.states(count, n, rng), rng)
-
-    @property
-    def memory(self) -> int:
-        return 48
 
     @property
     def facts(self) -> Facts:
