@@ -14,6 +14,7 @@ _EXPORTS = {
     "processes.ma_inf": ["MAInfinity"],
     "processes.fgn": ["FGN"],
     "processes.arch_inf": ["ARCHInfinity"],
+    "processes.garch": ["GARCH"],
     "processes.sticky": ["Sticky"],
     "estimators.lpr": ["local_polynomial"],
     "estimators.kde": ["kernel_density"],

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.errors import ParameterError, quote, require, require_count
+from simstudy.errors import ParameterError, quote, require, require_count, require_used
 from simstudy.estimators.base import BandwidthLike, CurveEstimator, Estimate, Estimator, PlainEstimator
 
 
@@ -138,8 +138,8 @@ def adopt(
         raise ParameterError(key, f"is the class {quote(function.__name__)}. Call it to make an estimator.")
     if not estimates_curves(function, key):
         problem = "has no effect on an estimator that takes the data alone."
-        require(bandwidth is None, "bandwidth", problem)
-        require(not derivative, f"{key}.derivative", problem)
+        require_used(bandwidth is None, "bandwidth", problem)
+        require_used(not derivative, f"{key}.derivative", problem)
         return CustomStatistic(function=function)
     if bandwidth is None:
         return CustomEstimator(function=function, derivative=derivative)

@@ -46,7 +46,7 @@ def _filter(series: Array, states: Array, ar: Array, loading: Array) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Recursion(Driven):
+class Recursion(Driven):
     """Z_t = sum ar_k Z_(t-k) + e_t + sum ma_k e_(t-k), scaled to standard deviation `sd`.
 
     The state starts from a normal law with its stationary covariance. Under other innovations the
@@ -67,7 +67,7 @@ class _Recursion(Driven):
         return float(sum(ar))
 
     @cached_property
-    def _form(self) -> StateSpace:
+    def state_space(self) -> StateSpace:
         """The covariance C solves Lyapunov's equation, C = S C S' + loading loading', for the step matrix S."""
         ar, ma = self.coefficients
         order = max(len(ar), len(ma) + 1)
@@ -88,7 +88,7 @@ class _Recursion(Driven):
     @cached_property
     def _horizon(self) -> int:
         """The lag by which a shock has decayed to rounding error."""
-        lags = len(self._form.ar)
+        lags = len(self.state_space.ar)
         if self._radius:
             lags += int(_FORGOTTEN / -math.log(self._radius))
         return min(lags, _LONGEST)
@@ -96,19 +96,19 @@ class _Recursion(Driven):
     @cached_property
     def _state_root(self) -> tuple[Array, Array]:
         """The two factors of the symmetric square root of the state's covariance."""
-        values, vectors = np.linalg.eigh(self._form.covariance)
+        values, vectors = np.linalg.eigh(self.state_space.covariance)
         return vectors * np.sqrt(np.maximum(values, 0)), vectors.T
 
     def _response(self, shocks: Array, state: Array) -> Array:
         """The path that follows from one state under the given shocks."""
         path = np.array(shocks, ndmin=2)
-        _filter(path, np.array(state, ndmin=2), self._form.ar, self._form.loading)
+        _filter(path, np.array(state, ndmin=2), self.state_space.ar, self.state_space.loading)
         return path[0]
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         if self.gaussian and self.rho1 is not None:
             return normals(rng, count, n, self.rho1, self.sd)
-        ar, loading, _ = self._form
+        ar, loading, _ = self.state_space
         scaled, rotation = self._state_root
         states = normals(rng, count, len(ar)) @ scaled @ rotation
         if not self.gaussian:
@@ -140,7 +140,7 @@ class _Recursion(Driven):
         if self.rho1 == 0:
             return self.shocks.law.moved(0, self.sd)
         impulse = np.eye(1, min(self._horizon, _EXACT_LAGS))
-        weights = self._response(impulse, np.zeros(len(self._form.ar))) / self.sd
+        weights = self._response(impulse, np.zeros(len(self.state_space.ar))) / self.sd
         rest = max(1 - float(weights @ weights), 0)
         law = weighted_sum(self.shocks, weights, np.ones(len(weights)), rest)
         if self._radius == 0 and self.shocks.law.kinks:  # a finite sum keeps some of the kinks
@@ -152,13 +152,13 @@ class _Recursion(Driven):
             return white(lags, self.sd)
         if self.rho1 is not None:
             return self.sd**2 * self.rho1 ** np.asarray(lags, float)
-        with_state = self._form.covariance[0]  # Z_0's covariance with the state follows the recursion
+        with_state = self.state_space.covariance[0]  # Z_0's covariance with the state follows the recursion
         table = np.concatenate([with_state[:1], self._response(np.zeros(self._horizon), with_state), [0]])
         return table[np.minimum(lags, len(table) - 1).astype(np.intp)]
 
 
 @dataclass(frozen=True)
-class IID(_Recursion):
+class IID(Recursion):
     """Independent values.
 
     Args:
@@ -170,7 +170,7 @@ class IID(_Recursion):
 
 
 @dataclass(frozen=True)
-class AR1(_Recursion):
+class AR1(Recursion):
     """Z_t = rho Z_(t-1) + e_t.
 
     Args:
@@ -193,7 +193,7 @@ class AR1(_Recursion):
 
 
 @dataclass(frozen=True)
-class ARMA(_Recursion):
+class ARMA(Recursion):
     """Z_t = sum ar_k Z_(t-k) + e_t + sum ma_k e_(t-k).
 
     Args:
@@ -226,6 +226,6 @@ class ARMA(_Recursion):
 
 def gaussian_rho(process: object) -> float | None:
     """The coefficient of a Gaussian AR(1) or iid process, and None for any other."""
-    if isinstance(process, _Recursion) and process.gaussian:
+    if isinstance(process, Recursion) and process.gaussian:
         return process.rho1
     return None

@@ -79,6 +79,14 @@ class Process(ABC):
         """cov(Z_0, Z_t) at whole, non-negative `lags`, however large; None if it is unknown."""
         return None
 
+    @property
+    def lag_one(self) -> float | None:
+        """The lag-one autocorrelation, where it is known and below 1."""
+        covariance = self.autocovariance(np.arange(2))
+        if covariance is None or covariance[1] == covariance[0]:
+            return None
+        return float(covariance[1] / covariance[0])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Driven(Process):

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy import special
 
 from simstudy.arrays import Array
-from simstudy.errors import require, require_between, require_option
+from simstudy.errors import require_between, require_option, require_used
 from simstudy.processes.laws import NORMAL, ROOT3, UNIFORM, Law, Map, tabulated
 from simstudy.processes.normals import normals
 
@@ -80,7 +80,7 @@ def innovation_law(name: str, df: float | None) -> Innovation:
     """The innovations of this name. Only Student's t has degrees of freedom."""
     require_option("innovation", name, [*_INNOVATIONS, *_STUDENT_NAMES])
     if name not in _STUDENT_NAMES:
-        require(df is None, "df", f"has no effect on {name} innovations. Set innovation=t, or leave df out.")
+        require_used(df is None, "df", f"has no effect on {name} innovations. Set innovation=t, or leave df out.")
         return _INNOVATIONS[name]
     if df is None:
         return _student(_USUAL_DF)
