@@ -1,81 +1,81 @@
-"""Loading the functions that a study names, from modules beside it."""
+"""Loading the functions that a study names, and fingerprinting the code and data behind them."""
 
 import ast
 import hashlib
 import importlib
 import importlib.util
 import inspect
-import sys
 import traceback
-from functools import reduce
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from simstudy.config import search_path
 from simstudy.errors import InputError, ParameterError, require, shorten, suggest
-
-_loaded: dict[Path, tuple[bytes, ModuleType]] = {}
-
-
-def _local_file(name: str, folder: Path) -> Path | None:
-    base = folder.joinpath(*name.split("."))
-    return next((path for path in (base.with_suffix(".py"), base / "__init__.py") if path.is_file()), None)
-
-
-def _execute(path: Path, folder: Path) -> ModuleType:
-    """Run a file as a module of its own, so that two studies can each have a `mine.py`."""
-    source = path.read_bytes()
-    if path not in _loaded or _loaded[path][0] != source:
-        name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        exec(compile(source, path, "exec"), vars(module))
-        _loaded[path] = source, module
-    return _loaded[path][1]
+from simstudy.execution import modules
+from simstudy.execution.modules import Folder
 
 
 def load(target: str, folder: Path, key: str) -> Any:
-    """The object that a dotted name stands for. A module in `folder` outranks an installed one."""
-    pieces = target.replace(":", ".").split(".")
-    require(
-        len(pieces) > 1 and all(map(str.isidentifier, pieces)),
-        key,
-        f"must be of the form module.function, not {shorten(target)}.",
-    )
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # for the module's own imports
+    """The object that a dotted name stands for. A module in `folder` outranks an installed one.
+
+    The folder's modules are run afresh if any of them, or a data file that they read, has changed.
+
+    Args:
+        target: A name such as "mine.estimator".
+        folder: The study file's folder.
+        key: The key that holds the name, for messages.
+    """
+    pieces = _pieces(target)
+    is_dotted = len(pieces) > 1 and all(map(str.isidentifier, pieces))
+    require(is_dotted, key, f"must be of the form module.function, not {shorten(target)}.")
+
+    own = modules.mount(folder.resolve())
     try:
-        if (folder / f"{pieces[0]}.py").is_file():
-            module, rest = _execute(folder / f"{pieces[0]}.py", folder), pieces[1:]
-        else:
-            importlib.invalidate_caches()
-            module, rest = importlib.import_module(pieces[0]), pieces[1:]
-            while (
-                len(rest) > 1
-                and hasattr(module, "__path__")
-                and importlib.util.find_spec(f"{module.__name__}.{rest[0]}")
-            ):
-                module, rest = importlib.import_module(f"{module.__name__}.{rest[0]}"), rest[1:]
+        with search_path.entered(own):
+            module, attributes = _import(pieces, own)
     except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == pieces[0]:
-            raise InputError(
-                f"{key}: there is no {pieces[0]}.py in {folder}, and no installed module of that name."
-            ) from None
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(str(folder))
-        ]
-        line = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
-        raise InputError(
-            f"{key}: importing {pieces[0]} failed{line} with {type(error).__name__}: {shorten(error, 200)}"
-        ) from None
+        raise InputError(f"{key}: {_import_problem(error, pieces[0], own)}") from None
     try:
-        return reduce(getattr, rest, module)
+        return reduce(getattr, attributes, module)
     except AttributeError:
         names = [name for name, value in vars(module).items() if callable(value) and not name.startswith("_")]
-        raise InputError(f"{key}: {pieces[0]} has no {'.'.join(rest)}. {suggest(rest[-1], names)}") from None
+        raise InputError(f"{key}: {pieces[0]} has no {'.'.join(attributes)}. {suggest(pieces[-1], names)}") from None
+
+
+def _pieces(target: str) -> list[str]:
+    return target.replace(":", ".").split(".")
+
+
+def _import(pieces: list[str], own: Folder) -> tuple[ModuleType, list[str]]:
+    """The longest leading part of a dotted name that is a module, and the attributes that follow it."""
+    first, *rest = pieces
+    if (own.path / f"{first}.py").is_file() or own.owns(first):
+        first = f"{own.package}.{first}"
+    module = importlib.import_module(first)
+    while len(rest) > 1 and hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.{rest[0]}"):
+        module = importlib.import_module(f"{module.__name__}.{rest.pop(0)}")
+    _code_files(pieces, own)  # reads now what its functions import later, so that one version runs throughout
+    return module, rest
+
+
+def _import_problem(error: BaseException, name: str, own: Folder) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name == name:
+        return f"there is no {name}.py in {own.path}, and no installed module of that name."
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).is_relative_to(own.path)
+    ]
+    where = ""
+    if frames:
+        where = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}"
+    cause = str(error).replace(f"{own.package}.", "")
+    return f"importing {name} failed{where} with {type(error).__name__}: {shorten(cause, 200)}"
 
 
 def require_signature(function: Any, arguments: list[str], params: dict[str, Any], key: str) -> None:
+    """Refuse a function that cannot be called with these positional arguments and keywords."""
     try:
         signature = inspect.signature(getattr(function, "py_func", function))
     except (TypeError, ValueError):  # some compiled callables have none
@@ -88,22 +88,76 @@ def require_signature(function: Any, arguments: list[str], params: dict[str, Any
 
 
 def fingerprints(target: str, folder: Path) -> dict[str, str]:
-    """Hashes of the code in the target's module, and in the modules of `folder` that it imports.
+    """Hashes of the target's module, of the modules of `folder` that it imports, and of the files that they have read.
 
-    Comments and layout do not count.
+    Files are named relative to `folder`. In code, comments and layout do not count. A file that is read when a
+    function is called appears only once a replication has read it, so store these again as a run goes on.
     """
-    found: dict[str, str] = {}
-    name = target.replace(":", ".")
-    pending = [name.rsplit(".", count)[0] for count in range(1, name.count(".") + 1)]
-    while pending:
-        if (path := _local_file(pending.pop(), folder)) and (
-            relative := path.relative_to(folder).as_posix()
-        ) not in found:
-            tree = ast.parse(path.read_bytes())
-            found[relative] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
-            for node in ast.walk(tree):
-                if isinstance(node, ast.Import):
-                    pending += [alias.name for alias in node.names]
-                elif isinstance(node, ast.ImportFrom) and node.module:
-                    pending += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    own = modules.mount(folder.resolve())
+    code = _code_files(_pieces(target), own)
+    code += own.guests
+    found = {_name(file, own.path): _code_digest(own.source(file)) for file in code}
+    for reading in list(own.readings.values()):
+        if reading.digest and reading.reader in code:
+            found[_name(reading.file, own.path)] = reading.digest
     return found
+
+
+def changed(stored: Mapping[str, str], folder: Path) -> list[str]:
+    """The files among stored `fingerprints` that have changed or gone. No code is run."""
+    return [name for name, known in stored.items() if _current_digest(folder / name) != known]
+
+
+def _name(file: Path, folder: Path) -> str:
+    """A path outside the folder stays absolute, so that the folder can move without it."""
+    if file.is_relative_to(folder):
+        file = file.relative_to(folder)
+    return file.as_posix()
+
+
+def _current_digest(file: Path) -> str:
+    if file.suffix == ".py" and file.is_file():
+        return _code_digest(file.read_bytes())
+    return modules.digest(file) or ""
+
+
+@lru_cache(maxsize=256)
+def _parsed(source: bytes) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError):  # importing it will say so
+        return ast.Module([ast.Expr(ast.Constant(source))], [])
+
+
+@lru_cache(maxsize=256)
+def _code_digest(source: bytes) -> str:
+    return hashlib.sha256(ast.unparse(_parsed(source)).encode()).hexdigest()
+
+
+def _code_files(pieces: list[str], own: Folder) -> list[Path]:
+    """The folder's files that importing a dotted name leads to, by `import` statements anywhere in them."""
+    found: list[Path] = []
+    waiting = [pieces]
+    while waiting:
+        parts = waiting.pop()
+        for length in range(1, len(parts) + 1):
+            file = own.locate(".".join(parts[:length]))
+            if file and file not in found:
+                found.append(file)
+                package = file.parent.relative_to(own.path).parts
+                waiting += [each for each in _imports(_parsed(own.source(file)), package) if own.owns(each[0])]
+    return found
+
+
+def _imports(tree: ast.Module, package: tuple[str, ...]) -> Iterator[list[str]]:
+    """Each dotted name that a module of `package` may import, split at its dots."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = []
+            if node.level:
+                base += package[: len(package) + 1 - node.level]
+            if node.module:
+                base += node.module.split(".")
+            yield from ([*base, alias.name] for alias in node.names)

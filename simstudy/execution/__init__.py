@@ -1,1 +1,11 @@
-"""Running replications on joblib, and storing them so that none is lost."""
+"""Running replications: in this process, in supervised workers, or on a Dask cluster.
+
+This package knows a study only as `Work`, a function from random streams to a batch of results.
+"""
+
+from simstudy.execution.executor import Executor, Progress
+from simstudy.execution.placement import Placement
+from simstudy.execution.runner import replicate
+from simstudy.execution.work import Crash, MachineFault, Work
+
+__all__ = ["Crash", "Executor", "MachineFault", "Placement", "Progress", "Work", "replicate"]

@@ -1,43 +1,76 @@
-"""How many workers this machine's cores and memory allow."""
+"""The cores and memory that this process may use: the machine's, less what a container or a batch job withholds."""
 
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from simstudy.errors import require
-from simstudy.study.base import Study
+_PROCESS_BYTES = 250 * 2**20  # an interpreter that has loaded numpy and numba
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 
-_PER_PROCESS = 250 * 2**20
-_PER_LOSS = 200  # bytes, at the peak of merging and judging the table
+
+def cores() -> int:
+    """joblib counts affinity and containers' quotas. SLURM need not enforce either, so its own word counts too."""
+    from joblib import cpu_count
+
+    granted = _slurm("CPUS_PER_TASK") or _slurm("CPUS_ON_NODE")
+    return int(min(cpu_count(), granted or cpu_count()))
 
 
 def available_memory() -> int:
-    """The least of what the system, the container and the process's own limit leave."""
-    room, process = [psutil.virtual_memory().available], psutil.Process()
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            room.append(int(Path(limit).read_text()) - process.memory_info().rss)
-    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-        room.append(cap - process.memory_info().vms)
-    return max(min(room), 0)
+    """The bytes left by the tightest of the system, the control groups, the SLURM job and the process's own limit."""
+    process = psutil.Process()
+    usage = process.memory_info()
+    room = [psutil.virtual_memory().available]
+    room += [limit - usage.rss for limit in _cgroup_limits()]
+    megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE")
+    if megabytes:
+        room.append(megabytes * 2**20 - usage.rss)
+    if hasattr(psutil, "RLIMIT_AS"):
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            room.append(cap - usage.vms)
+    return int(max(min(room), 0))
 
 
-def workers(study: Study, processes: bool = False) -> int:
-    """The number asked for, cut to what memory allows. A study that one worker cannot hold is refused."""
-    from joblib import cpu_count
+def workers(jobs: int | None, shared: int, each: int, processes: bool) -> int:
+    """The number of workers asked for, or else of cores, cut to what memory allows.
 
-    settings, room = study.settings, available_memory()
-    wanted = settings.jobs if settings.jobs and settings.jobs > 0 else cpu_count()
-    stored = _PER_LOSS * len(study.sizes) * (settings.budget if settings.precision else settings.replications)
-    shared, each = (0, 0) if settings.scheduler else study.memory()
-    key, amount = ("replications", settings.replications) if stored > shared + each else ("sizes.max", study.sizes[-1])
-    needed = stored + shared + each
-    require(
-        needed <= room,
-        key,
-        f"= {amount:,} needs about {needed / 1e9:,.1f} GB of memory, and {room / 1e9:,.1f} GB is available.",
-    )
+    Args:
+        shared: The bytes that all replications share. Every process needs its own copy.
+        each: The bytes that a running replication needs.
+    """
     if processes:
-        shared, each = 0, shared + each + _PER_PROCESS
-    return max(1, min(wanted, (room - stored - shared) // max(each, 1)))
+        fitting = available_memory() // (shared + each + _PROCESS_BYTES)
+    else:
+        fitting = (available_memory() - shared) // max(each, 1)
+    return int(max(1, min(jobs or cores(), fitting)))
+
+
+def _slurm(name: str) -> int:
+    """A count from the job's environment; 0 outside a job."""
+    value = os.environ.get(f"SLURM_{name}", "")
+    return int(value) if value.isdigit() else 0
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """The memory limits of this process's control group and of all above it, in either version's layout."""
+    if not _MEMBERSHIP.exists():
+        return
+    for line in _MEMBERSHIP.read_text().splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:
+            root = _CGROUPS
+            name = "memory.max"
+        elif "memory" in controllers.split(","):
+            root = _CGROUPS / "memory"
+            name = "memory.limit_in_bytes"
+        else:
+            continue
+        own = Path(group.lstrip("/"))
+        for level in (own, *own.parents):
+            with suppress(OSError, ValueError):  # the level is hidden from a container, or its limit is "max"
+                yield int((root / level / name).read_text())
