@@ -1,0 +1,199 @@
+"""The verdict on a bound in several indices. docs/indices.md explains each rule and gives its error rates."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from simstudy.analysis import grid_directions as directions
+from simstudy.analysis.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
+from simstudy.analysis.grid_directions import Gain
+from simstudy.analysis.grid_shapes import Shape, Terms, fit_shapes, trend
+from simstudy.analysis.grid_surface import Surface
+from simstudy.analysis.slopes import Slope
+
+FEWEST_VALUES = 3  # of each index: two cannot tell a slope from a bend
+SHORTEST_SPAN = 4  # its largest size over its smallest
+
+# The gain that is forgiven by default. Corrections of relative size 1/T give about this on T = 8 to 512.
+TOLERANCE = 0.03
+# Unless the user sets a tolerance, `holds` must exclude a gain of this much, and so surely one of 0.1.
+COARSEST = 0.08
+
+_LEVEL = 0.95  # one-sided, for excluding a gain
+_VIOLATION_CHANCE = 0.005  # of a false excess, shared among all the regions and directions
+_LIMIT_CHANCE = 0.04  # of a false excess once a slow approach is allowed, shared among those that are refitted
+_LOCAL_CHANCE = 0.10  # of a false doubt, shared among the regions and directions
+
+
+class Finding(Enum):
+    """What settled the verdict."""
+
+    SHORT = auto()  # an index has too few values
+    EXCESS = auto()  # the risk gains on every term, and goes on doing so
+    GAIN = auto()  # it gains on the fitted bound, but that may end
+    NOISY = auto()  # a gain cannot be excluded
+    BOUNDED = auto()
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A verdict, with the gain that settled it or, for `Finding.SHORT`, the index that is too short."""
+
+    verdict: str
+    finding: Finding
+    gain: Gain | None = None
+    index: int | None = None
+    sharpness: str | None = None
+    resolution: float | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A grid with its fitted bound.
+
+    Attributes:
+        surface: The risks.
+        terms: The bound's terms.
+        plain: The bound with fitted constants.
+        shape: The shape of it that describes the risk best.
+        given_tolerance: The user's tolerance, if there is one.
+    """
+
+    surface: Surface
+    terms: Terms
+    plain: Shape
+    shape: Shape
+    given_tolerance: float | None
+
+    @classmethod
+    def of(cls, surface: Surface, terms: Terms, tolerance: float | None) -> "Evidence":
+        surface = replace(surface, trend=trend(surface, terms))
+        return cls(surface, terms, *fit_shapes(surface, terms), tolerance)
+
+    @property
+    def coarsest(self) -> float:
+        return self.given_tolerance or COARSEST
+
+    @property
+    def tolerance(self) -> float:
+        return self.given_tolerance or TOLERANCE
+
+    def must_exclude(self, index: int) -> float:
+        """The gain along an index that `holds` must exclude.
+
+        It is at most half of what the bound claims, so that an error that never shrinks cannot pass for N^-0.02.
+        """
+        rows = self.surface.contrasts(self.surface.x, self.surface.everywhere)
+        assert rows is not None
+        claimed = -float((rows[index] @ self.terms.logs).min())
+        if claimed > 1e-6:
+            return min(self.coarsest, claimed / 2)
+        return self.coarsest
+
+
+def decide(evidence: Evidence) -> Decision:
+    """The first rule that has an answer gives the verdict."""
+    for rule in (_violated, _too_short, _gains_in_a_region, _gains_on_a_term):
+        if decision := rule(evidence):
+            return decision
+    return _bounded(evidence)
+
+
+def _too_short(evidence: Evidence) -> Decision | None:
+    """An index has too few values, or too short a span, to show that a bound holds."""
+    for index in range(len(evidence.surface.levels)):
+        if _is_short(evidence.surface, index):
+            return Decision(INCONCLUSIVE, Finding.SHORT, index=index)
+    return None
+
+
+def _is_short(surface: Surface, index: int) -> bool:
+    levels = surface.levels[index]
+    return len(levels) < FEWEST_VALUES or np.ptp(levels) < np.log(SHORTEST_SPAN) - 1e-9
+
+
+def _significant(gains: list[Gain], tolerance: float, chance: float) -> list[Gain]:
+    """Those above the tolerance, by Bonferroni's rule. Simple directions come first, and then the clearest."""
+    found = [gain for gain in gains if gain.slope.above(tolerance, 1 - chance / len(gains))]
+    return sorted(found, key=lambda gain: (np.count_nonzero(gain.direction), -gain.z(tolerance)))
+
+
+def _violated(evidence: Evidence) -> Decision | None:
+    """In some direction the risk gains on every term, reaches new heights, and is not just approaching its rate."""
+    surface = evidence.surface
+    gains = directions.excesses(surface, evidence.terms, evidence.plain)
+    suspects = [
+        gain
+        for gain in _significant(gains, evidence.tolerance, _VIOLATION_CHANCE)
+        if not any(_is_short(surface, int(index)) for index in np.flatnonzero(gain.direction))
+        and directions.reaches_new_heights(surface, evidence.plain, gain)
+    ]
+    for rank, gain in enumerate(suspects, start=1):
+        # The clearest suspect takes half of the chance, the next a sixth, and so on.
+        level = 1 - _LIMIT_CHANCE / (rank * (rank + 1))
+        limit = directions.limiting_excess(surface, evidence.terms, evidence.plain, gain)
+        if limit and limit.above(0, level):
+            return Decision(VIOLATED, Finding.EXCESS, gain)
+    return None
+
+
+def _gains_in_a_region(evidence: Evidence) -> Decision | None:
+    """The risk gains on the fitted bound at the fine end of some direction."""
+    gains = directions.local_gains(evidence.surface, evidence.shape)
+    if doubts := _significant(gains, evidence.tolerance, _LOCAL_CHANCE):
+        return Decision(INCONCLUSIVE, Finding.GAIN, doubts[0])
+    return None
+
+
+def _gains_on_a_term(evidence: Evidence) -> Decision | None:
+    """The risk seems to gain on one term by more than the tolerance, and the data do not show that gain to be small.
+
+    A term leads on only a part of the grid, so to exclude a gain on each would ask for far more replications.
+    """
+    doubts = []
+    for gain, at_the_top in directions.diluted_gains(evidence.surface, evidence.shape, evidence.terms):
+        ends = at_the_top and at_the_top.value < evidence.tolerance and at_the_top.below(evidence.coarsest, _LEVEL)
+        if gain.slope.value <= evidence.tolerance or ends:
+            continue
+        if gain.slope.above(evidence.tolerance, _LEVEL):
+            doubts.append(Decision(INCONCLUSIVE, Finding.GAIN, gain))
+        elif not gain.slope.below(evidence.coarsest, _LEVEL):
+            doubts.append(Decision(INCONCLUSIVE, Finding.NOISY, gain))
+    return min(doubts, key=lambda doubt: doubt.finding is Finding.NOISY, default=None)
+
+
+def _bounded(evidence: Evidence) -> Decision:
+    """The bound holds if a gain is excluded along every index: over all of its values, or over the finer half."""
+    surface = evidence.surface
+    drifts = []
+    for index, direction in enumerate(np.eye(surface.x.shape[1])):
+        whole = directions.index_drift(surface, evidence.shape, index)
+        top = directions.index_drift(surface, evidence.shape, index, top=True) or whole
+        assert whole is not None and top is not None
+
+        limit = evidence.must_exclude(index)
+        shown = [drift for drift in (whole, top) if not drift.above(evidence.tolerance, _LEVEL)]
+        if top.above(evidence.tolerance, _LEVEL) or not shown:
+            return Decision(INCONCLUSIVE, Finding.GAIN, Gain(top, direction, np.flatnonzero(surface.upper(index))))
+        if not any(drift.below(limit, _LEVEL) for drift in shown):
+            return Decision(INCONCLUSIVE, Finding.NOISY, Gain(shown[0], direction, surface.everywhere), index)
+        drifts.append(min(shown, key=_highest))
+
+    by_term = [gain.slope for gain, _ in directions.diluted_gains(surface, evidence.shape, evidence.terms)]
+    resolution = max(evidence.tolerance, *map(_highest, drifts + by_term))
+    return Decision(HOLDS, Finding.BOUNDED, sharpness=_sharpness(evidence, drifts), resolution=resolution)
+
+
+def _highest(drift: Slope) -> float:
+    return drift.value + drift.margin(_LEVEL)
+
+
+def _sharpness(evidence: Evidence, drifts: list[Slope]) -> str:
+    """Faster if the risk clearly leaves the bound along some index; attained if it follows every term along each."""
+    if any(drift.below(-evidence.coarsest, _LEVEL) for drift in drifts):
+        return FASTER
+    follows = all(drift.above(-evidence.coarsest, _LEVEL) for drift in drifts)
+    if follows and evidence.shape.tight and directions.visible(evidence.shape).all():
+        return ATTAINED
+    return UNDECIDED
