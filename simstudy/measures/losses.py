@@ -56,6 +56,10 @@ class Given:
             return abs(estimate - truth)
         return float(np.linalg.norm(np.ravel(estimate - truth)))
 
+    def symbols(self) -> dict[str, float | None]:
+        """What theorems may ask about it."""
+        return {}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Loss(Given, ABC):
@@ -98,7 +102,6 @@ class Loss(Given, ABC):
         return Grid(product_points(axes), weights, tuple(axes))
 
     def symbols(self) -> dict[str, float | None]:
-        """What theorems may ask about it."""
         return {"squared_loss": self.power == 2}
 
 
@@ -224,6 +227,9 @@ class Rho(Given):
 
     option = "rho"
     name = "error of the estimate of rho"
+
+    def symbols(self) -> dict[str, float | None]:
+        return {"rho_loss": True}
 
 
 @dataclass(frozen=True, kw_only=True)

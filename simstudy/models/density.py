@@ -7,7 +7,7 @@ from functools import cached_property
 from numpy.random import Generator
 
 from simstudy.arrays import Array
-from simstudy.errors import require
+from simstudy.errors import require, require_used
 from simstudy.models.base import CurveModel, Kinks, Observed, Population, Sample, merged
 from simstudy.models.marginals import SUPPORT, chosen_law, reshaped, spread_of
 from simstudy.models.symbols import Symbols, declared
@@ -36,7 +36,7 @@ class Density(CurveModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self.function or not self.support, "support", "belongs to a density formula. Set model.function.")
+        require_used(self.function or tuple(self.support or SUPPORT) == SUPPORT, "support", "belongs to a density formula. Set model.function.")
         require(self._chosen or self._has_law, "function", "must give the density of a custom process.")
 
     @property

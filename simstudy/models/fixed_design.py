@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.random import Generator
@@ -18,6 +19,17 @@ from simstudy.processes.laws import Law
 
 _UNIFORM = Law(pdf=lambda x: 1.0 * ((x >= 0) & (x <= 1)), cdf=lambda u: u, kinks={0.0: 0.0, 1.0: 0.0})
 _CHECKED = 1025  # points at which formulas are tried before any work
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A design with its noise-free responses."""
+
+    x: Array
+    signal: Array
+
+
+_layouts: WeakValueDictionary[tuple[str, str | None, int], _Layout] = WeakValueDictionary()  # while a sampler lives
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,20 +65,27 @@ class FixedDesign(CurveModel):
         return chosen_law(self.density, "density", self.region) or _UNIFORM
 
     def design(self, n: int) -> Array:
+        if layout := _layouts.get((self.function, self.density, n)):
+            return layout.x
         levels = np.linspace(0, 1, n)
         if self.density is None:
             return levels
         return np.maximum.accumulate(reshaped(levels, _UNIFORM, self.law))
 
+    def _layout(self, n: int) -> _Layout:
+        key = (self.function, self.density, n)
+        if (layout := _layouts.get(key)) is None:
+            x = self.design(n)
+            layout = _layouts[key] = _Layout(x, self.mean(x))
+        return layout
+
     def sampler(self, point: Indices) -> Sampler:
-        n = length(point)
-        x = self.design(n)
-        signal = self.mean(x)
+        layout = self._layout(length(point))
 
         def draw(rng: Generator) -> Sample:
-            y = self.noise.paths(1, n, rng)[0]
-            y += signal
-            return Sample(Observed(x, y))
+            y = self.noise.paths(1, len(layout.x), rng)[0]
+            y += layout.signal
+            return Sample(Observed(layout.x, y))
 
         return draw
 
@@ -75,10 +94,10 @@ class FixedDesign(CurveModel):
 
     def prefix(self, sample: Sample, n: int) -> Sample:
         """The first `n` errors, on the design of that size."""
-        longer = sample.data
-        errors = longer.y[:n] - self.mean(longer.x[:n])
-        x = self.design(n)
-        return Sample(Observed(x, self.mean(x) + errors))
+        longer = sample.data.y
+        errors = longer[:n] - self._layout(len(longer)).signal[:n]
+        layout = self._layout(n)
+        return Sample(Observed(layout.x, layout.signal + errors))
 
     def truth(self, at: Array, derivative: int = 0) -> Array:
         return self.mean(at, derivative)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
-from simstudy.errors import require, require_between, require_count
+from simstudy.errors import require, require_between, require_count, require_used
 from simstudy.formula.function import evaluate
 from simstudy.formula.order import CONSTANT, Order, order_in_n
 from simstudy.formula.tree import Node, parse
@@ -61,8 +61,8 @@ class Panel(Regression):
         super().__post_init__()
         require_between("process_share", self.process_share, 0, 1, "[)")
         require_between("noise_share", self.noise_share, 0, 1, "[]")
-        require(self.common_process or self.process_share in (0, _SHARE), "process_share", "needs a common_process.")
-        require(self.common_noise or self.noise_share in (0, _SHARE), "noise_share", "needs a common_noise.")
+        require_used(self.common_process or self.process_share in (0, _SHARE), "process_share", "needs a common_process.")
+        require_used(self.common_noise or self.noise_share in (0, _SHARE), "noise_share", "needs a common_noise.")
         for key, low in (("shifts", -math.inf), ("scales", 0), ("multiples", 0)):
             values = getattr(self, key)
             require(0 < len(values) <= _LONGEST_LIST, key, f"must list from 1 to {_LONGEST_LIST} numbers.")

@@ -13,23 +13,8 @@ from simstudy.arrays import STRICT, Array
 from simstudy.formula.tree import Node
 
 _BINARY = ("+", "-", "*", "/", "^", "min", "max")
-_UNARY = (
-    "neg",
-    "abs",
-    "sign",
-    "sqrt",
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-)
+_UNARY: tuple[str, ...] = ("neg", "abs", "sign", "sqrt", "exp", "log", "sin", "cos", "tan")
+_UNARY += ("asin", "acos", "atan", "sinh", "cosh", "floor", "ceil", "tanh")
 _INSTRUCTIONS = ("number", "name", *_BINARY, *_UNARY)
 _FIRST_BINARY = _INSTRUCTIONS.index(_BINARY[0])
 _FIRST_UNARY = _INSTRUCTIONS.index(_UNARY[0])
@@ -94,6 +79,10 @@ def _unary(which: int, a: float) -> float:
         return np.sinh(a)
     if which == 13:
         return np.cosh(a)
+    if which == 14:
+        return np.floor(a)
+    if which == 15:
+        return np.ceil(a)
     return np.tanh(a)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array, diagonal
-from simstudy.errors import require, require_option
+from simstudy.errors import require, require_option, require_used
 from simstudy.formula.function import Function
 from simstudy.models.base import CurveModel, Kinks, Observed, Population, Sample, merged
 from simstudy.models.marginals import SUPPORT, chosen_law, reshaped, spread_of
@@ -68,7 +68,7 @@ class Regression(CurveModel):
         require(self.errors != "held" or isinstance(self.process, Sticky), "errors", "= held needs process=sticky.")
         require(self.errors != "lead" or self.process.gaussian, "errors", "= lead needs a Gaussian process.")
         require(not self._chosen or self.process.marginal, "density", "needs a process whose marginal law is known.")
-        require(
+        require_used(
             self._reshapes or tuple(self.support) == SUPPORT, "support", "needs a formula for the design's density."
         )
         self.mean.require_finite(self._likely_points())

@@ -1,1 +1,1 @@
-"""A study: its parts, checked against each other, and what one replication computes."""
+"""A study as a value, and what one of its replications computes."""

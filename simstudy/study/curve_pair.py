@@ -1,0 +1,241 @@
+"""An estimator of a curve, with its model: checked against each other, and against the theorems."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simstudy import exact
+from simstudy.analysis.record import Example, Record
+from simstudy.arrays import diagonal
+from simstudy.errors import require, require_used
+from simstudy.estimators.bandwidth import Context, Formula, Optimal, usual_order
+from simstudy.estimators.base import CurveEstimator
+from simstudy.estimators.custom import adopt
+from simstudy.formula.order import CONSTANT
+from simstudy.ladder import Point, show
+from simstudy.measures.losses import Given, Loss, Rho
+from simstudy.models.base import CurveModel, length
+from simstudy.study.curve_trial import CurveTrial, RhoTrial
+from simstudy.study.pair import Names, Pair, Trial
+from simstudy.study.symbols import known
+from simstudy.theory.claim import MET, NOT_MET, Claim
+from simstudy.theory.theorem import Known, Theorem
+
+if TYPE_CHECKING:
+    from simstudy.study.study import Study
+
+_EXAMPLE_SIZE = 2048  # the size nearest to this is shown in the report
+_LARGEST_EXAMPLE = 2**20
+_NO_DATA = np.empty(0)
+
+
+def _is_users(part: Any) -> bool:
+    """Whether a part, or any part within it, runs code that is not ours."""
+    if not hasattr(part, "option"):
+        return False
+    if part.option == "custom" or not type(part).__module__.startswith("simstudy."):
+        return True
+    return any(_is_users(getattr(part, name)) for name in part.__dataclass_fields__)
+
+
+class CurvePair(Pair):
+    model: CurveModel
+
+    def __init__(self, study: "Study", names: Names, model: CurveModel, estimator: CurveEstimator, loss: Given) -> None:
+        super().__init__(study, names, model, loss)
+        require(isinstance(loss, Loss | Rho), "loss", "= given is not for curves. Choose sup, mise or mse.")
+        self.estimator = exact.suited(model, estimator)
+        self.rule = self.estimator.bandwidth
+        self.rule.check(self.estimator)
+        self.reference = self._reference()
+        self.runs_user_code = any(map(_is_users, (model, estimator, self.reference, loss)))
+        self.timed = study.estimators is not None or _is_users(estimator)
+        self._check_loss()
+        self.claim = self._claim()
+
+    def _reference(self) -> CurveEstimator | None:
+        if self.study.reference is None:
+            return None
+        reference = adopt(self.study.reference)
+        suits = isinstance(reference, CurveEstimator) and (not reference.takes or {*reference.takes} & {*self.model.data})
+        require(suits, "reference", f"does not suit model={self.names.model}.")
+        assert isinstance(reference, CurveEstimator)
+        require(reference.target == self.estimator.target, "reference.derivative", "must equal estimator.derivative.")
+        require_used(reference.bandwidth in (Optimal(), self.rule), "reference.bandwidth", "is always the estimator's.")
+        return exact.suited(self.model, reference, "reference")
+
+    def _check_loss(self) -> None:
+        model = self.model
+        loss = self.loss
+        derivative = self.estimator.target
+        if not isinstance(loss, Loss):
+            require(not self.reference, "loss", "= rho needs estimator=flpr and no reference.")
+            exact.check_rho(model, self.estimator)
+            return
+
+        low, high = loss.region(model)
+        first, last = model.region
+        key = "loss.interval" if low < high else "loss.at"
+        inside = not model.bounded or first <= low <= high <= last
+        require(inside, key, f"must lie within the design's range, [{first:g}, {last:g}].")
+        require(not derivative or model.dimension == 1, "estimator.derivative", "needs a model in one dimension.")
+        problem = "needs a shipped estimator, a design of known law and no reference."
+        require(not loss.part or self.has_centre, "loss.part", problem)
+
+        line = np.append(np.linspace(low, high, 257), list(model.kinks(low, high) or ()))
+        bad = ~np.isfinite(model.truth(diagonal(line, model.dimension), derivative))
+        problem = f"has no finite derivative of order {derivative} at x = {line[bad.argmax()]:g}."
+        require(not bad.any(), "model.function", problem)
+
+    def check(self, points: Sequence[Point]) -> None:
+        super().check(points)
+        for point in points:
+            require(length(point) >= 4, "sizes.min", "must be at least 4.")
+            if not self.rule.scheduled:
+                continue
+            h = self.scheduled(point)
+            require(1e-100 < h < 1e100, "bandwidth", f"is {h:g} at {point}; it must be positive and finite.")
+            if isinstance(self.loss, Loss):
+                problem = f"= {show(length(point))} is beyond 1e12, which only drawn sums can reach."
+                require(length(point) <= 10**12 or self.draws_sums, "sizes.max", problem)
+                self.loss.axes(self.model, h, self.estimator.resolution)
+
+    def _theorem(self, facts: Known) -> Theorem | None:
+        """The stated theorem, or else the first candidate that suits."""
+        if stated := self._stated_theorem:
+            return stated
+        candidates: Any = self.study.theory
+        if candidates is None:
+            from simstudy.config import shipped_theorems
+
+            candidates = shipped_theorems()
+        return next((theorem for theorem in candidates if theorem.suits(facts)), None)
+
+    def _claim(self) -> Claim | None:
+        model = self.model
+        ladder = self.study.given_ladder
+        facts = known(model, self.estimator, self.loss)
+        if (theorem := self._theorem(facts)) is None:
+            return None
+
+        individuals = model.individuals_order if "panel" in model.data and "N" not in ladder.names else None
+        usual = usual_order(self.estimator, model.dimension)
+        order = self.rule.formula if isinstance(self.rule, Formula) else self.rule.order(usual, model.individuals_order)
+        power = self.loss.power if isinstance(self.loss, Loss) else 1
+        claim = theorem.apply(facts, order, individuals, power, ladder=ladder, part=getattr(self.loss, "part", None))
+
+        assumptions = dict(claim.assumptions)
+        if theorem.mode == "in probability":
+            state = MET if self.loss.quantile else NOT_MET
+            assumptions["the risk is a quantile, as the bound is in probability"] = state
+        if theorem.assumptions and self.rule.random:
+            assumptions["the bandwidth does not depend on the data"] = NOT_MET
+        return replace(claim, assumptions=assumptions)
+
+    @cached_property
+    def has_centre(self) -> bool:
+        """Whether the estimate without noise is known, and with it the bias part of the loss."""
+        return isinstance(self.loss, Loss) and not self.reference and exact.has_centre(self.model, self.estimator)
+
+    @cached_property
+    def runs_alone(self) -> bool:
+        """Whether nothing but this estimator, at a bandwidth known beforehand, needs the data."""
+        study = self.study
+        shares_data = study.estimators is not None or study.nested or self.reference
+        return isinstance(self.loss, Loss) and self.rule.scheduled and not shares_data
+
+    @cached_property
+    def draws_sums(self) -> bool:
+        return self.runs_alone and self.study.sampling == "auto" and exact.draws_sums(self.model, self.estimator)
+
+    def context(self, point: Mapping[str, Any], risks: Any = None) -> Context:
+        """What the bandwidth rule may ask. `risks` simulates the risks of bandwidths, for an oracle."""
+        model = self.model.at(point)
+        n = length(point)
+        return Context(
+            n=n,
+            individuals=model.observations(n) // n,
+            dimension=model.dimension,
+            estimator=self.estimator,
+            best=self.claim.best_bandwidth_order if self.claim else None,
+            widths=model.bandwidths,
+            risks=risks,
+            spread=model.spread,
+        )
+
+    def scheduled(self, point: Mapping[str, Any]) -> float:
+        """The bandwidth at a point, under a rule that needs no data."""
+        return self.rule.value(self.context(point), _NO_DATA, None)
+
+    def _schedule(self, n: int) -> float:
+        """The same at any length, even far beyond the largest that a ladder may have."""
+        context = self.context({"n": 4})
+        return self.rule.value(replace(context, n=n, individuals=self.model.observations(n) // n), _NO_DATA, None)
+
+    def trial(self, point: Point) -> Trial:
+        return CurveTrial(self, point) if isinstance(self.loss, Loss) else RhoTrial(self, point)
+
+    def far_ladder(self, smallest: int, replications: int | None) -> Mapping[int, int] | None:
+        if not self.draws_sums:
+            return None
+        return exact.far_ladder(self.model, self.estimator, self.loss, self._schedule, smallest, replications)
+
+    def observations(self, point: Point) -> int | None:
+        if self.draws_sums:
+            return 0
+        return self.model.at(point).observations(length(point))
+
+    @property
+    def split_power(self) -> int | None:
+        if self.has_centre or self.reference or not isinstance(self.loss, Loss):
+            return None
+        return self.loss.power
+
+    def record(self, points: Sequence[Point]) -> Record:
+        record = super().record(points)
+        loss = self.loss
+        if not isinstance(loss, Loss):
+            return record
+
+        name = loss.name.replace("error", "distance") if self.reference else loss.name
+        record = replace(
+            record,
+            theory=self._claim_of_parts(),
+            loss=f"{loss.part} part of the {name}" if loss.part else name,
+            power=loss.power or 1,
+            part=loss.part,
+            bandwidth_is_chosen=not self.rule.scheduled,
+            truth_error=self.model.truth_error,
+        )
+        if self.reference or not self.rule.scheduled or len(points[0]) > 1:
+            return record
+
+        sizes = [length(point) for point in points]
+        parts = (self.model, self.estimator, loss, self._schedule)
+        return replace(
+            record,
+            lag=exact.lag(*parts, sizes),
+            rounding=exact.rounding(*parts, sizes),
+            far_bias=exact.far_bias(*parts, sizes[-1]),
+            exact=exact.risks(*parts, sizes) if self.study.exact else None,
+        )
+
+    def _claim_of_parts(self) -> Claim | None:
+        """A bandwidth of unknown order gives the parts no terms of their own: each must meet the whole bound."""
+        claim = self.claim
+        if claim and not self.rule.scheduled and not self.rule.order(CONSTANT, CONSTANT):
+            return replace(claim, bias_order=claim.order, stochastic_order=claim.order)
+        return claim
+
+    def example(self, points: Sequence[Point]) -> Example | None:
+        point = min(points, key=lambda each: abs(math.log(length(each) / _EXAMPLE_SIZE)))
+        if not isinstance(self.loss, Loss) or length(point) > _LARGEST_EXAMPLE:
+            return None
+        with suppress(*[Exception] if self.runs_user_code else []):  # the replications say how a user's part failed
+            return CurveTrial(self, point).example()
+        return None

@@ -1,0 +1,268 @@
+"""A curve estimator at one point of the ladder: from a sample to its bandwidth, its curve and its loss."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from simstudy import exact
+from simstudy.analysis.record import Example
+from simstudy.arrays import Array, diagonal
+from simstudy.errors import InputError
+from simstudy.estimators.base import CurveEstimator, Estimate
+from simstudy.ladder import Point
+from simstudy.measures.losses import Grid, Loss
+from simstudy.models.base import Observed, length
+from simstudy.streams import PILOT, WHOLE_PATH, Streams, stream
+from simstudy.study.pair import CURVE, Columns, Places, Quantities, Trial, checked
+
+if TYPE_CHECKING:
+    from simstudy.study.curve_pair import CurvePair
+
+_EXAMPLE_POINTS = 161
+_EXAMPLE_DOTS = 400  # observations shown beside the example's curves
+_BATCH_VALUES = 2**15  # of the curves that a shortcut returns at once, so that they stay in cache
+
+
+class Smoothing:
+    """The estimator and the loss at one bandwidth. Each piece is computed when it is first needed."""
+
+    def __init__(self, trial: "CurveTrial", bandwidth: float) -> None:
+        if not 0 < bandwidth < math.inf:
+            raise ValueError(f"The bandwidth is {bandwidth:g}; it must be positive and finite.")
+        self._trial = trial
+        self._pair = trial.pair
+        self.bandwidth = bandwidth
+        self.grid = trial.loss.grid(trial.model, bandwidth, self._pair.estimator.resolution)
+
+    @cached_property
+    def fit(self) -> Estimate:
+        return self._trial.prepared(self._pair.estimator, self.grid.points, self.bandwidth)
+
+    @cached_property
+    def _fit_reference(self) -> Estimate:
+        assert self._pair.reference
+        return self._trial.prepared(self._pair.reference, self.grid.points, self.bandwidth)
+
+    @cached_property
+    def truth(self) -> Array:
+        return self._trial.model.truth(self.grid.points, self._pair.estimator.target)
+
+    @cached_property
+    def centre(self) -> Array | None:
+        """The estimate without noise, where that is known."""
+        if not self._pair.has_centre:
+            return None
+        return exact.centre(self._trial.model, self._pair.estimator, self.grid.points, self.bandwidth, self._trial.n)
+
+    @cached_property
+    def bias(self) -> float:
+        return math.nan if self.centre is None else float(self._trial.loss(self.centre, self.truth, self.grid))
+
+    def target(self, data: Observed, own_truth: Any = None) -> Array:
+        """What the estimate is compared with: the reference's estimate, the sample's own truth, or the model's."""
+        if self._pair.reference:
+            return self._fit_reference(*data)
+        if own_truth is not None:
+            return np.asarray(own_truth(self.grid.points.copy()), float)
+        return self.truth
+
+    def losses(self, estimates: Array, target: Array) -> Quantities:
+        """The loss of one curve, or of each row of several, with its bias part and its stochastic part."""
+        loss = self._trial.loss
+        stochastic = math.nan if self.centre is None else loss(estimates, self.centre, self.grid)
+        parts = {"bias": self.bias, "stochastic": stochastic}
+        if loss.part:
+            return {"loss": parts[loss.part], "bias": math.nan, "stochastic": math.nan, "bandwidth": self.bandwidth}
+        quantities = {"loss": loss(estimates, target, self.grid), **parts, "bandwidth": self.bandwidth}
+        if len(target) == 1 and not self._pair.reference:
+            quantities |= {"estimate": estimates[..., 0], "truth": target[0]}
+        return quantities
+
+
+class Fitted(NamedTuple):
+    smoothing: Smoothing
+    curve: Array
+    data: Observed
+
+
+class _BandwidthTrial(Trial):
+    """What any trial of a curve estimator needs to choose its bandwidth."""
+
+    def __init__(self, pair: "CurvePair", point: Point) -> None:
+        self.pair = pair
+        self.point = point
+        self.model = pair.model.at(point)
+        self.n = length(point)
+        self._context = pair.context(point, self._risks)
+
+    @cached_property
+    def _sampler(self) -> Callable[[Generator], Any]:
+        return self.model.sampler(self.point)
+
+    def _pilot(self, replication: int) -> Observed:
+        """A sample that no replication uses."""
+        return self._sampler(stream(self.pair.study.seed, self.point.key, replication, PILOT)).data
+
+    @cached_property
+    def _usual_bandwidth(self) -> float:
+        """That of every sample, or under a random rule that of a pilot sample."""
+        if self.pair.rule.scheduled:
+            return self.pair.scheduled(self.point)
+        return self.pair.rule.value(self._context, *self._pilot(0))
+
+    def _bandwidth(self, data: Observed) -> float:
+        return self.pair.rule.value(self._context, *data) if self.pair.rule.random else self._usual_bandwidth
+
+    def _loss_at(self, bandwidth: float) -> Callable[[Observed], float]:
+        """A sample's loss at this bandwidth."""
+        raise NotImplementedError
+
+    def _risks(self, bandwidths: Array, replications: int) -> Array:
+        """Risks on shared pilot samples; infinite for a bandwidth that fails where another does not."""
+        scorers = {}
+        for row, bandwidth in enumerate(bandwidths):
+            with suppress(InputError):  # its grid would be too large
+                scorers[row] = self._loss_at(float(bandwidth))
+
+        losses = np.full((len(bandwidths), replications), np.nan)
+        for replication in range(replications):
+            with suppress(Exception):  # a user's part; the study's own replications report such failures
+                data = self._pilot(replication)
+                for row, scorer in scorers.items():
+                    losses[row, replication] = scorer(data)
+
+        usable = np.isfinite(losses).any(axis=0)
+        if usable.any():
+            losses = losses[:, usable]
+        quantile = self.pair.loss.quantile
+        risks = np.quantile(losses, quantile, axis=1) if quantile else losses.mean(axis=1)
+        return np.where(np.isnan(risks), np.inf, risks)
+
+
+class CurveTrial(_BandwidthTrial):
+    def __init__(self, pair: "CurvePair", point: Point) -> None:
+        super().__init__(pair, point)
+        assert isinstance(pair.loss, Loss)
+        self.loss = pair.loss
+        self._keeps_curves = (pair.study.compares or pair.runs_user_code) and not pair.reference
+
+    @cached_property
+    def _usual(self) -> Smoothing:
+        return Smoothing(self, self._usual_bandwidth)
+
+    @cached_property
+    def _design(self) -> Array | None:
+        return self.model.design(self.n)
+
+    def prepared(self, estimator: CurveEstimator, at: Array, bandwidth: float) -> Estimate:
+        """The estimator as a function of the data."""
+        widths = self.model.bandwidths(bandwidth, self.n)
+        if self._design is None and estimator.takes == ("ordered pairs",):  # each sample brings its own design
+            return lambda x, y: estimator.prepare(at, widths, x)(x, y)
+        return estimator.prepare(at, widths, self._design)
+
+    def estimate(self, data: Observed, own_stream: Callable[[], Generator]) -> Fitted:
+        smoothing = Smoothing(self, self._bandwidth(data)) if self.pair.rule.random else self._usual
+        return Fitted(smoothing, smoothing.fit(*data), data)
+
+    def measure(self, estimate: Fitted, truth: Any) -> Quantities:
+        smoothing, curve, data = estimate
+        target = smoothing.target(data, truth)
+        quantities = smoothing.losses(curve, target)
+        quantities["loss"] = checked(quantities["loss"])
+        quantities["sampling"] = "paths"
+        if self._kept_grid is not None:
+            error = curve - target
+            quantities[CURVE] = error if smoothing.grid is self._kept_grid else error[smoothing.grid.nearest(self._kept_grid)]
+        return quantities
+
+    @cached_property
+    def _kept_grid(self) -> Grid | None:
+        """Under a random bandwidth each sample has its own grid, from which the nearest points to these are kept."""
+        with suppress(Exception):  # a user's part failed on the pilot sample
+            return self._usual.grid if self._keeps_curves else None
+        return None
+
+    def places(self) -> Places | None:
+        grid = self._kept_grid
+        return None if grid is None else Places(grid.points, grid.weights, self._usual.truth)
+
+    def shortcut(self) -> Callable[[Streams], Columns] | None:
+        pair = self.pair
+        if not pair.runs_alone or (self._keeps_curves and not pair.draws_sums):
+            return None
+        smoothing = self._usual
+        at = smoothing.grid.points
+        found = exact.shortcut(self.model, pair.estimator, at, smoothing.bandwidth, self.n, pair.draws_sums)
+        if found is None:
+            return None
+        smoothing.centre = found.centre
+        step = max(1, _BATCH_VALUES // len(at))
+
+        def replicate(streams: Streams) -> Columns:
+            batches = [smoothing.losses(found.estimates(part), smoothing.truth) for part in streams.split(step)]
+            columns = {"sampling": np.full(len(streams), found.sampling, object)}
+            for name, first in batches[0].items():
+                varies = np.ndim(first) > 0
+                columns[name] = np.concatenate([each[name] for each in batches]) if varies else np.full(len(streams), first)
+            return columns
+
+        return replicate
+
+    def _loss_at(self, bandwidth: float) -> Callable[[Observed], float]:
+        smoothing = Smoothing(self, bandwidth)
+        if not self.loss.part:
+            smoothing.centre = None  # only the whole loss is needed
+        return lambda data: smoothing.losses(smoothing.fit(*data), smoothing.target(data))["loss"]
+
+    def example(self) -> Example:
+        """The first replication's sample, with its estimate and the truth; along the diagonal if d > 1."""
+        model = self.model
+        estimator = self.pair.estimator
+        study = self.pair.study
+        data = self._sampler(stream(study.seed, WHOLE_PATH if study.nested else self.point.key, 0)).data
+
+        low, high = self.loss.region(model)
+        if low == high:
+            low, high = model.region if model.bounded else (low - 2 * model.spread, high + 2 * model.spread)
+        line = np.linspace(low, high, _EXAMPLE_POINTS)
+        at = diagonal(line, model.dimension)
+        bandwidth = self._bandwidth(data)
+
+        dots = {}
+        if model.dimension == 1 and not estimator.target:
+            every = data.x.size // _EXAMPLE_DOTS + 1
+            dots = {name: values.ravel()[::every].tolist() for name, values in zip("xy", data) if values is not None}
+        return Example(
+            n=self.n,
+            bandwidth=bandwidth,
+            at=line.tolist(),
+            estimate=self.prepared(estimator, at, bandwidth)(*data).tolist(),
+            truth=model.truth(at, estimator.target).tolist(),
+            **dots,
+        )
+
+
+class RhoTrial(_BandwidthTrial):
+    """The error of an estimator's estimate of the errors' autocorrelation."""
+
+    def _loss_at(self, bandwidth: float) -> Callable[[Observed], float]:
+        error = exact.rho_error(self.model, self.pair.estimator, bandwidth, self.n)
+        return lambda data: error(data.y)
+
+    @cached_property
+    def _usual(self) -> Callable[[Observed], float]:
+        return self._loss_at(self._usual_bandwidth)
+
+    def estimate(self, data: Observed, own_stream: Callable[[], Generator]) -> Quantities:
+        bandwidth = self._bandwidth(data)
+        loss = self._loss_at(bandwidth) if self.pair.rule.random else self._usual
+        return {"loss": loss(data), "bandwidth": bandwidth}
+
+    def measure(self, estimate: Quantities, truth: Any) -> Quantities:
+        return estimate | {"bias": math.nan, "stochastic": math.nan, "sampling": "paths"}

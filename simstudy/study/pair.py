@@ -1,0 +1,144 @@
+"""One model with one estimator: what is claimed of them, and how a replication is scored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numpy.random import Generator
+
+from simstudy.analysis.record import Example, Record
+from simstudy.arrays import Array
+from simstudy.ladder import Point
+from simstudy.measures.losses import Given
+from simstudy.models.base import Model
+from simstudy.streams import Streams
+from simstudy.theory.claim import Claim
+from simstudy.theory.theorem import Theorem
+
+if TYPE_CHECKING:
+    from simstudy.study.study import Study
+
+Quantities = dict[str, Any]  # of one replication, by name
+Columns = dict[str, Array]  # the same, of several
+
+CURVE = "curve"  # the quantity that holds a whole curve's error
+_KEPT_VALUES = 2**19  # of the curves at one point of the ladder
+_KEPT_CURVES = 5000
+
+
+class Names(NamedTuple):
+    model: str
+    estimator: str
+
+
+class Places(NamedTuple):
+    """Where the kept curves were evaluated, with the quadrature weights and the truth there."""
+
+    at: Array
+    weights: Array
+    truth: Array
+
+
+def keeps_curve(replication: int, length: int) -> bool:
+    """Curves are kept of the first replications only, so that they never outgrow the rest of a run."""
+    return replication < min(_KEPT_CURVES, _KEPT_VALUES // length)
+
+
+def checked(loss: Any) -> float:
+    """A loss as a float. NaN is a failed replication."""
+    if (value := float(loss)) < 0:
+        raise ValueError(f"A loss cannot be negative, and this one is {value:g}. Return its absolute value or square.")
+    return value
+
+
+class Trial(ABC):
+    """One estimator at one point of the ladder. Work that its replications share is done once."""
+
+    @abstractmethod
+    def estimate(self, data: Any, own_stream: Callable[[], Generator]) -> Any:
+        """Apply the estimator. If it is itself random, it draws from `own_stream()`."""
+
+    @abstractmethod
+    def measure(self, estimate: Any, truth: Any) -> Quantities:
+        """The estimate's named quantities. `truth` is the sample's own, if it has one."""
+
+    def shortcut(self) -> Callable[[Streams], Columns] | None:
+        """A way to draw, estimate and measure many replications at once, with the same law, if there is one."""
+        return None
+
+    def places(self) -> Places | None:
+        """Those of the curves that it keeps."""
+        return None
+
+
+class Pair(ABC):
+    """One model with one estimator, within a study."""
+
+    claim: Claim | None
+    runs_user_code = True
+    timed = True  # whether the estimator's seconds are a quantity
+
+    def __init__(self, study: "Study", names: Names, model: Model, loss: Given) -> None:
+        self.study = study
+        self.names = names
+        self.model = model
+        self.loss = loss
+
+    @abstractmethod
+    def trial(self, point: Point) -> Trial: ...
+
+    def check(self, points: Sequence[Point]) -> None:
+        """Refuse, before any work, points at which the pair cannot run."""
+        for point in points:
+            self.model.at(point)
+
+    def far_ladder(self, smallest: int, replications: int | None) -> Mapping[int, int] | None:
+        """Each size with its replications, if a replication's cost does not grow as its size."""
+        return None
+
+    def observations(self, point: Point) -> int | None:
+        """How many values a replication draws, where that is known."""
+        return None
+
+    def example(self, points: Sequence[Point]) -> Example | None:
+        """One sample with its estimate, for the report."""
+        return None
+
+    @property
+    def split_power(self) -> int | None:
+        """If the bias is to be estimated from the replications: the power of the error that the loss is."""
+        return None
+
+    def record(self, points: Sequence[Point]) -> Record:
+        """All that a verdict on these points needs beside the losses. No user's code runs."""
+        study = self.study
+        return Record(
+            label=self._label,
+            model=self.names.model,
+            estimator=self.names.estimator,
+            claim=study.claim,
+            seed=study.seed,
+            axes=study.given_ladder.axes,
+            theory=self.claim,
+            expect=study.expect,
+            tolerance=study.tolerance,
+            failures=study.failures,
+            precision=study.precision,
+            loss=self.loss.name,
+            quantile=self.loss.quantile,
+            paired=study.nested,
+            nested=study.nested,
+        )
+
+    @property
+    def _label(self) -> str:
+        given = (self.study.models, self.study.estimators)
+        return ", ".join(name for name, several in zip(self.names, given) if several) or self.study.label
+
+    @property
+    def _stated_theorem(self) -> Theorem | None:
+        """The theorem, if the study states one and offers no choice."""
+        theory = self.study.theory
+        if theory is None or isinstance(theory, tuple | list):
+            return None
+        return theory if isinstance(theory, Theorem) else Theorem(bound=str(theory))

@@ -1,0 +1,120 @@
+"""From a study's models and estimators, as they were given, to its pairs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from simstudy import limits
+from simstudy.errors import InputError, quote, require, require_used, shorten
+from simstudy.estimators.base import CurveEstimator, Estimator
+from simstudy.estimators.custom import adopt
+from simstudy.measures.losses import MISE, MSE, CustomLoss, Given, Sup
+from simstudy.models.base import CurveModel, Model
+from simstudy.models.custom import CustomCurve, CustomModel
+from simstudy.study.curve_pair import CurvePair
+from simstudy.study.pair import Names, Pair
+from simstudy.study.parameter_pair import ParameterPair
+from simstudy.study.study import Study
+
+NO_ESTIMATOR = ""  # its name, where the model's function returns the loss
+_LOSSES = {loss.option: loss for loss in (Sup, MISE, MSE)}
+
+
+def name_of(part: Any) -> str:
+    """A part's name where none is given: its option, or else that of its function or its class."""
+    if getattr(part, "option", "custom") != "custom":
+        return str(part.option)
+    function = getattr(part, "function", part) if isinstance(part, Model | Estimator) else part
+    function = getattr(function, "func", function)
+    return str(getattr(function, "__name__", type(part).__name__)).strip("<>")
+
+
+def pairs_of(study: Study) -> tuple[Pair, ...]:
+    """Every model with every estimator."""
+    models = {name: _model(part) for name, part in _named(study.model, study.models, "model").items()}
+    require(models, "model", "is missing: give a shipped model, or a function of (n, rng).")
+    estimators = _named(study.estimator, study.estimators, "estimator")
+    require(len(models) * len(estimators) <= limits.SWEEP_CELLS, "estimators", "and models give too many pairs.")
+    truths = _truths(study.truth, models)
+
+    pairs: list[Pair] = []
+    for name, model in models.items():
+        pairs += _pairs_of_model(study, name, model, estimators, truths[name])
+    has_curves = any(isinstance(pair, CurvePair) for pair in pairs)
+    require_used(study.reference is None or has_curves, "reference", "needs a curve estimator to compare it with.")
+    return tuple(pairs)
+
+
+def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, Any], truth: Any) -> list[Pair]:
+    loss = _loss(study.loss)
+    if not given:
+        require(not isinstance(model, CurveModel), "estimator", f"is missing, and model={model.option} needs one.")
+        return [ParameterPair(study, Names(name, NO_ESTIMATOR), model, None, loss or Given(), truth)]
+
+    estimators = {label: adopt(part) for label, part in given.items()}
+    of_curves = [isinstance(estimator, CurveEstimator) for estimator in estimators.values()]
+    curve_model = model
+    if any(of_curves) and not isinstance(model, CurveModel) and not model.data:
+        curve_model = CustomCurve.of(model, truth, study.given_ladder.points[0])
+        truth = None
+    require_used(truth is None or not all(of_curves), "truth", f"is already stated by model={model.option}.")
+
+    pairs: list[Pair] = []
+    for label, estimator in estimators.items():
+        names = Names(name, label)
+        if isinstance(estimator, CurveEstimator):
+            require_suited(estimator, curve_model, names, study)
+            assert isinstance(curve_model, CurveModel)
+            own_loss = loss or _LOSSES[curve_model.default_loss]()
+            pairs.append(CurvePair(study, names, curve_model, estimator, own_loss))
+        else:
+            require_suited(estimator, model, names, study)
+            pairs.append(ParameterPair(study, names, model, estimator, loss or Given(), truth))
+    return pairs
+
+
+def require_suited(estimator: Estimator, model: Model, names: Names, study: Study) -> None:
+    """Refuse an estimator that takes none of the kinds of data that the model offers."""
+    declared = estimator.takes and model.data
+    suits = not declared or set(estimator.takes) & set(model.data)
+    if suits and (isinstance(model, CurveModel) or not isinstance(estimator, CurveEstimator)):
+        return
+    which = f"The estimator {quote(names.estimator)}" if study.estimators else "This estimator"
+    takes = " or ".join(estimator.takes) or "a curve's data"
+    raise InputError(f"{which} does not suit model={names.model}: it takes {takes}, and the model gives {model.data[0]}.")
+
+
+def _named(one: Any, several: Mapping[str, Any] | None, key: str) -> dict[str, Any]:
+    if several is None:
+        return {} if one is None else {name_of(one): one}
+    require(one is None, key, f"and {key}s exclude each other.")
+    require(isinstance(several, Mapping) and several, f"{key}s", f"must map a name to each {key}.")
+    for name in several:
+        require(isinstance(name, str) and name.strip(), f"{key}s", f"needs names that are text, not {quote(name)}.")
+    return dict(several)
+
+
+def _model(part: Any) -> Model:
+    if isinstance(part, Model):
+        return part
+    is_function = callable(part) and not isinstance(part, type)
+    require(is_function, "model", f"must be a model or a function of (n, rng), not {shorten(repr(part))}.")
+    return CustomModel(function=part)
+
+
+def _loss(part: Any) -> Given | None:
+    if part is None or isinstance(part, Given):
+        return part
+    is_function = callable(part) and not isinstance(part, type)
+    require(is_function, "loss", f"must be a loss, such as ss.MISE(), or a function, not {shorten(repr(part))}.")
+    return CustomLoss(function=part)
+
+
+def _truths(truth: Any, models: Mapping[str, Model]) -> dict[str, Any]:
+    if not isinstance(truth, Mapping):
+        return dict.fromkeys(models, truth)
+    for name in truth:
+        require(name in models, "truth", f"names {quote(name)}, which is not one of the models: {', '.join(models)}.")
+    for name, model in models.items():
+        problem = f"has no entry for {quote(name)}. Give None if its function returns an ss.Sample."
+        require(name in truth or not isinstance(model, CustomModel), "truth", problem)
+    return {name: truth.get(name) for name in models}

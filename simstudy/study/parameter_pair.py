@@ -1,0 +1,165 @@
+"""An estimator of a number or a vector, or a function that returns its own loss."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.random import Generator
+
+from simstudy.analysis.record import Record
+from simstudy.errors import ParameterError, quote, require, require_used, shorten
+from simstudy.estimators.base import PlainEstimator
+from simstudy.formula.tree import read_number
+from simstudy.ladder import Point
+from simstudy.measures.losses import Given, Loss, Rho
+from simstudy.models.base import Model
+from simstudy.models.custom import CustomModel
+from simstudy.study.pair import CURVE, Names, Pair, Places, Quantities, Trial, checked
+from simstudy.theory.theorem import Known
+
+if TYPE_CHECKING:
+    from simstudy.study.study import Study
+
+_COLUMNS = ("model", "estimator", "replication", "error", "sampling", CURVE)  # of the table, whatever is estimated
+_LONGEST = 256  # entries of an array that each get a column
+
+
+class ParameterPair(Pair):
+    """Without an `estimator`, what the model returns stands for the estimate, or is the loss if there is no truth."""
+
+    def __init__(
+        self, study: "Study", names: Names, model: Model, estimator: PlainEstimator | None, loss: Given, truth: Any
+    ) -> None:
+        super().__init__(study, names, model, loss)
+        self.estimator = estimator
+        self.truth = _read_truth(truth)
+        self.timed = estimator is not None
+
+        require(not isinstance(loss, Rho), "loss", "= rho needs estimator=flpr.")
+        scores = estimator or truth is not None or type(loss) is Given
+        require(scores, "loss", "must be left as it is with model=custom, whose function returns the loss.")
+        if not study.compares:  # otherwise a curve estimator may use them
+            for key in ("interval", "at", "part"):
+                require_used(getattr(loss, key, None) is None, f"loss.{key}", "needs a curve estimator.")
+
+        self.claim = None
+        if theorem := self._stated_theorem:
+            power = loss.power if isinstance(loss, Loss) else None
+            known = Known(model.symbols() | (estimator.symbols() if estimator else {}))
+            self.claim = theorem.apply(known, loss_power=power, ladder=study.given_ladder)
+            require(not self.claim.bandwidth, "theory.bound", "has a bandwidth h or b in it, and this study has none.")
+
+    def trial(self, point: Point) -> Trial:
+        return _ParameterTrial(self, point)
+
+    @property
+    def split_power(self) -> int | None:
+        return self.loss.power if isinstance(self.loss, Loss) else 1
+
+    def record(self, points: Sequence[Point]) -> Record:
+        record = super().record(points)
+        if isinstance(self.loss, Loss):
+            return replace(record, power=self.loss.power or 1, loss=self.loss.name.removeprefix("integrated "))
+        return replace(record, loss="absolute error") if self.estimator else record
+
+
+def _read_truth(truth: Any) -> Any:
+    if truth is None:
+        return None
+    if isinstance(truth, str):
+        truth = read_number(truth, "truth")
+    try:
+        value = _numeric(truth)
+    except (TypeError, ValueError):
+        hint = "If it varies, let the model return ss.Sample(data, truth)."
+        raise ParameterError("truth", f"must be a number or an array, not {shorten(repr(truth))}. {hint}") from None
+    require(np.isfinite(value).all(), "truth", "must be finite.")
+    return value
+
+
+def _numeric(value: Any) -> Any:
+    """A float, or an array of floats. What is masked or None is NaN."""
+    if isinstance(value, float):
+        return value
+    if np.iscomplexobj(value):
+        raise TypeError("A quantity must be real, and this one is complex.")
+    array = np.ma.filled(np.ma.asarray(value, float), np.nan) if np.ma.isMA(value) else np.array(value, float)
+    return array.item() if array.size == 1 else array
+
+
+class _ParameterTrial(Trial):
+    def __init__(self, pair: ParameterPair, point: Point) -> None:
+        self._estimator = pair.estimator
+        self._loss = pair.loss
+        self._truth = pair.truth
+        self._taken = {*_COLUMNS, *point}
+        self._data_are_shared = pair.study.estimators is not None or not isinstance(pair.model, CustomModel)
+
+    def estimate(self, data: Any, own_stream: Callable[[], Generator]) -> Any:
+        if self._estimator is None:
+            return data
+        if self._data_are_shared:
+            data = copy.deepcopy(data)  # it may write to them
+        if self._estimator.random:
+            return self._estimator(data, rng=own_stream())  # type: ignore[call-arg]
+        return self._estimator(data)
+
+    def measure(self, estimate: Any, truth: Any) -> Quantities:
+        truth = self._truth if truth is None else _numeric(truth)
+        if truth is None and self._estimator is None and (isinstance(estimate, float) or not _has_names(estimate)):
+            return {"loss": checked(estimate)}
+
+        named = self._named(estimate)
+        if truth is not None and "estimate" in named:
+            named.setdefault("truth", truth)
+        if "truth" in named and "estimate" in named:
+            self._score(named)
+        if "loss" in named:
+            named["loss"] = checked(named["loss"])
+        return _spread(named)
+
+    def _named(self, estimate: Any) -> Quantities:
+        if estimate is None:
+            raise TypeError("The estimator returned None. It must return a number, an array or a mapping.")
+        if not _has_names(estimate):
+            return {"estimate": _numeric(estimate)}
+        mapping = estimate if isinstance(estimate, Mapping) else estimate._asdict()
+        if taken := self._taken.intersection(mapping):
+            raise ValueError(f"The table already has a column {quote(min(taken))}. Give that quantity another name.")
+        return {str(name): _numeric(value) for name, value in mapping.items()}
+
+    def _score(self, named: Quantities) -> None:
+        estimate = named["estimate"]
+        truth = named["truth"]
+        if not (isinstance(estimate, float) and isinstance(truth, float)):
+            if np.ndim(truth) and np.shape(truth) != np.shape(estimate):
+                raise ValueError(f"The estimate has shape {np.shape(estimate)}, and the truth {np.shape(truth)}.")
+            named["truth"] = np.broadcast_to(truth, np.shape(estimate))
+            named[CURVE] = np.ravel(estimate - truth)
+        if "loss" not in named:
+            named["loss"] = self._loss.of_parameter(estimate, truth)
+
+    def places(self) -> Places | None:
+        if np.ndim(self._truth) == 0:
+            return None
+        count = self._truth.size
+        return Places(np.arange(float(count)), np.ones(count), self._truth.ravel())
+
+
+def _has_names(value: Any) -> bool:
+    return isinstance(value, Mapping) or hasattr(value, "_asdict")
+
+
+def _spread(named: Quantities) -> Quantities:
+    """An array's entries become name[0], name[1], ... Of a long estimate only the loss and the curve are kept."""
+    quantities = {}
+    for name, value in named.items():
+        if isinstance(value, float) or name == CURVE:
+            quantities[name] = value
+        elif value.size <= _LONGEST:
+            quantities |= {f"{name}[{place}]": entry for place, entry in enumerate(value.ravel().tolist())}
+        elif name not in ("estimate", "truth") or CURVE not in named:
+            raise ValueError(f"The quantity {quote(name)} has {value.size:,} entries, and at most {_LONGEST} are kept.")
+    return quantities
