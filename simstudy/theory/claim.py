@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require
-from simstudy.formula.function import evaluate
+from simstudy.formula.calculus import evaluate
 from simstudy.formula.order import Order
 from simstudy.formula.tree import parse
 from simstudy.ladder import Axis, Ladder, Point
