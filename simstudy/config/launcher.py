@@ -1,53 +1,139 @@
-"""Sending a sweep's cells through one of Hydra's launchers, such as submitit for SLURM."""
+"""The settings of Hydra's submitit launchers, read from the words `hydra/launcher=...` and `hydra.launcher.*=...`.
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+The keys and defaults are the plugin's. Values reach SLURM as typed: a comma is no sweep, and `${HOME}` is the shell's.
+"""
 
-from hydra._internal.hydra import Hydra
-from hydra.errors import HydraException
-from hydra.types import RunMode
+import dataclasses
+import importlib.util
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args, get_origin
 
-from simstudy.config import groups
-from simstudy.errors import InputError, require, shorten
+from simstudy.errors import quote, require, require_option, shorten, suggest
 
-_QUIET = [
-    "hydra/job_logging=disabled",
-    "hydra/hydra_logging=disabled",
-    "hydra.output_subdir=null",
-    "hydra.job.name=simstudy",
-]
+SLURM = "slurm"
+LOCAL = "local"
 
-
-def check(overrides: list[str]) -> None:
-    for override in overrides:
-        require(
-            override.startswith(("hydra/launcher=", "hydra.launcher.")),
-            override,
-            "is not supported: of Hydra's own keys, only hydra/launcher and hydra.launcher.* are.",
-        )
-    try:
-        groups.loader().load_configuration("launch", overrides, RunMode.MULTIRUN, from_shell=False)
-    except HydraException as error:
-        cause = str(error.__cause__ or error).partition("Config search path")[0]
-        hint = (
-            " The submitit launchers need the extra `slurm`."
-            if "Could not find" in cause and "submitit_slurm" not in cause
-            else ""
-        )
-        raise InputError(f"{shorten(' '.join(overrides), 120)}: {shorten(cause, 250)}{hint}") from None
+_CHOICE = "hydra/launcher"
+_PREFIX = "hydra.launcher."
 
 
-def launch(overrides: list[str], folder: Path, cells: int, work: Callable[[int], Any]) -> str | None:
-    """Call `work` with each cell's number, and wait. Returns what went wrong with the launcher, if anything."""
+@dataclass(frozen=True)
+class Launcher:
+    """Where a sweep's cells are sent.
 
-    def task(config: Any) -> None:
-        work(config.cell)
+    Attributes:
+        cluster: "slurm" or "local".
+        common: The settings that both clusters have.
+        special: Those that only this one has.
+    """
 
-    logs = str(folder.resolve() / "launcher").replace("'", "\\'")
-    arguments = [*overrides, *_QUIET, f"hydra.sweep.dir='{logs}'", f"cell=range({cells})"]
-    try:
-        Hydra("simstudy", groups.loader()).multirun("launch", task, arguments, with_log_configuration=False)
-    except Exception as error:  # a job that the cluster lost; the other cells' results are on disk
-        return f"{type(error).__name__}: {shorten(error, 300)}"
-    return None
+    cluster: str
+    common: dict[str, Any]
+    special: dict[str, Any]
+
+
+def check(words: Sequence[str]) -> Launcher:
+    """The launcher that some words describe, if it can be used here. Of two words for one key, the later counts."""
+    given = _by_key(words)
+    require(_CHOICE in given, next(iter(given), _CHOICE), f"needs {_CHOICE}=submitit_slurm or submitit_local.")
+    option = given.pop(_CHOICE)
+    require_option(_CHOICE, option, [f"submitit_{SLURM}", f"submitit_{LOCAL}"])
+    cluster = option.removeprefix("submitit_")
+    require(importlib.util.find_spec("submitit"), _CHOICE, f"= {option} needs the extra `slurm`.")
+
+    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf, SlurmQueueConf
+
+    schema = SlurmQueueConf if cluster == SLURM else BaseQueueConf
+    kinds = {field.name: field.type for field in dataclasses.fields(schema) if field.name != "_target_"}
+    settings = {name: value for name, value in dataclasses.asdict(schema(name="simstudy")).items() if name in kinds}
+    for key, text in given.items():
+        _assign(settings, kinds, key, text)
+    for name in ("nodes", "tasks_per_node"):
+        require(settings[name] == 1, _PREFIX + name, "must be 1: a cell is one process. Use cpus_per_task for cores.")
+    require(cluster == LOCAL or shutil.which("sbatch"), _CHOICE, f"= {option} needs SLURM, and sbatch is not on PATH.")
+
+    common = {field.name: settings.pop(field.name) for field in dataclasses.fields(BaseQueueConf)}
+    return Launcher(cluster, common, settings)
+
+
+def amended(stored: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The words of a sweep that is resumed with new ones. Another launcher starts from its own defaults."""
+    before = _by_key(stored).get(_CHOICE)
+    if _by_key(new).get(_CHOICE, before) != before:
+        return list(new)
+    return [*stored, *new]
+
+
+def _by_key(words: Sequence[str]) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for word in words:
+        key, _, text = word.lstrip("+").partition("=")
+        key = key.strip()
+        is_launchers = key == _CHOICE or key.startswith(_PREFIX)
+        require(is_launchers, shorten(word), f"is not a launcher's setting: those are {_CHOICE} and {_PREFIX}*.")
+        given.pop(key, None)
+        given[key] = text
+    return given
+
+
+def _assign(settings: dict[str, Any], kinds: dict[str, Any], key: str, text: str) -> None:
+    name, _, inner = key.removeprefix(_PREFIX).partition(".")
+    require(name in kinds, key, f"is not a setting of this launcher. {suggest(name, kinds)}")
+    kind = kinds[name]
+    if type(None) in get_args(kind):
+        if text == "null":
+            settings[name] = None
+            return
+        kind = get_args(kind)[0]
+    kind = get_origin(kind) or kind
+
+    if inner:
+        require(kind is dict, key, f"is not a setting: {name} has no keys.")
+        settings[name][inner] = text == "true" or _unquoted(text)  # submitit writes True as a bare flag
+    elif kind is dict:
+        settings[name] |= _mapping(key, text)
+    elif kind is list:
+        settings[name] = _commands(key, text)
+    elif kind is bool:
+        require_option(key, text.lower(), ["true", "false"])
+        settings[name] = text.lower() == "true"
+    elif kind is int:
+        require(text.isdecimal(), key, f"must be one whole number, not {quote(text)}.")
+        settings[name] = int(text)
+    else:
+        settings[name] = _unquoted(text)
+
+
+def _unquoted(text: str) -> str:
+    """Text without the quotes that a Hydra user puts round commas and brackets."""
+    quoted = re.fullmatch(r"""'([^']*)'|"([^"]*)\"""", text)
+    return text[1:-1] if quoted else text
+
+
+def _commands(key: str, text: str) -> list[str]:
+    """A list of shell commands, or a single one. A comma within quotes or braces does not end a command."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return [_unquoted(text)]
+    return [_unquoted(item) for item in _items(key, text)]
+
+
+def _mapping(key: str, text: str) -> dict[str, str | bool]:
+    require(text.startswith("{") and text.endswith("}"), key, f"must look like {{mail-type: END}}, not {quote(text)}.")
+    mapping: dict[str, str | bool] = {}
+    for item in _items(key, text):
+        name, colon, value = item.partition(":")
+        require(colon, key, f"has no value for {quote(name)}. Put quotes round a value that holds a comma.")
+        value = value.strip()
+        mapping[_unquoted(name.strip())] = value == "true" or _unquoted(value)
+    return mapping
+
+
+def _items(key: str, text: str) -> list[str]:
+    """What lies between the outer brackets, cut at the commas outside quotes and inner brackets."""
+    inside = text[1:-1]
+    items = re.findall(r"""(?:'[^']*'|"[^"]*"|\[[^\]]*\]|\{[^}]*\}|[^,'"])+""", inside)
+    require(",".join(items) == inside, key, f"has an empty item or an unclosed quote: {quote(text)}.")
+    return [item.strip() for item in items if item.strip()]

@@ -11,6 +11,16 @@ _PROCESS_BYTES = 250 * 2**20  # an interpreter that has loaded numpy and numba
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 
+_granted: dict[str, int] = {}  # under the names of SLURM's variables
+
+
+def grant(cores: int | None, gigabytes: int | None) -> None:
+    """Hold this process, a job, to what it was submitted with. A launcher on one machine enforces neither."""
+    if cores:
+        _granted["CPUS_PER_TASK"] = cores
+    if gigabytes:
+        _granted["MEM_PER_NODE"] = gigabytes * 1024
+
 
 def cores() -> int:
     """joblib counts affinity and containers' quotas. SLURM need not enforce either, so its own word counts too."""
@@ -53,7 +63,7 @@ def workers(jobs: int | None, shared: int, each: int, processes: bool) -> int:
 def _slurm(name: str) -> int:
     """A count from the job's environment; 0 outside a job."""
     value = os.environ.get(f"SLURM_{name}", "")
-    return int(value) if value.isdigit() else 0
+    return int(value) if value.isdigit() else _granted.get(name, 0)
 
 
 def _cgroup_limits() -> Iterator[int]:

@@ -1,2 +1,0 @@
-# What a launcher passes to each job of a sweep: the number of its cell.
-cell: 0
