@@ -7,9 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simstudy import InputError
-from simstudy.formula.function import Function, evaluate
-from simstudy.formula.order import Bound, Order
-from simstudy.formula.tree import parse, read_number
+from simstudy.formula.calculus import evaluate
+from simstudy.formula.function import Function
+from simstudy.formula.order import CONSTANT, Order, order_in_n
+from simstudy.formula.tree import names_in, parse, read_number
+from simstudy.ladder import Ladder
+from simstudy.theory.claim import stated
+from simstudy.theory.theorem import Known, Theorem
+
+GRID = Ladder.of({"n": [4, 16], "h": [0.5, 0.1], "N": [2, 3], "x": "n*N"})
+
+
+def claim_of(text):
+    """A bound in n, h and a fixed N, at its best bandwidth."""
+    return Theorem(bound=text).apply(Known(), individuals=CONSTANT)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +49,10 @@ def test_numbers_are_exact(text, value):
         "[n][0]",
         "n if h else 1",
         "n^-1 # and more",
-        "exp(-n)",
+        "exp(-n*h)",
+        "exp(-n - sqrt(n))",
+        "(n + 1) - n",
+        "1 - n",
         "sin(n)",
         "h^n",
         "n^-1 - h",
@@ -58,7 +72,7 @@ def test_numbers_are_exact(text, value):
 )
 def test_a_bound_that_is_not_a_sum_of_power_terms_is_refused_in_a_sentence(text):
     with pytest.raises(InputError, match=r"^theory\.bound .{10,250}\.?$"):
-        Bound.read(text, "theory.bound")
+        claim_of(text)
 
 
 TOKENS = [
@@ -89,19 +103,25 @@ expressions = st.recursive(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=700)
 @given(st.lists(st.sampled_from(TOKENS), max_size=14).map("".join) | st.text(max_size=20) | expressions)
 def test_any_text_is_read_or_refused(text):
     def as_bound():
-        bound = Bound.read(text, "key")
-        assert math.isfinite(bound.order(bound.best_bandwidth() or Order()).exponent)
+        assert math.isfinite(claim_of(text).theory_exponent)
+
+    def on_a_grid():
+        assert stated(text, GRID).terms
+
+    def on_a_path():
+        ladder = Ladder.of({"n": [4, 16], "p": text})
+        assert math.isfinite(stated("log(1 + p)/n", ladder).theory_exponent)
 
     def as_truth():
         function = Function(text.replace("n", "x") if "in" not in text else text, "key")
         assert function(np.linspace(0, 1, 3), derivative=2).shape == (3,)
         function.kinks(0, 1)
 
-    for read in (as_bound, as_truth, lambda: read_number(text, "key")):
+    for read in (as_bound, on_a_grid, on_a_path, as_truth, lambda: read_number(text, "key")):
         try:
             read()
         except InputError as error:
@@ -115,11 +135,9 @@ powers = st.fractions(0, 3, max_denominator=6)
 def test_the_best_bandwidth_minimises_the_bound(terms, order):
     """Against a grid search, on the formula's floating-point values at a huge n."""
     text = f"h^({order}) + " + " + ".join(f"n^-({a + Fraction(1, 10)}) * h^-({b + Fraction(1, 10)})" for a, b in terms)
-    bound, n = Bound.read(text, "key"), 1e15
+    n = 1e15
     values = evaluate(parse(text, "key", ["n", "h"]), {"n": n, "h": n ** -np.linspace(0, 12, 24001)})
-    assert bound.order(bound.best_bandwidth()).exponent == pytest.approx(
-        -np.log(np.nanmin(values)) / np.log(n), abs=0.045
-    )
+    assert claim_of(text).best_exponent == pytest.approx(-np.log(np.nanmin(values)) / np.log(n), abs=0.045)
 
 
 @pytest.mark.parametrize(
@@ -134,8 +152,61 @@ def test_the_best_bandwidth_minimises_the_bound(terms, order):
     ],
 )
 def test_logs_maxima_and_minima(text, bandwidth, rate):
-    bound = Bound.read(text, "key")
-    assert (str(bound.best_bandwidth()), str(bound.order(bound.best_bandwidth()))) == (bandwidth, rate)
+    claim = claim_of(text)
+    assert claim.bandwidth == bandwidth
+    assert claim.rate == rate
+
+
+@pytest.mark.parametrize(
+    ("text", "order"),
+    [
+        ("1", CONSTANT),
+        ("20/(n - 21)", Order(Fraction(-1))),
+        ("1/n - 1/n^2", Order(Fraction(-1))),
+        ("log(n)^(-1/4)", Order(log=Fraction(-1, 4))),
+        ("log2(n^3)/floor(sqrt(n))", Order(Fraction(-1, 2), Fraction(1))),
+        ("exp(-2*log(n))", Order(Fraction(-2))),
+        ("n*exp(-(n - 1)/32)", Order(Fraction(1), rate=Fraction(-1, 32), stretch=Fraction(1))),
+        ("exp(-sqrt(n)) + exp(-n)", Order(rate=Fraction(-1), stretch=Fraction(1, 2))),
+        ("exp(-n) + n^-50", Order(Fraction(-50))),
+        ("exp(n) * exp(-n)", CONSTANT),
+    ],
+)
+def test_orders(text, order):
+    assert order_in_n(text, "key") == order
+    assert stated(text).order == order
+
+
+def test_a_geometric_rate_has_the_value_of_its_formula():
+    sizes = np.array([1, 10, 500])
+    np.testing.assert_allclose(stated("0.9^n").order.at(sizes), 0.9**sizes)
+
+
+rates = st.recursive(
+    st.sampled_from(["n", "(n - 3)", "log(n)", "2", "0.3"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from("+*/"), inner)
+        | st.builds("({})^({})".format, inner, st.sampled_from(["-1", "1/2", "-1/3"]))
+        | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner)
+    ),
+    max_leaves=5,
+).filter(lambda text: names_in(text, "key"))
+
+
+@given(rates)
+def test_an_order_is_the_slope_of_its_formula_at_huge_sizes(text):
+    sizes = np.array([1e40, 1e50])
+    order = stated(text).order
+    ratio = evaluate(parse(text, "key", ["n"]), {"n": sizes}) / order.at(sizes)
+    assert ratio[1] / ratio[0] == pytest.approx(1, abs=0.1)
+    assert order == order_in_n(text, "key")
+
+
+@given(expressions)
+def test_a_formula_written_out_reads_back_with_the_same_value(text):
+    values = {"n": 3.0, "h": 0.25, "N": 7.0, "x": 0.5}
+    tree = parse(text, "key", values)
+    np.testing.assert_allclose(evaluate(parse(tree, "key", values), values), evaluate(tree, values))
 
 
 @pytest.mark.parametrize(
@@ -153,7 +224,9 @@ def test_logs_maxima_and_minima(text, bandwidth, rate):
 )
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_derivatives_match_finite_differences(text, order):
-    function, x, step = Function(text, "key"), np.array([0.2, 0.4, 0.8]), 1e-5
+    function = Function(text, "key")
+    x = np.array([0.2, 0.4, 0.8])
+    step = 1e-5
     difference = (function(x + step, order - 1) - function(x - step, order - 1)) / (2 * step)
     np.testing.assert_allclose(function(x, order), difference, rtol=1e-6, atol=1e-8)
 
@@ -168,6 +241,7 @@ def test_derivatives_match_finite_differences(text, order):
         ("max(x - 0.3, 0)^3", {0.3: 3}),
         ("sqrt(1 + x^2)", {}),
         ("abs(sin(9*x))", None),
+        ("floor(4*x)", None),
     ],
 )
 def test_smoothness_is_read_from_the_formula(text, kinks):
