@@ -110,8 +110,8 @@ def _submit(launcher: Launcher, folder: Path, places: Sequence[Path], work: Call
     common = dict(launcher.common)
     logs = os.path.abspath(common.pop("submitit_folder").replace("${hydra.sweep.dir}", str(folder / _LOGS)))
     special = {f"{launcher.cluster}_{name}": value for name, value in launcher.special.items()}
-    requeues = special.pop(f"{SLURM}_max_num_timeout", 0)
-    executor = AutoExecutor(logs, cluster=launcher.cluster, **{f"{launcher.cluster}_max_num_timeout": requeues})
+    requeues = {name: special.pop(name) for name in list(special) if name.endswith("max_num_timeout")}
+    executor = AutoExecutor(logs, cluster=launcher.cluster, **requeues)
     executor.update_parameters(**common, **special)
 
     job = _Job(work, common["cpus_per_task"], common["mem_gb"])
