@@ -58,6 +58,24 @@ def _call(typing_context: Any, bitgen: Any) -> Any:
     return types.int64(types.intp), generate
 
 
+@_intrinsic
+def rarely(typing_context: Any) -> Any:
+    """Mark a branch as rare, so that it pays for saving registers round its calls and the common one does not."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [])
+        marker = ir.Function(builder.module, kind, builder.module.get_unique_name("rarely"))
+        marker.linkage = "internal"
+        marker.attributes.add("cold")
+        marker.attributes.add("noinline")
+        body = ir.IRBuilder(marker.append_basic_block())
+        body.asm(kind, "", "", [], side_effect=True)  # or the call would be dropped
+        body.ret_void()
+        builder.call(marker, [])
+
+    return types.void(), generate
+
+
 @inlined
 def state_of(words: Array) -> State:
     """The state of an SFC64 stream, from its row of `Streams.states()`."""

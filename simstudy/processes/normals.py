@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from simstudy.arrays import Array
 from simstudy.compiled import fused, inlined
-from simstudy.processes.bits import Source, State, borrow, hand_back, next_bits, next_uniform, source, state_of
+from simstudy.processes.bits import Source, State, borrow, hand_back, next_bits, next_uniform, rarely, source, state_of
 
 _LAYERS = 256
 _TAIL = 3.6541528853610088  # where the base layer ends, for 256 layers of equal area
@@ -35,25 +35,39 @@ _PER_BIT = _WIDTHS * 2.0**-55
 
 
 @inlined
-def next_normal(state: State) -> tuple[float, State]:
-    """A standard normal value, for compiled loops. From a fresh stream, these are the values of `normals`."""
-    while True:
-        bits, state = next_bits(state)
-        layer = bits & (_LAYERS - 1)
-        x = (bits >> 8) * _PER_BIT[layer]
-        if abs(x) < _WIDTHS[layer + 1]:
-            return x, state
-        if layer == 0:
-            break
-        share, state = next_uniform(state)  # the layer's wedge
+def _candidate(state: State) -> tuple[int, float, State]:
+    """A layer, and a position within it."""
+    bits, state = next_bits(state)
+    layer = bits & (_LAYERS - 1)
+    return layer, (bits >> 8) * _PER_BIT[layer], state
+
+
+@inlined
+def _outside_box(layer: int, x: float, state: State) -> tuple[float, State]:
+    """The rare cases: a layer's wedge, which may reject and start again, and the tail."""
+    while layer > 0:
+        share, state = next_uniform(state)
         if _HEIGHTS[layer] + share * (_HEIGHTS[layer + 1] - _HEIGHTS[layer]) < math.exp(-x * x / 2):
             return x, state
-    while True:  # the tail, by rejection from an exponential law
+        layer, x, state = _candidate(state)
+        if abs(x) < _WIDTHS[layer + 1]:
+            return x, state
+    while True:  # rejection from an exponential law
         first, state = next_uniform(state)
         second, state = next_uniform(state)
         excess = -math.log(1 - first) / _TAIL
         if excess * excess < -2 * math.log(1 - second):
             return math.copysign(_TAIL + excess, x), state
+
+
+@inlined
+def next_normal(state: State) -> tuple[float, State]:
+    """A standard normal value, for compiled loops. From a fresh stream, these are the values of `normals`."""
+    layer, x, state = _candidate(state)
+    if abs(x) < _WIDTHS[layer + 1]:
+        return x, state
+    rarely()
+    return _outside_box(layer, x, state)
 
 
 @inlined
