@@ -218,10 +218,15 @@ def _whole(value: int) -> int:
     return value
 
 
-def _read_index(name: Any, given: Any, key: str) -> tuple[Value, ...] | Value | str:
+def require_index_name(name: Any, key: str) -> None:
+    """Refuse a name that a formula, a function or the stored table could not use for an index."""
     usable = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
     require(usable, key, "cannot name an index: a name is a word that could name a Python argument.")
     require(name not in (*_TAKEN, *FUNCTIONS, *CONSTANTS), key, f"cannot name an index, as {name} has another meaning.")
+
+
+def _read_index(name: Any, given: Any, key: str) -> tuple[Value, ...] | Value | str:
+    require_index_name(name, key)
     if isinstance(given, str):
         return given
     if isinstance(given, Real):

@@ -1,49 +1,78 @@
 """simstudy theory"""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
 
 from simstudy.cli.arguments import add_study, target
 from simstudy.cli.output import Output
-from simstudy.config import text
-from simstudy.errors import InputError
-from simstudy.formula.order import CONSTANT, order_in_n
-from simstudy.report import terminal
-from simstudy.theory.theorem import Claim, Known, Theorem
+from simstudy.errors import InputError, require
+
+if TYPE_CHECKING:
+    from simstudy.theory.claim import Claim
 
 
 def declare(parser: ArgumentParser) -> None:
     add_study(parser)
     parser.add_argument(
-        "--bound", metavar="FORMULA", help="any bound in n, h and N; KEY=VALUE then sets its parameters, and N"
+        "--bound", metavar="FORMULA", help="any bound; KEY=VALUE then sets its parameters, or a path such as p=n^2"
     )
     parser.add_argument("--bandwidth", metavar="FORMULA", help="h as a formula in n (default: the best one)")
-
-
-def _of_formula(bound: str, bandwidth: str | None, values: dict) -> Claim:
-    individuals = order_in_n(values.pop("N"), "N") if "N" in values else CONSTANT
-    theorem = Theorem(bound=bound, params={key.removeprefix("theory.params."): value for key, value in values.items()})
-    return theorem.apply(
-        Known(), order_in_n(bandwidth, "--bandwidth", individuals) if bandwidth else None, individuals, key="--bound"
-    )
-
-
-def _of_study(study: str | None, overrides: dict, bound: str | None, bandwidth: str | None) -> Claim:
-    from simstudy.config.build import build
-    from simstudy.config.resolve import resolve
-
-    overrides |= {"theory.bound": bound} if bound else {}
-    overrides |= {"bandwidth": "formula", "bandwidth.formula": bandwidth} if bandwidth else {}
-    if claim := build(resolve(study, overrides)).claim:
-        return claim
-    raise InputError("No shipped theorem covers this study. State your own with theory.bound.")
+    parser.add_argument("--grows", metavar="N,T", default="", help="the bound's indices that grow (default: n)")
+    parser.add_argument("--falls", metavar="DT,H", default="", help="those that tend to 0")
 
 
 def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.config import text
+    from simstudy.plain import plain
+    from simstudy.report import terminal
+
     study, words = target(arguments.words)
+    values = text.single(words)
     if arguments.bound is not None and not study:
-        claim = _of_formula(arguments.bound, arguments.bandwidth, text.single(words))
+        claims = {("", ""): _of_formula(arguments, values)}
     else:
-        claim = _of_study(study, text.single(words), arguments.bound, arguments.bandwidth)
-    described = claim.describe()
-    output.set(described, lambda: terminal.theory(described))
+        claims = _of_study(study, values, arguments)
+
+    first, *others = claims.values()
+    if all(claim == first for claim in others):
+        output.set(plain(first), lambda: terminal.theory(first))
+        return 0
+
+    def show() -> None:
+        for names, claim in claims.items():
+            terminal.say(f"\n{', '.join(filter(None, names))}")
+            terminal.theory(claim)
+
+    entries = [{"model": model, "estimator": estimator} | plain(claim) for (model, estimator), claim in claims.items()]
+    output.set({"claims": entries}, show)
     return 0
+
+
+def _of_formula(arguments: Namespace, values: dict[str, Any]) -> "Claim":
+    from simstudy.ladder import Axis
+    from simstudy.theory.alone import claim_alone
+
+    axes = [Axis(name) for name in _names(arguments.grows)]
+    axes += [Axis(name, falls=True) for name in _names(arguments.falls)]
+    values = {key.removeprefix("theory.params."): value for key, value in values.items()}
+    return claim_alone(arguments.bound, axes, values, arguments.bandwidth)
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _of_study(study: str | None, overrides: dict[str, Any], arguments: Namespace) -> dict[tuple[str, str], "Claim"]:
+    from simstudy.study.study import Study
+
+    for option in ("grows", "falls"):
+        require(not getattr(arguments, option), f"--{option}", "is for --bound alone. A study's indices are its sizes.")
+    if arguments.bound:
+        overrides["theory.bound"] = arguments.bound
+    if arguments.bandwidth:
+        overrides |= {"bandwidth": "formula", "bandwidth.formula": arguments.bandwidth}
+
+    claims = {names: claim for names, claim in Study.load(study, overrides).claims().items() if claim}
+    if not claims:
+        raise InputError("No shipped theorem covers this study. State your own with theory.bound.")
+    return claims
