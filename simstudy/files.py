@@ -3,19 +3,23 @@
 import json
 import math
 import os
+import uuid
 from pathlib import Path
 from typing import Any
 
 from simstudy.errors import InputError, require, shorten
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write(path: Path, content: bytes | str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
+    """Replace a file in one step. The draft is always a new file, so a link in its place is never followed."""
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        with partial.open("xb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -43,7 +47,7 @@ def write_json(path: Path, value: dict[str, Any]) -> None:
 
 
 def read_json(path: Path, *keys: str) -> dict[str, Any]:
-    """A stored file of ours, which must have `keys`."""
+    """A stored file of ours, of any released format, which must have `keys`."""
     require(path.is_file(), str(path), "does not exist.")
     try:
         value = json.loads(path.read_bytes())
@@ -51,9 +55,9 @@ def read_json(path: Path, *keys: str) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: {shorten(error, 100)}.") from None
     require(isinstance(value, dict) and "format" in value, str(path), "was not written by simstudy.")
     require(
-        value["format"] == FORMAT,
+        value["format"] in range(1, FORMAT + 1),
         str(path),
-        f"has format {shorten(value['format'])}, and this simstudy reads format {FORMAT}. Upgrade it.",
+        f"has format {shorten(value['format'])}, and this simstudy reads up to format {FORMAT}. Upgrade it.",
     )
     for key in keys:
         require(key in value, str(path), f"is damaged or of another kind: it has no '{key}'.")

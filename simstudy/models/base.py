@@ -64,6 +64,7 @@ class Model(ABC):
 
     option: ClassVar[str] = "custom"  # its name in study files
     data: ClassVar[tuple[str, ...]] = ()  # the kinds of data that it offers; empty if it does not say
+    cuts_paths: ClassVar[bool] = False  # whether it has `prefix`; otherwise a nested run restarts its stream
 
     @abstractmethod
     def draw(self, n: int, rng: Generator) -> Sample:
@@ -79,9 +80,9 @@ class Model(ABC):
         length(point)
         return self
 
-    def prefix(self, sample: Sample, n: int) -> Sample | None:
-        """The start of a longer sample; None if the model cannot cut one."""
-        return None
+    def prefix(self, sample: Sample, n: int) -> Sample:
+        """The start of a longer sample, if the model `cuts_paths`."""
+        raise NotImplementedError
 
     def observations(self, n: int) -> int:
         """How many values a sample of length `n` holds."""
@@ -101,6 +102,7 @@ class CurveModel(Model):
         smoothness: The truth's Hölder smoothness, where it cannot be read from its formula.
     """
 
+    cuts_paths: ClassVar[bool] = True
     default_loss: ClassVar[str] = "mse"
 
     dimension: int = 1
@@ -123,7 +125,7 @@ class CurveModel(Model):
         super().at(point)
         return self
 
-    def prefix(self, sample: Sample, n: int) -> Sample | None:
+    def prefix(self, sample: Sample, n: int) -> Sample:
         x, y = sample.data
         return Sample(Observed(x[:n], None if y is None else y[:n]))
 

@@ -74,7 +74,7 @@ def _observed(data: Any) -> Observed:
         raise ValueError("A curve estimator needs (x, y), with x of shape (n,) or (n, d) and y of shape (n,).")
     if not np.isfinite(x).all() or (y is not None and not np.isfinite(y).all()):
         raise ValueError("The model returned values that are not finite.")
-    return Observed(x, y)
+    return Observed(np.ascontiguousarray(x), y)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +87,7 @@ class CustomCurve(CurveModel):
         pilot: One sample, from which the default region and the design's scale are read.
     """
 
+    cuts_paths = False
     default_loss = "mise"
 
     source: Model
@@ -131,9 +132,6 @@ class CustomCurve(CurveModel):
 
     def draw(self, n: int, rng: Generator) -> Sample:
         return self.sampler({"n": n})(rng)
-
-    def prefix(self, sample: Sample, n: int) -> None:
-        return None
 
     @cached_property
     def _formula(self) -> Function:

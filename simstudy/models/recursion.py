@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from simstudy.arrays import STRICT, Array
+from simstudy.arrays import Array
+from simstudy.compiled import strict
 from simstudy.formula.tree import Node
 
 _BINARY = ("+", "-", "*", "/", "^", "min", "max")
@@ -40,7 +40,7 @@ def _postfix(node: Node) -> Iterator[tuple[int, float]]:
         yield _INSTRUCTIONS.index(node.op), number
 
 
-@njit(**STRICT)
+@strict
 def _binary(which: int, a: float, b: float) -> float:
     """The operation at the place `which` of _BINARY."""
     if which == 4:
@@ -48,7 +48,7 @@ def _binary(which: int, a: float, b: float) -> float:
     return (a + b, a - b, a * b, a / b, 0.0, min(a, b), max(a, b))[which]
 
 
-@njit(**STRICT)
+@strict
 def _unary(which: int, a: float) -> float:
     """The function at the place `which` of _UNARY."""
     if which == 0:
@@ -86,7 +86,7 @@ def _unary(which: int, a: float) -> float:
     return np.tanh(a)
 
 
-@njit(**STRICT, inline="always")
+@strict
 def _value(codes: Array, numbers: Array, x: float, stack: Array) -> float:
     top = -1
     for step in range(len(codes)):
@@ -102,7 +102,7 @@ def _value(codes: Array, numbers: Array, x: float, stack: Array) -> float:
     return stack[0]
 
 
-@njit(**STRICT)
+@strict
 def _iterate(mean_codes: Array, mean_numbers: Array, scale_codes: Array, scale_numbers: Array, errors: Array) -> Array:
     path = np.empty(len(errors))
     stack = np.empty(len(mean_codes) + len(scale_codes))

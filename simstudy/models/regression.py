@@ -27,14 +27,6 @@ def held(noise: Array, states: Array) -> Array:
     return np.take_along_axis(noise, redraws_so_far, axis=1)
 
 
-def lag_one(process: Process) -> float | None:
-    """The lag-one autocorrelation, where it is known and below 1."""
-    covariance = process.autocovariance(np.arange(2))
-    if covariance is None or covariance[1] == covariance[0]:
-        return None
-    return float(covariance[1] / covariance[0])
-
-
 @dataclass(frozen=True, kw_only=True)
 class Regression(CurveModel):
     """Y_t = phi(Z_t) + s(Z_t) eta_t, with E[eta_t | Z_t] = 0.
@@ -111,7 +103,7 @@ class Regression(CurveModel):
             return process.paths(paths, n, rng).reshape(shape), self.noise.paths(count, n, rng)
 
         z = process.paths(paths, n + 1, rng).reshape(shape)
-        rho = lag_one(process) or 0.0
+        rho = process.lag_one or 0.0
         surprise = (z[:, 0, 1:] - rho * z[:, 0, :-1]) / (process.sd * math.sqrt(1 - rho**2))
         eta = (self.noise.paths(count, n, rng) + self.noise.sd * surprise) / math.sqrt(2)
         return z[..., :n], eta

@@ -1,100 +1,121 @@
-"""Every replication's outcome, in memory and, if there is a folder, on disk as it arrives."""
+"""Every replication, in memory and, if there is a folder, on disk as it arrives."""
 
-import shutil
 import time
 import uuid
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
+from simstudy.storage import long_table
+from simstudy.storage.folders import PARTS
+from simstudy.storage.long_table import Names, Table, Tables
 
-from simstudy import files
-from simstudy.arrays import Array
-from simstudy.errors import InputError, shorten
-
-Table = dict[str, Array]
-COLUMNS = {
-    "n": np.int64,
-    "replication": np.int64,
-    "loss": float,
-    "bias": float,
-    "stochastic": float,
-    "bandwidth": float,
-    "sampling": object,
-    "error": object,  # the traceback of a replication that raised
-}
 LOSSES = "losses.parquet"
+CURVES = "curves.parquet"
 
 
-def merged(tables: Iterable[Table]) -> Table:
-    """One table, ordered by size and replication, with each pair once."""
-    tables = [{name: np.empty(0, kind) for name, kind in COLUMNS.items()}, *tables]
-    n, replication = (np.concatenate([table[name] for table in tables]) for name in ("n", "replication"))
-    order = np.lexsort((replication, n))
-    order = order[np.append(True, (np.diff(n[order]) != 0) | (np.diff(replication[order]) != 0))[: len(order)]]
-    return {name: np.concatenate([table[name] for table in tables])[order] for name in COLUMNS}
+class Shelf:
+    """One long table. Rows go to small files in the folder `parts` as they come, and into `file` at the end."""
 
+    def __init__(self, indices: Sequence[str], file: Path | None = None, parts: Path | None = None) -> None:
+        self._indices = indices
+        self._file = file
+        self._parts = parts
+        self._blocks: dict[Names, list[Table]] = defaultdict(list)
+        self._unsorted: set[Names] = set()
+        self._unsaved: dict[Names, list[Table]] = defaultdict(list)
+        for path in [*([file] if file and file.exists() else []), *self._part_files()]:
+            for names, table in long_table.read(path).items():
+                self._hold(names, table)
 
-def write_table(path: Path, table: Table) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    def _part_files(self) -> list[Path]:
+        return sorted(self._parts.glob("*.parquet")) if self._parts else []
 
-    def column(values: Array) -> pa.Array:  # through buffers, which spares the import of pandas
-        if values.dtype != object:
-            return pa.Array.from_buffers(
-                pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))]
-            )
-        return pa.array(values.tolist(), pa.string())
+    def _hold(self, names: Names, table: Table) -> None:
+        self._blocks[names].append(table)
+        self._unsorted.add(names)
 
-    sink = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_arrays([column(values) for values in table.values()], list(table)), sink)
-    files.write(path, sink.getvalue().to_pybytes())
+    @property
+    def tables(self) -> Tables:
+        """Each pair's rows, by point and replication."""
+        for names in self._unsorted:
+            self._blocks[names] = [long_table.merged(self._blocks[names], self._indices)]
+        self._unsorted.clear()
+        return {names: blocks[0] for names, blocks in self._blocks.items()}
 
+    def add(self, names: Names, table: Table) -> None:
+        self._hold(names, table)
+        if self._parts:
+            self._unsaved[names].append(table)
 
-def read_table(path: Path, required: Iterable[str] = COLUMNS) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    def rename(self, new_names: Mapping[Names, Names]) -> None:
+        """Hold pairs under other names. The files keep theirs until `consolidate`."""
+        tables = self.tables
+        self._blocks.clear()
+        for names, table in tables.items():
+            self._hold(new_names.get(names, names), table)
 
-    try:
-        table = pq.ParquetFile(path).read()
-        return {name: table[name].to_numpy() for name in dict.fromkeys([*required, *table.column_names])}
-    except (pa.ArrowException, KeyError, OSError) as error:
-        raise InputError(
-            f"{path} is damaged ({shorten(error, 100)}). Move it away, and resume recomputes what it held."
-        ) from None
+    def flush(self) -> None:
+        if self._unsaved:
+            self._write_part({names: long_table.stacked(blocks) for names, blocks in self._unsaved.items()})
+            self._unsaved.clear()
+
+    def _write_part(self, tables: Tables) -> None:
+        assert self._parts
+        self._parts.mkdir(parents=True, exist_ok=True)
+        long_table.write(self._parts / f"{uuid.uuid4().hex}.parquet", tables)
+
+    def consolidate(self, kept: Tables, spare: Tables) -> None:
+        """Write `kept` as the one file. Rows that are `spare` stay in parts, for a later extension."""
+        if not (self._file and self._parts):
+            return
+        absorbed = self._part_files()
+        if spare:
+            self._write_part(spare)
+        if kept:
+            long_table.write(self._file, kept)
+        for path in absorbed:
+            path.unlink()
+        self._unsaved.clear()
+        if self._parts.is_dir() and not any(self._parts.iterdir()):
+            self._parts.rmdir()
 
 
 class Store:
-    """Outcomes go to small files under parts/, and into one file once the run is complete."""
+    """A run's quantities and curves.
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
-        self._unsaved: list[Table] = []
-        paths = [*folder.glob(LOSSES), *folder.glob("parts/*.parquet")] if folder else []
-        self._tables = [read_table(path) for path in paths]
-        self._started = self._saved = time.monotonic()
+    Args:
+        indices: The columns that place a row on the ladder.
+        folder: The run's folder, whose rows are read at once. Without it nothing is written.
+        with_parts: Whether to read the rows that no finished result holds yet.
 
-    @property
-    def table(self) -> Table:
-        self._tables = [merged(self._tables)]
-        return self._tables[0]
+    Attributes:
+        before_saving: Is called before rows go to disk, to store whatever must be there first.
+    """
 
-    def add(self, table: Table) -> None:
-        self._tables.append(table)
-        if self.folder:
-            self._unsaved.append(table)
-            now = time.monotonic()
-            if now - self._saved > min(0.25 + (now - self._started) / 100, 20):
-                self.flush()
+    def __init__(self, indices: Sequence[str], folder: Path | None = None, with_parts: bool = True) -> None:
+        self.indices = tuple(indices)
+        self.losses = Shelf(indices)
+        self.curves = Shelf(indices)
+        if folder:
+            self.losses = Shelf(indices, folder / LOSSES, folder / PARTS if with_parts else None)
+            self.curves = Shelf(indices, folder / CURVES, folder / PARTS / "curves" if with_parts else None)
+        self.before_saving: Callable[[], None] = lambda: None
+        self._started = time.monotonic()
+        self._saved = self._started
+
+    def add(self, names: Names, losses: Table, curves: Table | None = None) -> None:
+        """Saves every quarter of a second at first, and every 20 seconds in a long run."""
+        if curves:
+            self.curves.add(names, curves)
+        self.losses.add(names, losses)
+        now = time.monotonic()
+        if now - self._saved > min(0.25 + (now - self._started) / 100, 20):
+            self.flush()
 
     def flush(self) -> None:
-        if self.folder and self._unsaved:
-            (self.folder / "parts").mkdir(exist_ok=True)
-            write_table(self.folder / "parts" / f"{uuid.uuid4().hex}.parquet", merged(self._unsaved))
-            self._unsaved, self._saved = [], time.monotonic()
-
-    def consolidate(self) -> None:
-        if self.folder:
-            write_table(self.folder / LOSSES, self.table)
-            shutil.rmtree(self.folder / "parts", ignore_errors=True)
-            self._unsaved = []
+        """Curves go first, as it is a row of losses that marks a replication as done."""
+        self.before_saving()
+        self.curves.flush()
+        self.losses.flush()
+        self._saved = time.monotonic()

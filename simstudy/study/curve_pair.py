@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,8 @@ from simstudy.ladder import Point, show
 from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
 from simstudy.study.curve_trial import CurveTrial, RhoTrial
-from simstudy.study.pair import Names, Pair, Trial
+from simstudy.study.pair import REPLICATIONS, Names, Pair, Trial
+from simstudy.study.sizes import Sizes
 from simstudy.study.symbols import known
 from simstudy.theory.claim import MET, NOT_MET, Claim
 from simstudy.theory.theorem import Known, Theorem
@@ -36,11 +37,11 @@ _NO_DATA = np.empty(0)
 
 def _is_users(part: Any) -> bool:
     """Whether a part, or any part within it, runs code that is not ours."""
-    if not hasattr(part, "option"):
+    if not is_dataclass(part):
         return False
-    if part.option == "custom" or not type(part).__module__.startswith("simstudy."):
+    if getattr(part, "option", None) == "custom" or not type(part).__module__.startswith("simstudy."):
         return True
-    return any(_is_users(getattr(part, name)) for name in part.__dataclass_fields__)
+    return any(_is_users(getattr(part, field.name)) for field in fields(part))
 
 
 class CurvePair(Pair):
@@ -50,8 +51,7 @@ class CurvePair(Pair):
         super().__init__(study, names, model, loss)
         require(isinstance(loss, Loss | Rho), "loss", "= given is not for curves. Choose sup, mise or mse.")
         self.estimator = exact.suited(model, estimator)
-        self.rule = self.estimator.bandwidth
-        self.rule.check(self.estimator)
+        self.rule = self.estimator.rule
         self.reference = self._reference()
         self.runs_user_code = any(map(_is_users, (model, estimator, self.reference, loss)))
         self.timed = study.estimators is not None or _is_users(estimator)
@@ -180,10 +180,13 @@ class CurvePair(Pair):
     def trial(self, point: Point) -> Trial:
         return CurveTrial(self, point) if isinstance(self.loss, Loss) else RhoTrial(self, point)
 
-    def far_ladder(self, smallest: int, replications: int | None) -> Mapping[int, int] | None:
+    def far_ladder(self, sizes: Sizes, replications: int | None) -> Mapping[int, int] | None:
         if not self.draws_sums:
             return None
-        return exact.far_ladder(self.model, self.estimator, self.loss, self._schedule, smallest, replications)
+        parts = (self.model, self.estimator, self.loss, self._schedule, sizes.min)
+        if replications is None:
+            return exact.far_ladder(*parts, REPLICATIONS, work=sizes.work)
+        return exact.far_ladder(*parts, replications, fewest=replications, work=sizes.work)
 
     def observations(self, point: Point) -> int | None:
         if self.draws_sums:

@@ -18,14 +18,14 @@ from simstudy.ladder import Point
 from simstudy.measures.losses import Grid, Loss
 from simstudy.models.base import Observed, length
 from simstudy.streams import PILOT, WHOLE_PATH, Streams, stream
-from simstudy.study.pair import CURVE, Columns, Places, Quantities, Trial, checked
+from simstudy.study.pair import CURVE, Columns, OwnStream, Places, Quantities, Trial, checked
 
 if TYPE_CHECKING:
     from simstudy.study.curve_pair import CurvePair
 
 _EXAMPLE_POINTS = 161
 _EXAMPLE_DOTS = 400  # observations shown beside the example's curves
-_BATCH_VALUES = 2**15  # of the curves that a shortcut returns at once, so that they stay in cache
+_BATCH_VALUES = 2**17  # of the curves that a shortcut returns at once, so that they stay in cache
 
 
 class Smoothing:
@@ -161,12 +161,9 @@ class CurveTrial(_BandwidthTrial):
 
     def prepared(self, estimator: CurveEstimator, at: Array, bandwidth: float) -> Estimate:
         """The estimator as a function of the data."""
-        widths = self.model.bandwidths(bandwidth, self.n)
-        if self._design is None and estimator.takes == ("ordered pairs",):  # each sample brings its own design
-            return lambda x, y: estimator.prepare(at, widths, x)(x, y)
-        return estimator.prepare(at, widths, self._design)
+        return estimator.prepare(at, self.model.bandwidths(bandwidth, self.n), self._design)
 
-    def estimate(self, data: Observed, own_stream: Callable[[], Generator]) -> Fitted:
+    def estimate(self, data: Observed, own_stream: OwnStream) -> Fitted:
         smoothing = Smoothing(self, self._bandwidth(data)) if self.pair.rule.random else self._usual
         return Fitted(smoothing, smoothing.fit(*data), data)
 
@@ -205,12 +202,16 @@ class CurveTrial(_BandwidthTrial):
         step = max(1, _BATCH_VALUES // len(at))
 
         def replicate(streams: Streams) -> Columns:
-            batches = [smoothing.losses(found.estimates(part), smoothing.truth) for part in streams.split(step)]
-            columns = {"sampling": np.full(len(streams), found.sampling, object)}
+            batches = []
+            for start in range(0, len(streams), step):
+                some = Streams(streams.seed, streams.key, streams.replications[start : start + step])
+                streams.running[0] = int(some.replications[0])
+                batches.append(smoothing.losses(found.estimates(some), smoothing.truth))
+            columns = {}
             for name, first in batches[0].items():
                 varies = np.ndim(first) > 0
                 columns[name] = np.concatenate([each[name] for each in batches]) if varies else np.full(len(streams), first)
-            return columns
+            return columns | {"sampling": np.full(len(streams), found.sampling, object)}
 
         return replicate
 
@@ -259,7 +260,7 @@ class RhoTrial(_BandwidthTrial):
     def _usual(self) -> Callable[[Observed], float]:
         return self._loss_at(self._usual_bandwidth)
 
-    def estimate(self, data: Observed, own_stream: Callable[[], Generator]) -> Quantities:
+    def estimate(self, data: Observed, own_stream: OwnStream) -> Quantities:
         bandwidth = self._bandwidth(data)
         loss = self._loss_at(bandwidth) if self.pair.rule.random else self._usual
         return {"loss": loss(data), "bandwidth": bandwidth}

@@ -12,6 +12,7 @@ from simstudy.ladder import Point
 from simstudy.measures.losses import Given
 from simstudy.models.base import Model
 from simstudy.streams import Streams
+from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import Claim
 from simstudy.theory.theorem import Theorem
 
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 Quantities = dict[str, Any]  # of one replication, by name
 Columns = dict[str, Array]  # the same, of several
+OwnStream = Callable[[], Generator] | None  # makes the stream of a randomised estimator
 
+REPLICATIONS = 200  # at each point, unless a study says otherwise
 CURVE = "curve"  # the quantity that holds a whole curve's error
 _KEPT_VALUES = 2**19  # of the curves at one point of the ladder
 _KEPT_CURVES = 5000
@@ -55,7 +58,7 @@ class Trial(ABC):
     """One estimator at one point of the ladder. Work that its replications share is done once."""
 
     @abstractmethod
-    def estimate(self, data: Any, own_stream: Callable[[], Generator]) -> Any:
+    def estimate(self, data: Any, own_stream: OwnStream) -> Any:
         """Apply the estimator. If it is itself random, it draws from `own_stream()`."""
 
     @abstractmethod
@@ -77,6 +80,7 @@ class Pair(ABC):
     claim: Claim | None
     runs_user_code = True
     timed = True  # whether the estimator's seconds are a quantity
+    has_run = False  # whether the estimator has been called in this process
 
     def __init__(self, study: "Study", names: Names, model: Model, loss: Given) -> None:
         self.study = study
@@ -92,7 +96,7 @@ class Pair(ABC):
         for point in points:
             self.model.at(point)
 
-    def far_ladder(self, smallest: int, replications: int | None) -> Mapping[int, int] | None:
+    def far_ladder(self, sizes: Sizes, replications: int | None) -> Mapping[int, int] | None:
         """Each size with its replications, if a replication's cost does not grow as its size."""
         return None
 

@@ -14,9 +14,9 @@ from simstudy.estimators.base import PlainEstimator
 from simstudy.formula.tree import read_number
 from simstudy.ladder import Point
 from simstudy.measures.losses import Given, Loss, Rho
-from simstudy.models.base import Model
+from simstudy.models.base import Model, Observed
 from simstudy.models.custom import CustomModel
-from simstudy.study.pair import CURVE, Names, Pair, Places, Quantities, Trial, checked
+from simstudy.study.pair import CURVE, Names, OwnStream, Pair, Places, Quantities, Trial, checked
 from simstudy.theory.theorem import Known
 
 if TYPE_CHECKING:
@@ -97,12 +97,14 @@ class _ParameterTrial(Trial):
         self._taken = {*_COLUMNS, *point}
         self._data_are_shared = pair.study.estimators is not None or not isinstance(pair.model, CustomModel)
 
-    def estimate(self, data: Any, own_stream: Callable[[], Generator]) -> Any:
+    def estimate(self, data: Any, own_stream: OwnStream) -> Any:
         if self._estimator is None:
             return data
+        if isinstance(data, Observed) and data.y is None:
+            data = data.x
         if self._data_are_shared:
             data = copy.deepcopy(data)  # it may write to them
-        if self._estimator.random:
+        if own_stream and self._estimator.random:
             return self._estimator(data, rng=own_stream())  # type: ignore[call-arg]
         return self._estimator(data)
 

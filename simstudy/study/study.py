@@ -17,15 +17,14 @@ from simstudy.execution import Placement
 from simstudy.ladder import Ladder, Point
 from simstudy.measures.losses import Given
 from simstudy.models.base import Model
+from simstudy.study.pair import REPLICATIONS, Pair
 from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import Claim
 from simstudy.theory.theorem import Theorem
 
 if TYPE_CHECKING:
     from simstudy.result import Result
-    from simstudy.study.pair import Pair
 
-REPLICATIONS = 200
 _BUDGET = 10_000
 _PATH_WORK = 2**20  # observations in the largest sample that sizes.max=auto draws by paths
 
@@ -143,7 +142,7 @@ class Study:
         return {pair.names: pair.claim for pair in self.pairs}
 
     @cached_property
-    def pairs(self) -> tuple["Pair", ...]:
+    def pairs(self) -> tuple[Pair, ...]:
         """Every model with every estimator, in the order given."""
         from simstudy.study.pairing import pairs_of
 
@@ -166,7 +165,7 @@ class Study:
         if not (isinstance(sizes, Sizes) and sizes.open_ended):
             return None
         most = int(self.replications) if isinstance(self.replications, Integral) else None
-        ladders = [pair.far_ladder(sizes.min, most) for pair in self.pairs]
+        ladders = [pair.far_ladder(sizes, most) for pair in self.pairs]
         if not all(ladders):
             return None
         return min(filter(None, ladders), key=max)
@@ -179,11 +178,8 @@ class Study:
             return self.given_ladder
         if self._far_counts:
             return Ladder.of(list(self._far_counts))
-        affordable = [
-            n
-            for n in sizes.up_to(_PATH_WORK)
-            if all(pair.model.observations(n) <= _PATH_WORK for pair in self.pairs)
-        ]
+        most = round(_PATH_WORK * sizes.work)
+        affordable = [n for n in sizes.up_to(most) if all(pair.model.observations(n) <= most for pair in self.pairs)]
         return Ladder.of(affordable or [sizes.min])
 
     @cached_property

@@ -8,13 +8,12 @@ from simstudy.models.base import CurveModel
 from simstudy.models.symbols import KINDS, QUANTITIES, AtLeast, Symbols
 from simstudy.theory.theorem import Known
 
-_FALSE_UNLESS_DECLARED = (*KINDS, "whitened", "sup_loss", "squared_loss", "rho_loss")
-_UNKNOWN_UNLESS_DECLARED = (*QUANTITIES, "p", "order", "kernel_order", "kernel_compact", "kernel_continuous")
+_FALSE_UNLESS_DECLARED = (*KINDS, "sup_loss", "squared_loss", "rho_loss")
 
 
 def known(model: CurveModel, estimator: CurveEstimator, loss: Given) -> Known:
     """Each part declares its own symbols. Only the smoothness s and the bias's order r need several parts."""
-    values: Symbols = dict.fromkeys(_FALSE_UNLESS_DECLARED, False) | dict.fromkeys(_UNKNOWN_UNLESS_DECLARED)
+    values: Symbols = dict.fromkeys(_FALSE_UNLESS_DECLARED, False) | dict.fromkeys(QUANTITIES)
     values |= model.symbols() | estimator.symbols() | loss.symbols()
 
     low, high = loss.region(model) if isinstance(loss, Loss) else model.region
@@ -23,12 +22,11 @@ def known(model: CurveModel, estimator: CurveEstimator, loss: Given) -> Known:
         smoothness = min(kinks.values(), default=math.inf)
 
     order = values.pop("order")
-    degree = values["p"]
     at_boundary = model.bounded and (low <= model.region[0] or high >= model.region[1])
-    if order is not None and degree is not None and at_boundary:
-        order = min(order, degree + 1)  # a one-sided window cancels no odd moments
+    if order is not None and at_boundary:
+        order = estimator.boundary_order
     if order is not None:
         order = min(order, smoothness or math.inf)
 
-    values |= {"d": model.dimension, "j": estimator.target, "s": smoothness, "r": order}
+    values |= {"d": model.dimension, "s": smoothness, "r": order}
     return Known(values, [name for name, value in values.items() if isinstance(value, AtLeast)])

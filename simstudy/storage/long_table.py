@@ -1,0 +1,104 @@
+"""The long table: rows by model, estimator, point and replication, with any columns; and its Parquet file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from simstudy import files
+from simstudy.arrays import Array
+from simstudy.errors import InputError, shorten
+
+Table = dict[str, Array]
+Names = tuple[str, str]  # a model's and an estimator's
+Tables = dict[Names, Table]
+
+NAMELESS = ("", "")  # of a table that has no columns for them
+_NAME_COLUMNS = ("model", "estimator")
+
+
+def size(table: Mapping[str, Array]) -> int:
+    return len(next(iter(table.values()), ()))
+
+
+def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def stacked(tables: Sequence[Mapping[str, Array]]) -> Table:
+    """The tables' rows, one below the other. A column that one of them lacks is NaN or None there."""
+    kinds = {name: column.dtype for table in tables for name, column in table.items()}
+    whole = {}
+    for name, kind in kinds.items():
+        blank = None if kind.kind == "O" else np.nan
+        whole[name] = np.concatenate([table[name] if name in table else np.full(size(table), blank) for table in tables])
+    return whole
+
+
+def _starts(columns: Sequence[Array]) -> Array:
+    """The rows at which any of the columns changes, beginning with the first."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
+
+
+def runs(table: Mapping[str, Array], by: Sequence[str]) -> Iterator[tuple[tuple, slice]]:
+    """Each stretch of rows that agree in the columns `by`, with its values there."""
+    if not size(table):
+        return
+    starts = _starts([table[name] for name in by])
+    values = zip(*(table[name][starts].tolist() for name in by))
+    yield from zip(values, map(slice, starts, [*starts[1:], None]))
+
+
+def merged(tables: Sequence[Table], indices: Sequence[str]) -> Table:
+    """One table, ordered by point and replication, with each replication once."""
+    whole = stacked(tables)
+    keys = [whole[name] for name in (*indices, "replication")]
+    order = np.lexsort(keys[::-1])
+    return take(whole, order[_starts([key[order] for key in keys])])
+
+
+def joined(tables: Mapping[Names, Table]) -> Table:
+    """The tables of several pairs as one, which names them in the columns model and estimator."""
+    named = [
+        {column: np.full(size(table), name, object) for column, name in zip(_NAME_COLUMNS, names)} | table
+        for names, table in tables.items()
+    ]
+    return stacked(named)
+
+
+def write(path: Path, tables: Mapping[Names, Table]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def column(values: Array) -> pa.Array:
+        if values.dtype != object:  # through its buffer, which spares the import of pandas
+            buffer = pa.py_buffer(np.ascontiguousarray(values))
+            return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+        array = pa.array(values.tolist())
+        return array.cast(pa.string()) if pa.types.is_null(array.type) else array
+
+    whole = joined(tables)
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_arrays([column(values) for values in whole.values()], list(whole)), sink)
+    files.write(path, sink.getvalue().to_pybytes())
+
+
+def read(path: Path) -> Tables:
+    """What `write` wrote. A table of format 1 has no names, and comes under NAMELESS."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        stored = pq.ParquetFile(path).read()
+        whole = {name: stored[name].to_numpy() for name in stored.column_names}
+    except (pa.ArrowException, OSError) as error:
+        advice = "Move it away, and resume recomputes what it held."
+        raise InputError(f"{path} is damaged ({shorten(error, 100)}). {advice}") from None
+    if "model" not in whole:
+        return {NAMELESS: whole}
+    columns = {name: values for name, values in whole.items() if name not in _NAME_COLUMNS}
+    return {names: take(columns, rows) for names, rows in runs(whole, _NAME_COLUMNS)}

@@ -1,0 +1,95 @@
+"""How much memory a study needs. Where that could matter, it is measured on two small samples."""
+
+import os
+import tracemalloc
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.errors import require
+from simstudy.execution import machine, replicate
+from simstudy.ladder import Point, show
+from simstudy.models.base import length
+from simstudy.study.pair import Pair
+from simstudy.study.replication import Replications, Unit
+from simstudy.study.study import Study
+
+# Bytes for each observation.
+_LEAST = 8
+_USUAL = 64
+_MOST = 600
+
+_PER_ROW = 200  # bytes, at the peak of merging and judging the table
+_PILOT_SIZES = (2**16, 2**17)
+
+
+class Memory(NamedTuple):
+    """The bytes that all replications share, and the bytes that each needs while it runs."""
+
+    shared: int
+    each: int
+
+
+def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
+    """For these replications. A user's model counts for nothing, as its size says nothing of its data."""
+    shared = _PER_ROW * len(study.pairs) * sum(counts.values())
+    each = 0
+    for pair in study.pairs:
+        sizes = {point: pair.observations(point) or 0 for point in counts}
+        largest = max(sizes, key=sizes.__getitem__)
+        kept, peak = _per_observation(pair, largest, sizes[largest])
+        shared += round(kept * sum(sizes.values()))
+        each = max(each, round(peak * sizes[largest]))
+    return Memory(shared, each)
+
+
+def require_room(study: Study, counts: Mapping[Point, int]) -> Memory:
+    """Refuse a study that even one worker could not hold here."""
+    if study.scheduler:
+        return Memory(0, 0)
+    memory = memory_of(study, counts)
+    needed = sum(memory)
+    room = machine.available_memory()
+    key, amount = "sizes.max", max(max(counts).values())
+    if memory.each < _PER_ROW * sum(counts.values()):
+        key, amount = "replications", max(counts.values())
+    problem = f"needs about {needed / 1e9:,.1f} GB of memory, and {room / 1e9:,.1f} GB is available."
+    require(needed <= room, key, f"= {show(amount)} {problem}")
+    return memory
+
+
+def _per_observation(pair: Pair, point: Point, observations: int) -> tuple[float, float]:
+    """The bytes that are kept between replications, and those at the peak of one."""
+    room = machine.available_memory() if observations > max(_PILOT_SIZES) else np.inf
+    surely_fits = _MOST * observations * (os.cpu_count() or 1) < room
+    surely_not = _LEAST * observations > room
+    if surely_fits or surely_not or pair.runs_user_code or length(point) <= max(_PILOT_SIZES):
+        return _USUAL / 4, _USUAL
+
+    pilots = [_with_length(point, n) for n in _PILOT_SIZES]
+    _traced(pair, pilots[0])  # this one pays for compiling and imports
+    small, large = (_traced(pair, pilot) for pilot in pilots)
+    more = (pair.observations(pilots[1]) or 0) - (pair.observations(pilots[0]) or 0)
+    kept, peak = np.maximum(large - small, 0) / more
+    return kept, max(peak - kept, _LEAST)
+
+
+def _with_length(point: Point, n: int) -> Point:
+    indices = tuple((name, n if value == length(point) else value) for name, value in point.indices)
+    return Point(indices, point.axes)
+
+
+def _traced(pair: Pair, point: Point) -> np.ndarray:
+    """The bytes that one replication leaves allocated, and its peak."""
+    was_tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    try:
+        work = Replications(pair.study)
+        tracemalloc.reset_peak()
+        before = tracemalloc.get_traced_memory()[0]
+        replicate(work, Unit(pair.names.model, (point,), (pair.names.estimator,)), np.zeros(1, int))
+        return np.array(tracemalloc.get_traced_memory()) - before
+    finally:
+        if not was_tracing:
+            tracemalloc.stop()
