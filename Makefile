@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check bench error-rates clean
+.PHONY: run test lint reproduce check conf bench error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -13,6 +13,9 @@ reproduce check: $(VENV)/.base
 
 test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
+
+conf: $(VENV)/.base
+	$(BIN)/python -m simstudy.config.defaults
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

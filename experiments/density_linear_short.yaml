@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_linear_long
 claim: "(3.12): a short-memory linear process has the usual rate"

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_linear_long
 claim: "(3.8) with exponential innovations"

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_minimal_short
 claim: "Proposition 3.1 is attained by the sticky chain, v = 1/2"

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_mixing_long
 claim: "Theorem 3.2 is not sharp for 1 < v < 1 + 1/q_F"

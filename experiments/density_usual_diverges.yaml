@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_minimal_short
   - override /bandwidth: power

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - density_mixing_long
 claim: "Figure 1, r = 5: the variance at the corollary's bandwidth, on the sticky chain with v = 0.5"

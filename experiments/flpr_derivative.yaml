@@ -1,7 +1,8 @@
+# @package _global_
 defaults:
-  - flpr_ar1
-  - override /bandwidth: optimal
+  - lpr_degree2_derivative1
+  - override /estimator: flpr
 claim: "Corollary 2: FLPR's first derivative, at degree 2"
-estimator: {degree: 2, derivative: 1}
 sizes: {max: 2**18}
+replications: 200
 expect: holds  # 2/7, as for LPR

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - flpr_ar1
   - override /reference: glpr

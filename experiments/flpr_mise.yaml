@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_mise
   - override /estimator: flpr

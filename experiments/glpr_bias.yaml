@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - glpr_ar1
 claim: "Proposition 5: GLPR's bias bound is attained"

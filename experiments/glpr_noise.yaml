@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - glpr_ar1
 claim: "Proposition 6: GLPR's noise bound is attained"

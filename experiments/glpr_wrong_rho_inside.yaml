@@ -1,6 +1,8 @@
+# @package _global_
 defaults:
   - glpr_ar1
   - override /reference: glpr
+  - override /theory: custom
 claim: "A fixed wrong rho also satisfies Theorem 3, with the exponent 6/5 inside"
 estimator: {rho: 0.3}
 loss: {interval: [0.25, 0.75]}

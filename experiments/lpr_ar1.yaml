@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - override /model: fixed_design
   - override /noise: ar1
@@ -6,7 +7,6 @@ defaults:
   - override /loss: sup
 claim: "Theorem 1, Corollary 1: local linear regression under AR(1) errors has the sup-norm rate (log n/n)^(2/5)"
 model: {function: sin(2*pi*x)}
-noise: {rho: 0.6}
 bandwidth: {scale: 0.5, exponent: 1/5, log: true}
 loss: {interval: [0, 1]}
 sizes: {min: 2**10, max: 2**20}

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_bias_even_boundary
 claim: "Proposition 2: for even p - j the bias is one order faster inside"

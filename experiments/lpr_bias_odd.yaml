@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_ar1
 claim: "Proposition 2: the bias bound is attained when p - j is odd"

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_ar1
   - override /noise: fgn

@@ -1,5 +1,7 @@
+# @package _global_
 defaults:
   - lpr_ar1
+  - override /theory: custom
 claim: "Control: a mistuned bandwidth misses the optimal rate"
 bandwidth: {exponent: 1/2}
 theory: {bound: (log(n)/n)^(2/5)}

@@ -1,6 +1,6 @@
+# @package _global_
 defaults:
-  - lpr_ar1
-  - override /bandwidth: optimal
+  - lpr_degree0_derivative0
 claim: "Corollary 1: degree 2, derivative 0"
 estimator: {degree: 2, derivative: 0}
 bandwidth: {scale: 0.5}

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_ar1
 claim: "Theorem 1 on a design that is not uniform"

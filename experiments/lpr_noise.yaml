@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - lpr_ar1
 claim: "Proposition 3: the noise bound is attained"

@@ -1,7 +1,9 @@
+# @package _global_
 defaults:
   - override /model: panel
   - override /process: frozen
   - override /bandwidth: power
+  - override /theory: custom
 claim: "Control, Remark 5.1: five individuals whose design is fixed in time reach a plateau"
 model: {individuals: 5}
 estimator: {kernel: gaussian}

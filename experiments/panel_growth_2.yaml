@@ -1,9 +1,11 @@
+# @package _global_
 defaults:
   - override /model: panel
   - override /process: iid
   - override /noise: fgn
   - override /common_noise: fgn
   - override /bandwidth: power
+  - override /theory: custom
 claim: "Beyond Corollaries 5.3 and 5.4: with N = T^0.2 the exponent is min(4/5, u, v + kappa)"
 model: {individuals: 2*T^0.2, noise_share: 0.2}
 noise: {hurst: 0.9}

@@ -1,9 +1,9 @@
+# @package _global_
 defaults:
   - override /model: panel
   - override /process: iid
   - override /noise: fgn
   - override /common_noise: fgn
-  - override /bandwidth: power
   - override /bandwidth: optimal
 claim: "Corollary 5.3: one individual, where the own dependence is the stronger, u = 0.9 and v = 0.2"
 model: {function: "0", individuals: 1}

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - override /model: panel
   - override /process: sticky

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - regression_long_errors
   - override /bandwidth: optimal

@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - regression_joint_control
 claim: "Control: a sticky design in two dimensions misses the rate for independent data"

@@ -1,7 +1,12 @@
+# @package _global_
 defaults:
-  - regression_long_design
+  - override /model: regression
+  - override /bandwidth: power
+  - override /process: fgn
   - override /loss: mise
+  - override /theory: custom
 claim: "Beyond Theorem 4.1: a long-memory design keeps the rate for independent data"
+process: {hurst: 0.7}
 loss: {quantile: 0.5}
 theory: {bound: b^4 + 1/(T*b)}
 sizes: {min: 2**9, max: 2**17}

@@ -1,5 +1,7 @@
+# @package _global_
 defaults:
   - regression_long_errors
+  - override /theory: custom
 claim: "Beyond Theorem 4.1: long-memory errors cost T^-u, with no factor 1/b"
 loss: {quantile: null}
 theory: {bound: b^4 + 1/(T*b) + T^-u}

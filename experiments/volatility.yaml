@@ -1,3 +1,4 @@
+# @package _global_
 defaults:
   - override /model: volatility
   - override /bandwidth: power

@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.cross_validation.CrossValidation
-block: null  # log n
+# Written by `make conf` from simstudy.estimators.cross_validation.CrossValidation.
+name: cv
+_target_: simstudy.CrossValidation
+block: null

@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.bandwidth.Formula
+# Written by `make conf` from simstudy.estimators.bandwidth.Formula.
+name: formula
+_target_: simstudy.Formula
 formula: n^(-1/5)

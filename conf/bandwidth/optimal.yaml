@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.bandwidth.Optimal
-scale: 1
+# Written by `make conf` from simstudy.estimators.bandwidth.Optimal.
+name: optimal
+_target_: simstudy.Optimal
+scale: 1.0

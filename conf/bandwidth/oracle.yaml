@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.bandwidth.Oracle
+# Written by `make conf` from simstudy.estimators.bandwidth.Oracle.
+name: oracle
+_target_: simstudy.Oracle
 replications: 200

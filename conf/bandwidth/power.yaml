@@ -1,4 +1,6 @@
-_target_: simstudy.estimators.bandwidth.Power
-scale: 1
-exponent: 1/5
-log: false  # true gives scale (log n / n)^exponent
+# Written by `make conf` from simstudy.estimators.bandwidth.Power.
+name: power
+_target_: simstudy.Power
+scale: 1.0
+exponent: 0.2
+log: false

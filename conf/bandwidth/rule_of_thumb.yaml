@@ -1,1 +1,3 @@
-_target_: simstudy.estimators.bandwidth.RuleOfThumb
+# Written by `make conf` from simstudy.estimators.bandwidth.RuleOfThumb.
+name: rule_of_thumb
+_target_: simstudy.RuleOfThumb

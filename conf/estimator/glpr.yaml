@@ -1,5 +1,7 @@
-_target_: simstudy.estimators.lpr.GLPR
+# Written by `make conf` from simstudy.estimators.lpr.GLPR.
+name: glpr
+_target_: simstudy.GLPR
+kernel: epanechnikov
 degree: 1
 derivative: 0
-kernel: epanechnikov
-rho: null  # the errors' own lag-one autocorrelation
+rho: null

@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.kde.KDE
+# Written by `make conf` from simstudy.estimators.kde.KDE.
+name: kde
+_target_: simstudy.KDE
 kernel: epanechnikov

@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.nadaraya_watson.NadarayaWatson
+# Written by `make conf` from simstudy.estimators.nadaraya_watson.NadarayaWatson.
+name: nadaraya_watson
+_target_: simstudy.NadarayaWatson
 kernel: epanechnikov

@@ -1,2 +1,4 @@
-_target_: simstudy.estimators.panel_mean.PanelMean
+# Written by `make conf` from simstudy.estimators.panel_mean.PanelMean.
+name: panel_mean
+_target_: simstudy.PanelMean
 kernel: epanechnikov

@@ -1,4 +1,6 @@
+# Written by `make conf` from simstudy.measures.losses.CustomLoss.
+name: custom
 _target_: null
 params: {}
-interval: null  # [0, 1] on a fixed design, otherwise [-1, 1]
 quantile: null
+interval: null

@@ -1,2 +1,4 @@
-_target_: simstudy.measures.losses.Given
+# Written by `make conf` from simstudy.measures.losses.Given.
+name: given
+_target_: simstudy.Given
 quantile: null

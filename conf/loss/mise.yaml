@@ -1,4 +1,6 @@
-_target_: simstudy.measures.losses.MISE
-interval: null  # [0, 1] on a fixed design, otherwise [-1, 1]
+# Written by `make conf` from simstudy.measures.losses.MISE.
+name: mise
+_target_: simstudy.MISE
 quantile: null
 part: null
+interval: null

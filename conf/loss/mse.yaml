@@ -1,4 +1,6 @@
-_target_: simstudy.measures.losses.MSE
-at: null  # 0.25 on a fixed design, otherwise 0
+# Written by `make conf` from simstudy.measures.losses.MSE.
+name: mse
+_target_: simstudy.MSE
 quantile: null
 part: null
+at: null

@@ -1,2 +1,4 @@
-_target_: simstudy.measures.losses.Rho
+# Written by `make conf` from simstudy.measures.losses.Rho.
+name: rho
+_target_: simstudy.Rho
 quantile: null

@@ -1,4 +1,6 @@
-_target_: simstudy.measures.losses.Sup
-interval: null  # [0, 1] on a fixed design, otherwise [-1, 1]
+# Written by `make conf` from simstudy.measures.losses.Sup.
+name: sup
+_target_: simstudy.Sup
 quantile: null
 part: null
+interval: null

@@ -1,5 +1,7 @@
-_target_: simstudy.processes.arma.AR1
-rho: 0.6
-sd: 1
+# Written by `make conf` from simstudy.processes.arma.AR1.
+name: ar1
+_target_: simstudy.AR1
+sd: 1.0
 innovation: normal
-df: 5
+df: null
+rho: 0.6

@@ -1,5 +1,8 @@
+# Written by `make conf` from simstudy.processes.custom.CustomProcess.
+name: custom
 _target_: null
 params: {}
+sd: 1.0
 mixing_size: null
 strong_mixing: null
 covariance_size: null

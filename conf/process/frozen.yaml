@@ -1,2 +1,4 @@
-_target_: simstudy.processes.frozen.Frozen
-sd: 1
+# Written by `make conf` from simstudy.processes.frozen.Frozen.
+name: frozen
+_target_: simstudy.Frozen
+sd: 1.0

@@ -1,4 +1,6 @@
-_target_: simstudy.processes.arma.IID
-sd: 1
+# Written by `make conf` from simstudy.processes.arma.IID.
+name: iid
+_target_: simstudy.IID
+sd: 1.0
 innovation: normal
-df: 5
+df: null

@@ -1,5 +1,7 @@
-_target_: simstudy.processes.ma_inf.MAInfinity
-theta: 1.5
-sd: 1
+# Written by `make conf` from simstudy.processes.ma_inf.MAInfinity.
+name: ma_inf
+_target_: simstudy.MAInfinity
+sd: 1.0
 innovation: normal
-df: 5
+df: null
+theta: 1.5

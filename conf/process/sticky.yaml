@@ -1,5 +1,7 @@
-_target_: simstudy.processes.sticky.Sticky
+# Written by `make conf` from simstudy.processes.sticky.Sticky.
+name: sticky
+_target_: simstudy.Sticky
+sd: 1.0
 size: 1.5
-q: 0
+q: 0.0
 shape: normal
-sd: 1

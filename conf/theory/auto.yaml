@@ -1,4 +1,5 @@
 # The first of these whose `when` holds, and whose parameters the study determines.
+name: auto
 candidates:
   - rho_estimate
   - local_polynomial

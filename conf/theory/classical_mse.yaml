@@ -1,3 +1,4 @@
+name: classical_mse
 title: The classical squared error of kernel estimators under weak dependence
 bound: h^(2*(r - j)) + 1/(n * h^(d + 2*j))
 mode: in mean

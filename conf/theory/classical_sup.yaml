@@ -1,3 +1,4 @@
+name: classical_sup
 title: The classical uniform rate of kernel estimators under weak dependence
 bound: h^(r - j) + sqrt(log(n) / (n * h^(d + 2*j)))
 mode: almost surely

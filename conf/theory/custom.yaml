@@ -1,3 +1,4 @@
+name: custom
 title: The stated bound
 bound: null
 mode: in mean

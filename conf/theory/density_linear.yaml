@@ -1,3 +1,4 @@
+name: density_linear
 title: Johannes and Subba Rao, (3.8) and (3.12) for linear processes
 bound: b^(2*r) + 1/(T * b^d) + T^-min(u, 1)
 mode: in mean

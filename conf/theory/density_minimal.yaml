@@ -1,3 +1,4 @@
+name: density_minimal
 title: Johannes and Subba Rao, Proposition 3.1
 bound: b^(2*r) + T^-min(v, 1) * b^-(d * (1 + 1/max(v, 1)))
 mode: in mean

@@ -1,3 +1,4 @@
+name: density_mixing
 title: Johannes and Subba Rao, Theorem 3.2 and (4.4)
 bound: b^(2*r) + 1/(T * b^d) + T^-min(v, 1) * b^-(d * e)
 mode: in mean

@@ -1,3 +1,4 @@
+name: fixed_design_mse
 title: Johannes and Subba Rao, the fixed-design bound after Corollary 4.2
 bound: b^(2*(r - j)) + T^-min(u, 1) * b^-(1 + 2*j)
 mode: in mean

@@ -1,3 +1,4 @@
+name: local_polynomial
 title: Uniform strong consistency of local polynomial regression, Corollaries 1 and 2
 bound: h^(r - j) + sqrt(log(n) / (n * h^(1 + 2*j)))
 mode: almost surely

@@ -1,3 +1,4 @@
+name: panel
 title: Johannes and Subba Rao, Theorem 5.1
 bound: b^(2*r) + 1/(T * b^d) + T^-a_u * b^-(d * e_u) + T^-a_v * b^-(d * e_v) / N
 mode: in probability

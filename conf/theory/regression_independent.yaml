@@ -1,3 +1,4 @@
+name: regression_independent
 title: Johannes and Subba Rao, Theorem 4.1
 bound: b^(2*r) + b^-d * T^-min(u, 1) + T^-a * b^-(d * e)
 mode: in probability

@@ -1,3 +1,4 @@
+name: regression_joint
 title: Johannes and Subba Rao, Theorem 4.3
 bound: b^(2*r) + 1/(T * b^d) + T^-a * b^-(d * e)
 mode: in probability

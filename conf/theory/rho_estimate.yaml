@@ -1,3 +1,4 @@
+name: rho_estimate
 title: The lag-one autocorrelation of the residuals
 bound: n^(-1/2) + 1/(n*h) + h^(2*r)
 mode: in mean

@@ -1,3 +1,4 @@
+name: volatility
 title: Johannes and Subba Rao, Remark 4.2, with its term 1/(T b^d) restored
 bound: b^(2*r) + 1/(T * b^d) + T^-a * b^-(d * e)
 mode: in probability

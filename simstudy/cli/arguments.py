@@ -5,9 +5,10 @@ the command that was asked for is imported.
 """
 
 import argparse
+import os
 import re
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import simstudy
 from simstudy.errors import InputError, require, require_option, suggest
@@ -26,6 +27,21 @@ COMMANDS = {
     "list": "list the shipped studies and options",
 }
 _EXITS = "Exit codes: 0 as expected, 1 contradicted, 2 bad input, 3 inconclusive, 4 failed, 130 interrupted."
+_OTHER_HYDRA_FLAGS = {
+    ("--config-path", "-cp"): "Use --config-dir.",
+    ("--info", "-i"): "`simstudy list` shows the options, and `run --cfg job` a study's config.",
+    ("--hydra-help",): "Use --help.",
+    ("--run", "-r"): "A single run is the default.",
+    ("--shell-completion", "-sc"): "",
+    ("--experimental-rerun",): "Run the stored config.yaml, or use `simstudy resume`.",
+}
+
+
+class _Refused(argparse.Action):
+    """A flag of Hydra's that has no meaning here. `const` says what to do instead."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> NoReturn:
+        raise InputError(f"Hydra's {self.option_strings[0]} is not supported. {self.const}")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -51,6 +67,11 @@ def add_study(parser: argparse.ArgumentParser) -> None:
     """Declare a study and its overrides."""
     about = "a shipped study's name or a YAML file, then keys to change, such as noise.rho=0.9"
     add_words(parser, "STUDY KEY=VALUE", about)
+    about = "a folder of your own studies and options, laid out as for Hydra"
+    parser.add_argument("--config-dir", "-cd", metavar="DIR", action="append", default=[], help=about)
+    parser.add_argument("--config-name", "-cn", metavar="STUDY", help="the study, as Hydra names it")
+    for flags, hint in _OTHER_HYDRA_FLAGS.items():
+        parser.add_argument(*flags, nargs="?", action=_Refused, const=hint, help=argparse.SUPPRESS)
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +109,22 @@ def parse(words: list[str]) -> argparse.Namespace:
     if "--truth" in rest[:-1]:  # argparse would take a value such as -1/3 for an option
         at = rest.index("--truth")
         rest[at : at + 2] = [f"--truth={rest[at + 1]}"]
-    return _parser_of(command).parse_intermixed_args(rest)
+    arguments = _parser_of(command).parse_intermixed_args(rest)
+    if "config_dir" in arguments:
+        arguments.words = [*_hydra_words(arguments), *arguments.words]
+    return arguments
+
+
+def _hydra_words(arguments: argparse.Namespace) -> list[str]:
+    """The words for which Hydra's flags stand, so that a stored command holds them too."""
+    from simstudy.config.text import typed
+
+    words = []
+    if arguments.config_name:
+        words.append(arguments.config_name)
+    if arguments.config_dir:
+        words.append(typed("hydra.searchpath", [os.path.abspath(folder) for folder in arguments.config_dir]))
+    return words
 
 
 def target(words: list[str], required: str = "") -> tuple[str | None, list[str]]:
@@ -98,13 +134,11 @@ def target(words: list[str], required: str = "") -> tuple[str | None, list[str]]
         words: The positional arguments.
         required: What to call that word, if it must be given. It is then the first, whatever it holds.
     """
-    named = [word for word in words if not _is_override(word) or (required and word == words[0])]
+    from simstudy.config.text import is_override
+
+    named = [word for word in words if not is_override(word) or (required and word == words[0])]
     overrides = [word for word in words if word not in named]
     if len(named) > 1:
         raise InputError(f"{named[-1]!r} is not of the form KEY=VALUE.")
     require(named or not required, required, "is missing.")
     return next(iter(named), None), overrides
-
-
-def _is_override(word: str) -> bool:
-    return bool(re.match(r"[+~]*[\w.]+(/launcher)?\s*=", word))

@@ -3,10 +3,13 @@
 import shutil
 import textwrap
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 
 from simstudy.cli.output import Output
 from simstudy.config import groups
-from simstudy.config.text import load_file
+from simstudy.config.yaml_files import load_file
+
+_NARROWEST_TEXT = 30
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -15,21 +18,20 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     studies = {name: load_file(groups.EXPERIMENTS / f"{name}.yaml").get("claim") or "" for name in groups.experiments()}
-    options = {part: groups.options(group) for part, group in groups.GROUPS.items()}
+    options = {part: groups.options(part) for part in groups.GROUPS}
 
     def show() -> None:
-        width, columns = max(map(len, studies)) + 2, shutil.get_terminal_size((200, 0)).columns
-        for title, entries in (
-            ("Studies", studies),
-            ("\nOptions", {part: ", ".join(names) for part, names in options.items()}),
-        ):
-            print(title)
-            for name, text in entries.items():
-                print(
-                    textwrap.fill(
-                        f"  {name:{width}}{text}", max(columns, width + 30), subsequent_indent=" " * (width + 2)
-                    )
-                )
+        indent = max(map(len, studies)) + 4
+        _section("Studies", studies, indent)
+        print()
+        _section("Options", {part: ", ".join(names) for part, names in options.items()}, indent)
 
     output.set({"studies": studies, "options": options}, show)
     return 0
+
+
+def _section(title: str, entries: Mapping[str, str], indent: int) -> None:
+    width = max(shutil.get_terminal_size((200, 0)).columns, indent + _NARROWEST_TEXT)
+    print(title)
+    for name, text in entries.items():
+        print(textwrap.fill(f"  {name}".ljust(indent) + text, width, subsequent_indent=" " * indent))

@@ -1,33 +1,103 @@
 """simstudy run"""
 
+import re
 from argparse import ArgumentParser, Namespace
+from datetime import datetime
+from typing import Any
 
+from simstudy import config
 from simstudy.cli.arguments import add_out, add_study, target
 from simstudy.cli.output import Output
-from simstudy.cli.showing import announce_compilation, conclude
-from simstudy.config import text
-from simstudy.errors import require
-from simstudy.jobs import jobs, sweep
-from simstudy.jobs.plan import Plan
-from simstudy.report.terminal import Meter
-from simstudy.storage import folders
+from simstudy.config import references, text, yaml_files
+from simstudy.errors import InputError, require, require_option
+
+_RUN_FOLDER = "hydra.run.dir"
+_SWEEP_FOLDER = "hydra.sweep.dir"
 
 
 def declare(parser: ArgumentParser) -> None:
     add_study(parser)
     add_out(parser)
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values that are separated by commas")
+    parser.add_argument("--cfg", "-c", metavar="job", help="print the study's config, with every key, and run nothing")
+    parser.add_argument("--package", "-p", metavar="KEY", help="with --cfg: print only this key, such as noise")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: resolve references, as is always done")
 
 
 def execute(arguments: Namespace, output: Output) -> int:
     study, words = target(arguments.words)
-    announce_compilation()
+    launcher = [word for word in words if re.match(r"\+*hydra[./]launcher\b", word)]
+    values = text.arguments([word for word in words if word not in launcher], sweep=arguments.multirun)
+    require(arguments.multirun or not launcher, "A Hydra launcher", "runs sweeps only. Add -m.")
+    out = _take_folder(values, arguments)
+
+    if arguments.cfg is not None:
+        return _show_config(study, values, arguments, output)
+    require(not (arguments.package or arguments.resolve), "--package and --resolve", "belong to --cfg job.")
     if arguments.multirun:
-        output.resumable = folder = folders.begin(
-            arguments.out, sweep.plan(study, text.arguments(words, sweep=True), output.command)
-        )
-        return conclude(output, jobs.start_collection(folder, Meter), folder)
-    require(not any(word.startswith("hydra") for word in words), "A Hydra launcher", "runs sweeps only. Add -m.")
-    plan = Plan.new(study, text.single(words))
-    output.resumable = folder = folders.begin(arguments.out, plan.manifest)
+        return _sweep(study, values, launcher, out, output)
+    return _single(study, {key: each[0] for key, each in values.items()}, out, output)
+
+
+def _take_folder(values: dict[str, list[Any]], arguments: Namespace) -> str | None:
+    """The folder for the results, from --out or from Hydra's key for it, which is taken out of the overrides."""
+    key, other = (_SWEEP_FOLDER, _RUN_FOLDER) if arguments.multirun else (_RUN_FOLDER, _SWEEP_FOLDER)
+    require(other not in values, other, f"has no effect {'with' if arguments.multirun else 'without'} -m. Use {key}.")
+    if key not in values:
+        return arguments.out
+    folders = values.pop(key)
+    require(len(folders) == 1 and folders[0] is not None, key, "must be one folder.")
+    require(arguments.out is None, key, "and --out name the same thing. Give one.")
+    now = datetime.now()
+    folder = re.sub(r"\$\{now:([^}]*)\}", lambda match: now.strftime(match[1]), str(folders[0]))
+    if "${" not in folder:
+        return folder
+    study, _ = target(arguments.words)
+    fixed = {name: each[0] for name, each in values.items() if len(each) == 1}
+    return str(references.resolved({key: folder}, config.storable(config.resolve(study, fixed)))[key])
+
+
+def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Namespace, output: Output) -> int:
+    if arguments.cfg != "job":
+        raise InputError(f"--cfg {arguments.cfg} is not supported. Only --cfg job is: Hydra's own config is not used.")
+    require(all(len(each) == 1 for each in values.values()), "--cfg job", "shows one study, not a sweep.")
+    require(arguments.out is None, "--out", "has no effect with --cfg job, which writes nothing.")
+    shown = config.storable(config.resolve(study, {key: each[0] for key, each in values.items()}))
+    if arguments.package:
+        require_option("--package", arguments.package, shown)
+        shown = {arguments.package: shown[arguments.package]}
+    output.set(shown, lambda: print(yaml_files.dump(shown), end=""))
+    return 0
+
+
+def _single(study: str | None, overrides: dict[str, Any], out: str | None, output: Output) -> int:
+    from simstudy.cli.showing import announce_compilation, conclude
+    from simstudy.jobs import jobs
+    from simstudy.jobs.plan import Plan
+    from simstudy.report.terminal import Meter
+    from simstudy.storage import folders
+
+    announce_compilation()
+    plan = Plan.new(study, overrides)
+    output.resumable = folder = folders.begin(out, plan.manifest)
     return conclude(output, jobs.start(plan, folder, Meter), folder)
+
+
+def _sweep(
+    study: str | None, values: dict[str, list[Any]], launcher: list[str], out: str | None, output: Output
+) -> int:
+    from simstudy.cli.showing import announce_compilation, conclude
+    from simstudy.config.launcher import check
+    from simstudy.jobs import jobs
+    from simstudy.jobs.sweep import Sweep
+    from simstudy.report.terminal import Meter
+    from simstudy.storage import folders
+
+    announce_compilation()
+    if launcher:
+        check(launcher)
+    sweep = Sweep(study, values)
+    members = [plan.manifest for plan in sweep.plans()]
+    manifest = folders.collection("sweep", sweep.label, output.command, members, launcher=launcher)
+    output.resumable = folder = folders.begin(out, manifest)
+    return conclude(output, jobs.start_collection(folder, Meter), folder)

@@ -1,12 +1,15 @@
-"""The Hydra groups under conf/, and their composition."""
+"""What is shipped: the option groups under conf/, and the experiments."""
 
-import copy
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from simstudy.config.text import load_file
+from simstudy.config.yaml_files import load_file
+
+CONF = Path(str(files("simstudy.conf")))
+EXPERIMENTS = Path(str(files("simstudy.experiments")))
 
 # Each part of a study, and the group from which it takes its options.
 GROUPS = {
@@ -21,57 +24,58 @@ GROUPS = {
     "loss": "loss",
     "theory": "theory",
 }
-CONF, EXPERIMENTS = (Path(str(files(f"simstudy.{name}"))) for name in ("conf", "experiments"))
+PROCESSES = tuple(part for part, group in GROUPS.items() if group == "process")
+
+# A study may have several models or estimators, as entries under these keys. An entry holds the parts nested in it.
+PLURALS = {"models": "model", "estimators": "estimator"}
+NESTED = {"model": PROCESSES, "estimator": ("bandwidth",)}
+
+DEFAULT_MODEL = "fixed_design"
+CUSTOM = "custom"  # the option that stands for a user's own function, class or bound
+OBJECT = "<Python object>"  # stands, in stored files, for a function that was passed in directly
 
 
 @cache
-def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+def top_level() -> dict[str, Any]:
+    """The keys that belong to no part, with their defaults."""
+    return {key: value for key, value in load_file(CONF / "config.yaml").items() if key != "defaults"}
 
 
 @cache
-def option(group: str, name: str) -> dict[str, Any]:
+def options(part: str) -> list[str]:
+    """The names of a part's shipped options."""
+    return sorted(path.stem for path in (CONF / GROUPS[part]).glob("*.yaml"))
+
+
+@cache
+def option(part: str, name: str) -> Mapping[str, Any]:
     """One option's file, as it stands."""
-    return load_file(CONF / group / f"{name}.yaml")
+    return load_file(CONF / GROUPS[part] / f"{name}.yaml")
+
+
+def default_option(model: str, part: str) -> str | None:
+    """The option that a model's defaults list names for a part."""
+    choices = {
+        key.rpartition(".")[2]: name for entry in option("model", model)["defaults"] for key, name in entry.items()
+    }
+    return choices.get(part)
+
+
+def owners(part: str, key: str) -> list[str]:
+    """The options of a part that have a key."""
+    return [name for name in options(part) if key in option(part, name)]
+
+
+def option_of(part: str, target: object) -> str | None:
+    """The option whose class a `_target_` names, by its public name or by any path within simstudy."""
+    if isinstance(target, str) and target.startswith("simstudy."):
+        public = f"simstudy.{target.rpartition('.')[2]}"
+        for name in options(part):
+            if option(part, name).get("_target_") == public:
+                return name
+    return None
 
 
 def experiments() -> list[str]:
+    """The names of the shipped studies."""
     return sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
-
-
-def default_choices(model: str) -> dict[str, str | None]:
-    """The parts that a model uses, each with its default option."""
-    entries = [next(iter(entry.items())) for entry in option("model", model)["defaults"]]
-    return {"model": model} | {key.rpartition(".")[2]: name for key, name in entries}
-
-
-@cache
-def loader() -> Any:
-    """Hydra's own loader. Unlike `hydra.initialize`, it leaves a calling Hydra application undisturbed."""
-    from hydra import version
-    from hydra._internal.config_loader_impl import ConfigLoaderImpl
-    from hydra._internal.utils import create_config_search_path
-
-    if version.getbase() is None or not version.base_at_least("1.2"):
-        version.setbase("1.3")
-    return ConfigLoaderImpl(create_config_search_path(f"file://{CONF}"))
-
-
-@cache
-def _composed(choices: tuple[tuple[str, str | None], ...]) -> dict[str, Any]:
-    from hydra.types import RunMode
-    from omegaconf import OmegaConf
-
-    chosen = {part: name for part, name in choices if name}
-    overrides = [
-        f"{part if GROUPS[part] == part else f'{GROUPS[part]}@{part}'}={name}" for part, name in chosen.items()
-    ]
-    composed = loader().load_configuration("config", overrides, RunMode.RUN, from_shell=False)
-    config: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, [key for key in composed if key != "hydra"]))
-    settings = {key: value for key, value in config.items() if key not in chosen}
-    return settings | {part: {"name": name, **config[part]} for part, name in chosen.items()}
-
-
-def compose(choices: dict[str, str | None]) -> dict[str, Any]:
-    """The defaults of the chosen options. Each part records its option as `name`."""
-    return copy.deepcopy(_composed(tuple(choices.items())))

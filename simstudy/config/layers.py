@@ -1,81 +1,142 @@
-"""What each study file, and then the command line, asks for: options of parts, and values of keys."""
+"""A study as a stack of layers: the files that it builds on, its own file, and then its overrides."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import groups
+from simstudy.config import composition, groups
 from simstudy.config.groups import GROUPS
-from simstudy.config.text import load_file
-from simstudy.errors import InputError, quote, require, require_option, shorten, suggest
+from simstudy.config.migration import is_format_1, migrate
+from simstudy.config.yaml_files import PROSE, as_study, load_file
+from simstudy.errors import InputError, quote, require, shorten, suggest
 
-OPEN = ("params", "assumptions")  # mappings whose keys are the user's own
-TEXT = ("label", "claim")  # neither inherited nor interpolated
+_DEEPEST = 20  # studies that build on one another; more can only be a circle
+_LONGEST_NAME = 250  # the file system raises at a longer one
 
 
-@dataclass
+@dataclass(frozen=True)
 class Layer:
-    choices: dict[str, str | None] = field(default_factory=dict)
-    values: dict[str, Any] = field(default_factory=dict)  # by dotted key
-    source: Path | None = None  # the folder in which its own modules are
+    """Keys and values, which outrank those of the layers before.
 
-    def read(self, content: Mapping[str, Any]) -> "Layer":
-        """Take in nested or dotted keys. A function or a bound of one's own makes its part `custom`."""
-        for key, value in content.items():
-            self._add(str(key).lstrip("+"), value)
-        for part, group in GROUPS.items():
-            key, named = "bound" if part == "theory" else "_target_", self.choices.get(part)
-            if (value := self.values.get(f"{part}.{key}")) is not None:
-                shipped = groups.option(group, named).get(key) if named in groups.options(group) else None
-                self.choices[part] = named if isinstance(value, str) and value == shipped else "custom"
-        return self
+    Attributes:
+        content: Its keys, nested or dotted.
+        homes: The folders in which the modules that it names may be.
+    """
 
-    def _add(self, key: str, value: Any) -> None:
-        part, *path = key.split(".")
-        if isinstance(value, Mapping) and part not in TEXT and not set(path[:-1]) & set(OPEN):
-            for inner, each in value.items():
-                self._add(f"{key}.{inner}", each)
-        elif part in GROUPS and path in ([], ["name"]) and (value is None or isinstance(value, str)):
-            self.choices[part] = value
-        elif part in GROUPS and not path:
-            hint = suggest(value, groups.options(GROUPS[part]))
-            require(not isinstance(value, int | float | list), part, f"cannot be {quote(value)}. {hint}")
-            self.values[f"{part}._target_"] = value
-        else:
-            self.values["sizes.values" if key == "sizes" else key] = value
+    content: Mapping[str, Any]
+    homes: tuple[Path, ...] = ()
 
 
-def locate(study: str | Path, beside: Path = Path()) -> Path:
-    """A study's file: a shipped experiment's name, or a path."""
-    if str(study) in groups.experiments():
-        return groups.EXPERIMENTS / f"{study}.yaml"
-    path = beside / Path(study).expanduser()
-    for candidate in (path, Path(f"{path}.yaml")):
-        if len(path.name) < 250 and candidate.is_file():
-            return candidate.resolve()
-    if path.suffix or len(Path(study).parts) > 1:
-        hint = suggest(path.name, [other.name for other in path.parent.glob("*.y*ml")])
+def locate(study: str | Path, beside: Path = Path(), folders: Sequence[Path] = ()) -> Path:
+    """A study's file.
+
+    Args:
+        study: A shipped experiment's name, a path, or the name of a study in one of `folders`.
+        beside: The folder from which a relative path starts.
+        folders: Those of `--config-dir`, which hold studies at the top or under experiment/.
+    """
+    path = Path(study).expanduser()
+    if len(path.name) < _LONGEST_NAME:
+        candidates = [beside / path, beside / f"{path}.yaml"]
+        if str(study) == path.name:
+            candidates.insert(0, groups.EXPERIMENTS / f"{study}.yaml")
+        for folder in folders:
+            candidates += [folder / "experiment" / f"{study}.yaml", folder / f"{study}.yaml"]
+        for candidate in candidates:
+            if candidate.is_file():
+                return candidate if candidate.parent == groups.EXPERIMENTS else candidate.resolve()
+
+    if path.suffix or len(path.parts) > 1:
+        hint = suggest(path.name, [other.name for other in (beside / path).parent.glob("*.y*ml")])
         raise InputError(f"The study file {shorten(study, 200)} does not exist. {hint}")
-    hint = suggest(study, groups.experiments())
-    hint = hint if hint.startswith("Did") else "`simstudy list` shows them."
+    own = [file.stem for folder in folders for file in folder.glob("experiment/*.yaml")]
+    hint = suggest(study, [*groups.experiments(), *own])
+    if not hint.startswith("Did"):
+        hint = "`simstudy list` shows them."
     raise InputError(f"There is no study called {quote(study)}. {hint}")
 
 
-def of_file(path: Path, depth: int = 0) -> Iterator[Layer]:
-    """The layers of the studies that a file builds on, and then its own."""
-    require(depth < 10, str(path), "builds on itself through `defaults`.")
-    content, layer = load_file(path), Layer()
+def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Layer]:
+    """The layers that a file's defaults list names, and its own. A label and a claim are not inherited."""
+    require(depth < _DEEPEST, str(path), "builds on itself through `defaults`.")
+    content = dict(load_file(path))
     entries = content.pop("defaults", None) or []
     require(isinstance(entries, list), f"{path}: defaults", "must be a list, such as `- override /noise: ar1`.")
+    if is_format_1(content):
+        content = as_study(migrate(content))
+    if depth > 0:
+        content = {key: value for key, value in content.items() if key not in PROSE}
+    homes = _homes(path, content.pop("source", None), folders)
+    own = Layer(content, homes)
+
+    # The options that a file chooses never outrank its own keys, wherever `_self_` stands.
+    stack: list[Layer] = []
+    choices: dict[str, Any] = {}
     for entry in entries:
-        for key, name in entry.items() if isinstance(entry, dict) else [("experiment", entry)]:
-            part = key.removeprefix("override").strip().strip("/")
-            if part != "experiment":
-                require_option(f"{path}: a group in defaults", part, GROUPS)
-                layer.choices[part] = name
-            elif name != "_self_":
-                yield from of_file(locate(str(name), path.parent), depth + 1)
-    if path.parent != groups.EXPERIMENTS:
-        layer.source = path.parent / str(content.pop("source", ""))
-    yield layer.read({key: value for key, value in content.items() if not (depth and key in TEXT)})
+        if entry == "_self_":
+            stack.append(own)
+            continue
+        for group, name in _pairs(entry):
+            if part := part_of(group):
+                choices[part] = name
+            elif group == "experiment":
+                stack += of_file(locate(name, path.parent, folders), folders, depth + 1)
+            elif layer := of_group(group, name, folders, f"{path}: defaults"):
+                stack.append(layer)
+    if not any(layer is own for layer in stack):
+        stack.append(own)
+    for layer in stack:
+        if layer is own:
+            yield Layer(choices)
+        yield layer
+
+
+def _pairs(entry: Any) -> list[tuple[str, Any]]:
+    """An entry of a defaults list as (group, option). A bare name is a study to build on."""
+    if not isinstance(entry, dict):
+        entry = {"experiment": entry}
+    pairs = []
+    for key, name in entry.items():
+        group = re.sub(r"^(override\s+)?/?", "", key.strip())
+        if group == "experiment":
+            name = re.sub(r"^/experiment/|@(_global_|_here_)$", "", str(name))
+            require("@" not in name or Path(name).suffix, quote(name), "cannot be put in a package with Hydra's @.")
+        pairs.append((group, name))
+    return pairs
+
+
+def part_of(group: str) -> str | None:
+    """The part that a group stands for, in either spelling: `noise`, or Hydra's `process@noise`."""
+    source, _, package = group.partition("@")
+    part = package.removeprefix("_global_.") or source
+    if part in GROUPS and source in (part, GROUPS[part]):
+        return part
+    return None
+
+
+def is_own_group(group: str, folders: Sequence[Path]) -> bool:
+    """Whether a user keeps options for this group, such as sizes/long.yaml, in a folder of `--config-dir`."""
+    name = group.partition("@")[0]
+    return bool(re.fullmatch(r"[\w/]{1,100}", name)) and any((folder / name).is_dir() for folder in folders)
+
+
+def of_group(group: str, name: Any, folders: Sequence[Path], place: str) -> Layer | None:
+    """An option of a user's own group, as Hydra composes it."""
+    require(not group.startswith("optional "), place, "cannot hold Hydra's `optional`. Name an option that exists.")
+    require(not group.startswith("hydra/"), place, f"cannot choose {group}. Give a launcher on the command line.")
+    require(is_own_group(group, folders), place, f"has no group {quote(group)}. {suggest(group, GROUPS)}")
+    if name is None:
+        return None
+    return Layer(composition.compose(composition.EMPTY, [f"+{group}={name}"], folders).content, (*folders, Path.cwd()))
+
+
+def _homes(path: Path, source: Any, folders: Sequence[Path]) -> tuple[Path, ...]:
+    if source is not None:
+        return (path.parent / str(source),)
+    if path.parent == groups.EXPERIMENTS:
+        return ()
+    if any(path.is_relative_to(folder) for folder in folders):
+        return (path.parent, *folders, Path.cwd())
+    return (path.parent,)

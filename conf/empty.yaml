@@ -1,0 +1,2 @@
+# The primary config under which one option is composed alone.
+{}
