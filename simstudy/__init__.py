@@ -30,7 +30,9 @@ _EXPORTS = {
     "estimators.cross_validation": ["CrossValidation"],
     "measures.losses": ["Given", "Sup", "MISE", "MSE", "Rho"],
     "streams": ["stream"],
-    "api": ["Fit", "Result", "run", "resume", "verify", "assert_rate", "fit_rate"],
+    "api": ["Fit", "Result", "run", "resume", "verify", "assert_rate"],
+    "jobs.fit": ["fit_rate"],
+    "jobs.table": ["table"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)
