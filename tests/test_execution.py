@@ -13,10 +13,12 @@ import time
 import warnings
 from pathlib import Path
 
+import joblib
 import numba
 import numpy as np
 import psutil
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 import simstudy as ss
 from simstudy.execution import Crash, beacon, machine, processes
@@ -27,13 +29,6 @@ DOOMED = ss.stream(0, 200, 13).random()  # the first draw of replication 13 at n
 PLACEMENTS = [{"jobs": 1}, {"backend": "threads", "jobs": 1}, {"backend": "processes", "jobs": 2}]
 
 forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
-
-
-@pytest.fixture(autouse=True)
-def no_pool_of_an_earlier_test():
-    for process in multiprocessing.active_children():
-        process.terminate()
-        process.join()
 
 
 @pytest.fixture
@@ -369,6 +364,15 @@ def test_a_function_may_open_a_pool(placement):
 
 def test_a_function_may_open_a_pool_in_a_worker_that_was_not_forked(no_fork):
     assert losses(pooled, 2, backend="processes", jobs=1) == [loss / 2 for loss in by_hand(uniform, 2)]
+
+
+def test_a_function_may_use_joblib_when_the_caller_has():
+    def error(n, rng):
+        return joblib.Parallel(2)([joblib.delayed(abs)(uniform(n, rng))])[0]
+
+    expected = by_hand(error, 2)
+    assert losses(error, 2, jobs=1) == expected
+    get_reusable_executor().shutdown()
 
 
 # Random state that replications share

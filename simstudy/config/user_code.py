@@ -155,7 +155,7 @@ def _imports(tree: ast.Module, package: tuple[str, ...]) -> Iterator[list[str]]:
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            base = []
+            base: list[str] = []
             if node.level:
                 base += package[: len(package) + 1 - node.level]
             if node.module:

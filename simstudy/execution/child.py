@@ -1,5 +1,6 @@
 """The life of a worker process: it runs the chunks that come down a pipe, and sends back what happens."""
 
+import atexit
 import ctypes
 import dataclasses
 import multiprocessing
@@ -69,6 +70,8 @@ class Warned:
 def serve_forked(pipe: Connection, parent: int, terms: Terms, work: Work, reach: Reach, beacon: Beacon) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # at once, since it shares the parent's file locks
     line = _detach(pipe, parent)
+    atexit._clear()  # these are the parent's, as is the pool that joblib keeps for reuse
+    _drop_joblib_pool()
     _serve(line, terms, Runner(work, reach), beacon, Snapshot(reach.callers))
 
 
@@ -85,7 +88,7 @@ def serve_fresh(pipe: Connection, parent: int, terms: Terms, parcel: Parcel, pat
 
 
 def _serve(line: "_Line", terms: Terms, runner: Runner, beacon: Beacon, snapshot: Snapshot) -> None:
-    threadpool_limits(1)  # replications are the unit of parallel work, and a forked OpenMP has lost its threads
+    _use_one_thread()
     if terms.timeout:
         _show_compilation(beacon)
     while line.pipe.poll(terms.patience):
@@ -93,11 +96,33 @@ def _serve(line: "_Line", terms: Terms, runner: Runner, beacon: Beacon, snapshot
             chunk = line.pipe.recv()
         except EOFError:
             return
+        if chunk is None:
+            break
         try:
             outcome = runner.run(chunk, beacon)
             line.send(dataclasses.replace(outcome, readings=modules.readings(), side_effects=snapshot.is_outdated()))
         except BaseException as error:
             line.send(_portable(error))
+    if pool := _drop_joblib_pool():
+        pool.shutdown()
+    atexit._run_exitfuncs()  # which multiprocessing would skip
+
+
+def _drop_joblib_pool() -> Any:
+    """Make joblib forget the pool that a call of `Parallel` left running, and return it."""
+    loky: Any = sys.modules.get("joblib.externals.loky.reusable_executor")
+    if loky is None:
+        return None
+    pool = loky._executor
+    loky._executor = None
+    return pool
+
+
+def _use_one_thread() -> None:
+    """Replications are the unit of parallel work, and a forked OpenMP would wait for threads that it has lost."""
+    threadpool_limits(1)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # for libraries not yet loaded
+        os.environ[name] = "1"
 
 
 def _portable(error: BaseException) -> BaseException:

@@ -101,7 +101,9 @@ def _run_chunk(run: str, cargo: bytes, chunk: bytes) -> bytes:
     with _idle_lock:
         spare = _idle[run]
         worker = spare.pop() if spare else None
-    worker = worker or Worker(*pickle.loads(cargo), mention_slow=True)
+    if worker is None:
+        parcel, terms = pickle.loads(cargo)
+        worker = Worker(parcel, terms, mention_slow=True)
     try:
         outcome = worker.run(pickle.loads(chunk))
     except BaseException as error:

@@ -23,8 +23,8 @@ _NUMBA_THREADS = ("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool")
 
 
 def can_fork() -> bool:
-    """Whether a copy of this process would work. A pool that the caller keeps would be dead in it."""
-    if sys.platform != "linux" or multiprocessing.active_children():
+    """Whether a copy of this process would work."""
+    if sys.platform != "linux":
         return False
     return not any(name in sys.modules for name in _THREADED_LIBRARIES + _NUMBA_THREADS)
 

@@ -6,6 +6,7 @@ They decide where the work can run: whether a copy of this process would do as w
 import array
 import dataclasses
 import gc
+import io
 import logging
 import random
 import socket
@@ -29,7 +30,6 @@ _MOST_ITEMS = 2_000  # a longer container holds data, and its items are not sear
 _MOST_BYTES = 2**22  # a larger array is not checked for changes
 _VALUES = (str, bytes, int, float, complex, type(None), np.generic, CodeType, logging.Logger)
 _GENERATORS = (np.random.BitGenerator, np.random.RandomState, random.Random)
-_RESOURCES = (Iterator, socket.socket, threading.Thread)  # files are iterators
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Reach:
         if isinstance(value, _GENERATORS):
             self.generators.append(value)
             return []
-        if isinstance(value, _RESOURCES) or _package(value) == "sqlite3":
+        if _is_resource(value, visible):
             self.holds_resources = True
             return []
         if isinstance(value, FunctionType | type | ModuleType) and _is_users(value):
@@ -112,6 +112,15 @@ def module_name(value: Any) -> Any:
 
 def _package(value: Any) -> str:
     return str(module_name(value)).partition(".")[0]
+
+
+def _is_resource(value: Any, visible: bool) -> bool:
+    """Whether a copy of it in another process would lose data, or be dead."""
+    if isinstance(value, io.IOBase):
+        return not value.closed and value not in (sys.stdout, sys.stderr)
+    if isinstance(value, Iterator):  # no snapshot shows how far it has got
+        return visible
+    return isinstance(value, socket.socket | threading.Thread) or type(value).__module__ == "sqlite3"
 
 
 def _is_users(definition: Any) -> bool:

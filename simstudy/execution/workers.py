@@ -24,6 +24,7 @@ from simstudy.execution.work import Chunk, Outcome, Work
 _CHUNK_SECONDS = 0.1
 _LOOK_SECONDS = 0.05  # between looks at the workers' beacons
 _PREPARATION_SECONDS = 60  # that preparing a unit may take beyond the timeout, since it imports and pilots
+_FAREWELL_SECONDS = 1.0
 _STOPS = 3  # times that a chunk's worker may be killed from outside before the chunk is blamed
 
 Cargo = tuple[Work, Reach] | Parcel  # what a forked worker inherits, or what a new one is sent
@@ -136,6 +137,11 @@ class Worker:
         return outcome
 
     def close(self) -> None:
+        """End the process. An idle one is first asked to, so that it tidies up after pools that it opened."""
+        if self._process is not None and self.chunk is None:
+            with suppress(OSError):
+                self.pipe.send(None)
+                wait([self._process.sentinel], _FAREWELL_SECONDS)
         self._process = None
         self._stack.close()
 
