@@ -1,82 +1,176 @@
-"""Everything that a results folder shows, rebuilt from its summary."""
+"""Everything that a results folder shows, made from stored results alone."""
 
-import base64
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simstudy import files
-from simstudy.analysis.result import exit_code
-from simstudy.report import exports, rows
-from simstudy.report.rows import Result
+from simstudy.analysis.curves import Curves
+from simstudy.analysis.fit import Fit
+from simstudy.analysis.record import Example
+from simstudy.report import design, exports, journal, latex, rows
+from simstudy.report.page import Images, Page, Section
+from simstudy.report.prose import Prose
+from simstudy.report.summary import Member, Summary
+from simstudy.report.tables import Table
 
-Images = dict[str, bytes]  # PNG files by name
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-def _draw(folder: Path | None, drawn: Iterable[tuple[str, Any]]) -> Images:
-    from simstudy.report import canvas
-
-    images = {}
-    with canvas.style():
-        for name, figure in drawn:
-            images[name] = canvas.render(figure, "png")
-            if folder:
-                files.write(folder / f"{name}.png", images[name])
-                files.write(folder / f"{name}.pdf", canvas.render(figure, "pdf"))
-    return images
+_MOST_DRAWN = 16  # of more results than this, each one's own figures wait until they are asked for
+_WORTH_PROCESSES = 24  # members whose figures are drawn in parallel
+_SIZES_IN_BRIEF = 4  # of a sweep's risks in table.tex; sizes.tex has them all
 
 
-@cache
-def _templates() -> Any:
-    from jinja2 import Environment, FileSystemLoader
+def write(
+    folder: Path,
+    summary: Summary,
+    *,
+    config: Mapping[str, Any] | None = None,
+    example: Example | None = None,
+    measures: "pd.DataFrame | None" = None,
+    losses: "pd.DataFrame | None" = None,
+    curves: Sequence[Curves] = (),
+    figures: bool = True,
+) -> Page:
+    """Write the tables, the figures and the page of one run.
 
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    Args:
+        folder: The run's folder.
+        summary: Its results: a fit for each model and estimator that has one.
+        config: Its stored config, for the design paragraph.
+        example: One sample and its estimate, of a run with one fit.
+        measures: Its long table of measures.
+        losses: Its replications, for the QQ plot.
+        curves: Its stored curves.
+        figures: Whether to draw.
+    """
+    fits = summary.results
+    if measures is not None and not journal.available(measures):
+        measures = None
+    page = Page(summary=summary, sections=[Section(fit) for fit in fits])
+    if config:
+        page = replace(page, design=design.paragraph(config, design.extent(fits, measures, losses), fits))
+    if measures is not None:
+        page = replace(page, measures=_write_measures(folder, measures))
+    if len(fits) == 1 and fits[0].risk:
+        files.write(folder / "sizes.tex", latex.tabulars(rows.ladder(fits[0])))
+    elif comparable := rows.comparable(fits):
+        files.write(folder / "sizes.tex", latex.tabulars(rows.risks(comparable)))
+    if figures:
+        page = _with_figures(folder, page, example, measures, losses, curves)
+    if fits or measures is None:
+        table = latex.tabulars(rows.overview(fits, brief=True))
+    else:
+        table = latex.measures(measures, journal.indices_of(measures))
+    _write_page(folder, page, table)
+    return page
+
+
+def _write_measures(folder: Path, measures: "pd.DataFrame") -> Table:
+    indices = journal.indices_of(measures)
+    files.write(folder / "measures.csv", exports.as_csv(list(measures), measures.itertuples(index=False)))
+    files.write(folder / "measures.tex", latex.measures(measures, indices))
+    return journal.table(measures, indices, journal.available(measures))
+
+
+def _with_figures(
+    folder: Path,
+    page: Page,
+    example: Example | None,
+    measures: "pd.DataFrame | None",
+    losses: "pd.DataFrame | None",
+    curves: Sequence[Curves],
+) -> Page:
+    from simstudy.report import drawing
+
+    fits = page.summary.results
+    images: Images = {}
+    sections = page.sections
+    if len(fits) == 1:
+        sections = [Section(fits[0], drawing.of_fit(folder, fits[0], example))]
+    elif fits:
+        images = drawing.of_several(folder, fits, with_risks=measures is None)
+        if len(fits) <= _MOST_DRAWN:
+            numbered = enumerate(fits, start=1)
+            sections = [Section(fit, drawing.of_fit(folder, fit, suffix=f"-{number}")) for number, fit in numbered]
+    if measures is not None:
+        images |= drawing.of_section(folder, measures, losses, curves, with_risks=len(fits) != 1)
+    return replace(page, sections=sections, images=images)
+
+
+def _write_page(folder: Path, page: Page, table: str) -> None:
+    files.write(folder / "summary.csv", exports.summary_csv(page.summary.results))
+    files.write(folder / "table.tex", table)
+    if page.design:
+        files.write(folder / "design.tex", page.design.paragraph)
+    files.write(folder / "report.html", page.html())
+
+
+def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) -> None:
+    """Write the report of a sweep, a reproduction or a fit by groups, and that of each of its members.
+
+    A reproduction's members always get their figures. Those of any other large collection wait for `write`.
+    """
+    from simstudy.report import drawing
+
+    fits = summary.results
+    is_reproduction = all(fit.claim and not fit.swept for fit in fits if fit.risk) and any(m.config for m in members)
+    pages = _write_members(folder, summary, members, figures=is_reproduction or len(fits) <= _MOST_DRAWN)
+    shared = None if is_reproduction else _common_design(members, fits)
+    sections = [
+        replace(section, design=None if shared or position else page.design, folder=member.name)
+        for member, page in zip(members, pages)
+        for position, section in enumerate(page.sections)
+    ]
+
+    table = latex.tabulars(rows.overview(fits, brief=True))
+    comparable = [] if is_reproduction else rows.comparable(fits)
+    risks = rows.risks(comparable) if comparable else None
+    if risks:
+        table += "\\medskip\n" + latex.tabulars(rows.risks(comparable, _SIZES_IN_BRIEF))
+        files.write(folder / "sizes.tex", latex.tabulars(risks))
+    for number, spec in enumerate(summary.exhibits, start=1):
+        if "rows" in spec:
+            exhibit = Table.of_rows(spec["headings"], spec["rows"])
+            files.write(folder / f"exhibit-{number}.csv", exports.as_csv(spec["headings"], spec["rows"]))
+            files.write(folder / f"exhibit-{number}.tex", latex.tabulars(exhibit))
+    images = drawing.of_several(folder, fits, not is_reproduction, summary.exhibits) if fits else {}
+    _write_page(folder, Page(summary=summary, sections=sections, images=images, design=shared, risks=risks), table)
+
+
+def _own_fits(summary: Summary, members: Sequence[Member]) -> Iterator[tuple[Fit, ...]]:
+    start = 0
+    for member in members:
+        yield summary.results[start : start + member.count]
+        start += member.count
+
+
+def _write_members(folder: Path, summary: Summary, members: Sequence[Member], figures: bool) -> list[Page]:
+    from joblib import Parallel, delayed
+
+    calls = []
+    for member, fits in zip(members, _own_fits(summary, members)):
+        first = fits[0] if fits else Fit()
+        title = first.label if len(fits) == 1 else member.name
+        own = Summary(results=fits, title=title, command=first.command, versions=summary.versions)
+        calls.append(delayed(_write_member)((folder / member.name).resolve(), own, member, figures))
+    workers = -1 if figures and len(members) >= _WORTH_PROCESSES else 1
+    return list(Parallel(workers, backend="loky")(calls))
+
+
+def _write_member(folder: Path, summary: Summary, member: Member, figures: bool) -> Page:
+    """A member that failed or has not begun has nothing to show in a folder of its own."""
+    if member.measures is None and not any(fit.risk for fit in summary.results):
+        return Page(summary=summary, sections=[Section(fit) for fit in summary.results])
+    return write(
+        folder, summary, config=member.config, example=member.example, measures=member.measures, figures=figures
     )
-    environment.globals |= {"rows": rows, "exit_code": exit_code}
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    return environment
 
 
-def _write(folder: Path, summary: dict[str, Any], images: list[Images], overview: Images) -> None:
-    files.write(folder / "summary.csv", exports.summary_csv(summary["results"]))
-    files.write(folder / "table.tex", exports.summary_latex(summary["results"]))
-    files.write(
-        folder / "report.html",
-        _templates().get_template("report.html.jinja").render(summary=summary, images=images, overview=overview),
-    )
-
-
-def write_single(folder: Path, summary: dict[str, Any], example: dict[str, Any] | None) -> Images:
-    from simstudy.report import figures
-
-    (result,) = summary["results"]
-    images = _draw(folder, figures.of_result(result, example))
-    if "sizes" in result:
-        files.write(folder / "sizes.tex", exports.as_latex(*rows.ladder(result)))
-    _write(folder, summary, [images], {})
-    return images
-
-
-def write_collection(folder: Path, summary: dict[str, Any], images: list[Images]) -> None:
-    from simstudy.report import comparisons
-
-    def drawn() -> Iterable[tuple[str, Any]]:
-        yield "rate", comparisons.sweep(summary["results"])
-        for index, spec in enumerate(summary.get("exhibits", ()), start=1):
-            if "curves" in spec:
-                yield f"exhibit-{index}", comparisons.exhibit(spec, summary["results"])
-            else:
-                files.write(folder / f"exhibit-{index}.csv", exports.as_csv(spec["headings"], spec["rows"]))
-                files.write(folder / f"exhibit-{index}.tex", exports.as_latex(spec["headings"], spec["rows"]))
-
-    _write(folder, summary, images, _draw(folder, drawn()))
-
-
-def inline(result: Result) -> str:
-    """A table and a figure, for notebooks."""
-    from simstudy.report import figures
-
-    images = _draw(None, ((name, figures.rate(result)) for name in ["rate"] if "sizes" in result))
-    return str(_templates().get_template("result.html.jinja").module.brief(result, images))
+def _common_design(members: Sequence[Member], fits: Sequence[Fit]) -> Prose | None:
+    """One paragraph for a sweep over numbers."""
+    configs = [member.config for member in members if member.config]
+    shared = design.common(configs) if configs and len(configs) == len(members) else None
+    return design.paragraph(shared, design.extent(fits), fits) if shared else None

@@ -1,90 +1,293 @@
-"""Results as rows of text, shared by every table."""
+"""Fits as lines and tables of text, which the terminal, LaTeX and the page share."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-Result = dict[str, Any]
-HEADINGS = ("Study", "Theory", "Measured", "95% interval", "Verdict", "Sharpness", "Expected")
+import numpy as np
+
+from simstudy.analysis.fit import (
+    EXACT_RISK,
+    FAILED,
+    HOLDS,
+    INCONCLUSIVE,
+    LOOSE_BOUND,
+    SIMULATION,
+    UNDECIDED,
+    VIOLATED,
+    Fit,
+    Interval,
+    exit_code,
+)
+from simstudy.ladder import Point, show
+from simstudy.report.tables import Column, Table, aligned, filled, number
+
+_STAR = "*"
+_BASES = {
+    SIMULATION: "on simulation",
+    EXACT_RISK: "on an exact risk that the simulation agrees with",
+    LOOSE_BOUND: "on a bound too loose to test",
+}
+_OUTCOMES = {HOLDS: "holds", VIOLATED: "violated", INCONCLUSIVE: "inconclusive", FAILED: "failed", None: "no claim"}
+_HEADINGS = {  # each with whether it holds numbers
+    "Study": False,
+    "Claimed": True,
+    "Limit": True,
+    "95% interval": True,
+    "Slope": True,
+    "Verdict": False,
+    "Expected": False,
+}
 
 
-def number(value: float | None, form: str = ".3f") -> str:
-    return "" if value is None or value != value else format(value, "z" + form)
+class Estimate(NamedTuple):
+    """The exponent that a report leads with."""
+
+    name: str
+    value: float | None
+    interval: Interval | None
 
 
-def interval(result: Result) -> str:
-    return " to ".join(map(number, result.get("interval") or ()))
+def estimate(fit: Fit) -> Estimate:
+    """The limit; or the ladder's slope, where the ladder is too short for one or the result was stored without it."""
+    if fit.limit is None:
+        return Estimate("slope", fit.exponent, fit.interval)
+    return Estimate("limit", fit.limit, fit.limit_interval)
 
 
-def verdict(result: Result) -> str:
-    return ", ".join(filter(None, [result["verdict"] or "measured", result["sharpness"]]))
+def span(interval: Interval | None, form: str = ".3f") -> str:
+    """An interval in words. A stored one has NaN where it had no end."""
+    if interval is None:
+        return ""
+    low, high = interval
+    return f"{number(low, form) or '-inf'} to {number(high, form) or 'inf'}"
 
 
-def rests_on_exact(result: Result) -> bool:
-    return bool((result.get("exact") or {}).get("decides"))
+def estimate_in_brief(fit: Fit) -> str:
+    name, value, interval = estimate(fit)
+    return f"{name} {number(value)} ({span(interval)})" if interval else f"{name} {number(value)}"
 
 
-def headline(result: Result) -> str:
-    return f"{result['label']}: {verdict(result)}. {result['reason']}"
+def verdict(fit: Fit) -> str:
+    """With its sharpness, if that is known."""
+    if fit.sharpness in (None, UNDECIDED):
+        return fit.verdict or "measured"
+    return f"{fit.verdict}, {fit.sharpness}"
 
 
-def overview(result: Result) -> list[str]:
-    """A row under HEADINGS. A star marks a verdict that rests on the exact risk."""
-    exponents = [number(result.get(key)) for key in ("theory_exponent", "exponent")]
-    return [
-        result["label"],
-        *exponents,
-        interval(result),
-        (result["verdict"] or "") + "*" * rests_on_exact(result),
-        result.get("sharpness") or "",
-        result["expected"] or "",
+def headline(fit: Fit) -> str:
+    return f"{fit.label}: {verdict(fit)}. {fit.reason}"
+
+
+def key_numbers(fit: Fit) -> dict[str, str]:
+    """The numbers behind a verdict, the deciding one first."""
+
+    def with_interval(value: float | None, interval: Interval | None) -> str:
+        return f"{number(value)} (95% interval {span(interval)})" if interval else number(value)
+
+    found = {
+        "Limit exponent": with_interval(fit.limit, fit.limit_interval),
+        "Claimed exponent": number(fit.theory_exponent),
+        "Log powers that fit": span(fit.log_power_interval, ".2f"),
+        "Slope on this ladder": with_interval(fit.exponent, fit.interval),
+    }
+    if fit.log_power and fit.log_power_interval:
+        found["Log powers that fit"] += f" (claimed {fit.log_power:.3g})"
+    if fit.verdict not in (None, FAILED):
+        found["Resolution"] = number(fit.resolution)
+        found["Tolerance"] = number(fit.tolerance)
+        found["The verdict rests"] = _BASES[fit.basis]
+    return {name: text for name, text in found.items() if text}
+
+
+def varying(fits: Sequence[Fit]) -> list[dict[str, Any]]:
+    """Each fit's swept keys; and its model and estimator, where one cell has several."""
+    cells = Counter(str(fit.swept) for fit in fits)
+    keys = []
+    if max(cells.values()) > 1:
+        keys = [key for key in ("model", "estimator") if len({getattr(fit, key) for fit in fits}) > 1]
+    return [{key: getattr(fit, key) for key in keys} | (fit.swept or {}) for fit in fits]
+
+
+def short_names(fits: Sequence[Fit]) -> list[str]:
+    """The labels; or in a sweep, only what varies."""
+    if not all(fit.swept for fit in fits):
+        return [fit.label for fit in fits]
+    return [", ".join(f"{key}={value}" for key, value in each.items()) for each in varying(fits)]
+
+
+def tally(fits: Sequence[Fit]) -> str:
+    """How many results have each verdict, and how many are not as expected."""
+    counts = Counter(fit.verdict for fit in fits)
+    outcomes = "; ".join(f"{word}: {counts[key]:,}" for key, word in _OUTCOMES.items() if counts[key])
+    sentence = f"{len(fits):,} results. {outcomes.capitalize()}."
+    if unexpected := sum(exit_code([fit]) != 0 for fit in fits):
+        return f"{sentence} Not as expected: {unexpected:,}."
+    if any(fit.expected for fit in fits):
+        return f"{sentence} Every verdict is the expected one."
+    return sentence
+
+
+def bases(fits: Sequence[Fit]) -> str:
+    """How many verdicts rest on each kind of evidence."""
+    counts = Counter(fit.basis for fit in fits if fit.verdict not in (None, FAILED))
+    if not counts:
+        return ""
+    first, second, third = (f"{counts[basis]:,} {words}" for basis, words in _BASES.items())
+    return f"The verdicts rest: {first}, {second}, and {third}."
+
+
+def overview(fits: Sequence[Fit], brief: bool = False) -> Table:
+    """A row per fit; one on a grid has a further row for each index. `brief` keeps what a paper would print."""
+    has_limits = any(fit.limit is not None for fit in fits)
+    lines = [line for fit in fits for line in _overview_lines(fit, has_limits)]
+    cells = {heading: [line.get(heading, "") for line in lines] for heading in _HEADINGS}
+    if brief:
+        cells["Expected"] = []
+        cells["Slope"] = [] if has_limits else cells["Slope"]
+    columns = [Column(heading, cells[heading], numeric) for heading, numeric in _HEADINGS.items()]
+    if not has_limits:
+        columns[2], columns[4] = columns[4], columns[2]  # the interval is then the slope's
+    note = ""
+    if any(fit.basis == EXACT_RISK for fit in fits):
+        note = f"{_STAR} The verdict rests on the exact risk, with which the simulation agrees."
+    return Table(columns[:1], filled(columns[1:]), note=note)
+
+
+def overview_owners(fits: Sequence[Fit]) -> list[int]:
+    """For each row of the overview, the position of its fit."""
+    return [position for position, fit in enumerate(fits) for _ in _overview_lines(fit, has_limits=False)]
+
+
+def _overview_lines(fit: Fit, has_limits: bool) -> list[dict[str, str]]:
+    star = _STAR if fit.basis == EXACT_RISK else ""
+    line = {
+        "Study": fit.label,
+        "Claimed": number(fit.theory_exponent),
+        "Limit": number(fit.limit),
+        "95% interval": span(fit.limit_interval if has_limits else fit.interval),
+        "Slope": number(fit.exponent),
+        "Verdict": verdict(fit) + star if fit.verdict else "",
+        "Expected": fit.expected or "",
+    }
+    along = fit.grid.along if fit.grid else {}
+    return [line] + [
+        {
+            "Study": f"along {name}",
+            "Claimed": number(each.claimed),
+            "95% interval": "" if has_limits else span(each.interval),
+            "Slope": number(each.exponent),
+        }
+        for name, each in along.items()
     ]
 
 
-def ladder(result: Result) -> tuple[list[str], list[list[str]]]:
-    """The headings and rows of one result's table by size, without the columns that would be empty."""
-    sizes, terms = result["sizes"], result.get("terms", {})
-    local = dict(zip(result["sizes_used"][1:], result.get("local_exponents", ())))
-    columns = {
-        "n": [f"{n:,}" for n in sizes],
-        "Reps": [f"{count:,}" for count in result["replications"]],
-        "Failed": [f"{count:,}" for count in result["failed"]] if any(result["failed"]) else [],
-        "Risk": [number(value, ".4g") for value in result["risk"]],
-        "s.e.": [number(value, ".2g") for value in result["risk_se"]],
-        "Exact": [number(value, ".4g") for value in (result.get("exact") or {}).get("risk", ())],
-        "Bias": [number(value, ".3g") for value in terms.get("bias", {}).get("risk", ())],
-        "Stochastic": [number(value, ".3g") for value in terms.get("stochastic", {}).get("risk", ())],
-        "h": [number(value, ".3g") for value in result.get("bandwidth", {}).get("values", ())],
-        "Local": [number(local.get(n), ".2f") for n in sizes],
-    }
-    kept = {name: cells for name, cells in columns.items() if any(cells)}
-    return list(kept), [list(row) for row in zip(*kept.values())]
+def points(fit: Fit) -> dict[str, list[int | float]]:
+    """The value of each index, in step with the fit's risks."""
+    return fit.grid.points if fit.grid else {fit.axes[0].name: fit.sizes}
 
 
-def parts(result: Result) -> list[str]:
-    """A line each for the bias, the stochastic part and the bandwidth."""
+def ladder(fit: Fit) -> Table:
+    """One fit's numbers at each point, without the columns that would be empty."""
+
+    def column(heading: str, values: Sequence[float | None] | None, digits: int = 3) -> Column:
+        return Column(heading, _significant(values or [], digits))
+
+    local = dict(zip(fit.sizes_used[1:], fit.local_exponents))
+    indices = points(fit)
+    body = [
+        Column("Reps", [f"{count:,}" for count in fit.replications]),
+        Column("Failed", [f"{count:,}" for count in fit.failed] if any(fit.failed) else []),
+        column("Risk", fit.risk, digits=4),
+        column("s.e.", fit.risk_se, digits=2),
+        column("Exact", fit.exact.risk if fit.exact else None, digits=4),
+        column("Bound", fit.grid.bound if fit.grid else None),
+        *(column(name.capitalize(), _at_sizes(term, fit)) for name, term in fit.terms.items()),
+        column("Bandwidth", fit.bandwidth.values if fit.bandwidth else None),
+        Column("Local", [number(local.get(size), ".2f") for size in fit.sizes]),
+    ]
+    stub = [Column(name, [show(value) for value in values], is_formula=True) for name, values in indices.items()]
+    return Table(stub, filled(body))
+
+
+def _at_sizes(term: Fit, fit: Fit) -> Sequence[float | None]:
+    if fit.grid:
+        return term.risk if len(term.risk) == len(fit.risk) else []
+    risks = dict(zip(term.sizes, term.risk))
+    return [risks.get(size) for size in fit.sizes]
+
+
+def _significant(values: Sequence[float | None], digits: int) -> list[str]:
+    """With aligned decimals, and at least this many digits; or with powers of ten, if that would take too many."""
+    sizes = [abs(value) for value in values if value and np.isfinite(value)]
+    decimals = max(0, digits - 1 - int(np.floor(np.log10(min(sizes, default=1)))))
+    is_wide = decimals > 7 or max(sizes, default=0) >= 1e6
+    return [number(value, f".{digits - 1}e" if is_wide else f".{decimals}f") for value in values]
+
+
+def along(fit: Fit) -> Table | None:
+    """On a grid, the exponent of each index."""
+    if not (fit.grid and fit.grid.along):
+        return None
+    each = fit.grid.along.values()
+    body = [
+        Column("Exponent", [number(one.exponent) for one in each]),
+        Column("95% interval", [span(one.interval) for one in each]),
+        Column("The bound's", [number(one.claimed) for one in each]),
+        Column("Gain on the bound", [number(one.drift) for one in each]),
+        Column("Its interval", [span(one.drift_interval) for one in each]),
+    ]
+    return Table([Column("Along", list(fit.grid.along), numeric=False)], filled(body))
+
+
+def comparable(fits: Sequence[Fit]) -> list[Fit]:
+    """Those that have risks along one index, if it is the same for all."""
+    found = [fit for fit in fits if fit.risk and not fit.grid]
+    return found if len({fit.axes for fit in found}) == 1 else []
+
+
+def risks(fits: Sequence[Fit], most: int | None = None) -> Table:
+    """A row for each of the `comparable` fits, with its risk at each size, or at `most` evenly chosen ones."""
+    axis = fits[0].axes[0]
+    sizes = sorted({size for fit in fits for size in fit.sizes}, key=axis.size)
+    if most and len(sizes) > most:
+        sizes = [sizes[position] for position in np.linspace(0, len(sizes) - 1, most).round().astype(int)]
+    by_size = [dict(zip(fit.sizes, zip(fit.risk, fit.risk_se))) for fit in fits]
+    body = []
+    for size in sizes:
+        values, errors = zip(*(each.get(size, (None, None)) for each in by_size))
+        body.append(replace(aligned(f"{axis.name} = {show(size)}", values, errors), is_formula=True))
+    note = "The risk at each size."
+    if any(column.has_errors for column in body):
+        note = "The risk at each size, with its standard error in brackets."
+    return Table([Column("Study", short_names(fits), numeric=False)], body, note=note)
+
+
+def parts(fit: Fit) -> list[str]:
+    """A line each for the bias, the stochastic part and a chosen bandwidth."""
     lines = []
-    for name, term in result.get("terms", {}).items():
-        if term["exponent"] is None:
-            lines += [] if "risk" in term else [f"{name.capitalize()} part: 0, up to rounding."]
-            continue
-        against = f" against {number(term['theory_exponent'])}: {verdict(term)}" if term["verdict"] else ""
-        lines.append(f"{name.capitalize()} part: exponent {number(term['exponent'])}{against}.")
-    if result.get("bandwidth_exponent") is not None and result["bandwidth"]["chosen"]:
-        lines.append(f"Bandwidth: exponent {number(result['bandwidth_exponent'])}.")
+    for name, term in fit.terms.items():
+        opening = f"{name.capitalize()} part:"
+        if term.exponents:
+            exponents = ", ".join(f"{number(value)} in {index}" for index, value in term.exponents.items())
+            lines.append(f"{opening} exponents {exponents}.")
+        elif term.exponent is not None and term.verdict:
+            claimed = number(term.theory_exponent)
+            lines.append(f"{opening} {estimate_in_brief(term)} against {claimed}: {verdict(term)}.")
+        elif term.exponent is not None:
+            lines.append(f"{opening} {estimate_in_brief(term)}.")
+        elif not term.sizes:
+            lines.append(f"{opening} 0, up to rounding.")
+    if fit.bandwidth and fit.bandwidth.chosen and fit.bandwidth_exponent is not None:
+        lines.append(f"Bandwidth: exponent {number(fit.bandwidth_exponent)}.")
     return lines
 
 
-def theory(described: dict[str, Any]) -> list[tuple[str, str]]:
-    """What `simstudy theory` says, as labelled lines."""
-    templates = {
-        "Theorem": "{theorem}",
-        "Bound": "{formula}  ({mode})",
-        "With": ", ".join(f"{name} = {value}" for name, value in described["parameters"].items()),
-        "Terms": "{bound}",
-        "Bandwidth": described["bandwidth"] and "h ~ {bandwidth}",
-        "Rate": "{rate}, so the exponent is {exact_exponent} = {theory_exponent:.4g}",
-        "Dominant": " and ".join(described["dominant"]),
-        "Best bandwidth": described["best_bandwidth"] and "h ~ {best_bandwidth}, with the rate {best_rate}",
-        "Individuals": described["smallest_kappa"]
-        and "N = n^({smallest_kappa}) is enough for the exponent {exponent_at_smallest_kappa}",
-    }
-    return [(name, text.format_map(described)) for name, text in templates.items() if text]
+def first_failure(fit: Fit) -> str:
+    """The line above the traceback."""
+    failure = fit.first_failure
+    assert failure
+    place = Point(tuple((failure.point or {fit.axes[0].name: failure.n}).items()))
+    seed = "" if failure.seed is None else f"seed {failure.seed}, "
+    return f"First failure, at {seed}{place}, replication {failure.replication}:"

@@ -1,11 +1,14 @@
 """What a folder's report is made from."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis.fit import Fit
 from simstudy.analysis.record import Example
 from simstudy.plain import Keyed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +45,11 @@ class Member:
         config: Its stored config; None for a table made elsewhere.
         example: One sample and its estimate.
         count: How many of the collection's results are its own, which is more than 1 if it has several estimators.
+        measures: Its long table of measures.
     """
 
     name: str
     config: dict[str, Any] | None = None
     example: Example | None = None
     count: int = 1
+    measures: "pd.DataFrame | None" = None

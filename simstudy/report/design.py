@@ -1,0 +1,217 @@
+"""The design of a study as a paragraph for a paper. It reads the stored config, and so runs no code of the user's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simstudy.analysis.fit import Fit
+from simstudy.report import journal, notation, prose, rows
+from simstudy.report.formulas import typeset
+from simstudy.report.prose import Prose
+from simstudy.report.wording import phrase
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Config = Mapping[str, Any]
+Values = Sequence[int | float]
+
+_PROCESSES = ("process", "noise", "common_process", "common_noise")
+_MOST_LISTED = 7  # sizes; a longer ladder is given by its ends
+_EVEN = 1.02  # steps whose factors agree this closely make a geometric progression, rounding apart
+_NOT_DESIGN = ("label", "claim", "theory", "expect", "tolerance", "jobs", "backend", "scheduler", "timeout")
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What was simulated, which a budget or an interruption can set apart from the config.
+
+    Attributes:
+        axes: The values of each free index, from coarse to fine.
+        replications: The counts that occur.
+    """
+
+    axes: Mapping[str, Values]
+    replications: Sequence[int]
+
+
+def extent(fits: Sequence[Fit], measures: "pd.DataFrame | None" = None, losses: "pd.DataFrame | None" = None) -> Extent:
+    """From the fits, or in a run that has none, from its tables."""
+    if measured := [fit for fit in fits if fit.risk]:
+        axes = {
+            axis.name: sorted({value for fit in measured for value in rows.points(fit)[axis.name]}, key=axis.size)
+            for axis in measured[0].axes
+        }
+        return Extent(axes, [count for fit in measured for count in fit.replications])
+    if measures is None:
+        return Extent({}, [])
+    indices = journal.indices_of(measures)
+    free = journal.free_indices(measures, indices)
+    counts = [] if losses is None else losses.groupby(["model", "estimator", *indices], observed=True).size().tolist()
+    return Extent({name: measures[name].unique().tolist() for name in free}, counts)
+
+
+def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose:
+    """The models, the truth, the estimators, the loss, the sizes, the replications and the seed."""
+    models = config.get("models") or {"": _with_parts(config, "model", _PROCESSES)}
+    estimators = config.get("estimators") or {}
+    if config.get("estimator"):
+        estimators = {"": _with_parts(config, "estimator", ["bandwidth"])}
+    context = {"design": _design(models), "has_estimator": bool(estimators), "indexed_by_N": "N" in extent.axes}
+
+    def model_words(name: str) -> Prose:
+        return _model(models[name], context)
+
+    def estimator_words(name: str) -> Prose:
+        own = [fit for fit in fits if not name or fit.estimator == name]
+        return _estimator(estimators[name], context | {"order": _bandwidth_order(own)})
+
+    return prose.joined(
+        [
+            *_introduced("model", {name: model_words(name) for name in models}),
+            *_truths(config.get("truth")),
+            *_introduced("estimator", {name: estimator_words(name) for name in estimators}),
+            _loss(config, context),
+            _ladder(config, extent),
+            *_sampling(config, fits),
+        ]
+    )
+
+
+def common(configs: Sequence[Config]) -> Config | None:
+    """One config for all cells of a sweep, with a list for each number that varies. None if more than numbers do."""
+    designs = [{key: value for key, value in config.items() if key not in _NOT_DESIGN} for config in configs]
+    if any(each.get("sizes") != designs[0].get("sizes") for each in designs):
+        return None
+    try:
+        return dict(_merged(designs))
+    except ValueError:
+        return None
+
+
+def _merged(values: list[Any]) -> Any:
+    first = values[0]
+    if all(value == first for value in values):
+        return first
+    if all(isinstance(value, dict) and value.keys() == first.keys() for value in values):
+        return {key: _merged([value[key] for value in values]) for key in first}
+    if all(type(value) in (int, float) for value in values):
+        return prose.Alternatives(dict.fromkeys(values))
+    raise ValueError("They differ in more than numbers.")
+
+
+def _with_parts(config: Config, key: str, parts: Sequence[str]) -> Config:
+    """A single model or estimator has its parts beside it, and one of several has them within."""
+    return {part: config.get(part) for part in parts} | dict(config.get(key) or {})
+
+
+def _design(models: Mapping[str, Config]) -> str:
+    kinds = {"fixed" if model.get("name") == "fixed_design" else "random" for model in models.values()}
+    return kinds.pop() if len(kinds) == 1 else "mixed"
+
+
+def _sentence(name: str, **values: Any) -> Prose:
+    return phrase("study", name, values)
+
+
+def _introduced(kind: str, entries: Mapping[str, Prose]) -> Iterator[Prose]:
+    if len(entries) == 1:
+        yield phrase("study", kind, {kind: next(iter(entries.values()))})
+    elif entries:
+        yield _sentence(f"{kind}s", count=len(entries))
+        for name, words in entries.items():
+            yield phrase("study", "entry", {"name": name, "words": words})
+
+
+def _option(group: str, part: Config | None, context: Config) -> Prose:
+    """The words for a part. `context` holds what its own keys do not say."""
+    if not part:
+        return Prose()
+    target = str(part.get("_target_") or "<")
+    params = [prose.words(f"{name} = {value}") for name, value in (part.get("params") or {}).items()]
+    readable = {"_target_": None if target.startswith("<") else target, "params": prose.joined(params, ", ")}
+    return phrase(group, part.get("name", "custom"), {**part, **readable, **context})
+
+
+def _model(model: Config, context: Config) -> Prose:
+    processes = {key: _process(model.get(key)) for key in _PROCESSES}
+    name = (model.get("process") or {}).get("name")
+    return _option("model", model, {**context, **processes, "process.name": name})
+
+
+def _process(process: Config | None) -> Prose:
+    if not process:
+        return Prose()
+    innovation = phrase("innovation", process.get("innovation", "normal"), process)
+    return _option("process", process, {"innovation": innovation})
+
+
+def _estimator(estimator: Config | None, context: Config) -> Prose:
+    if not estimator:
+        return Prose()
+    rule = estimator.get("bandwidth") or {}
+    factor = notation.NOTHING if rule.get("scale") == 1 else rule.get("scale")
+    bandwidth = _option("bandwidth", rule, {**context, "factor": factor})
+    kernel = phrase("kernel", estimator.get("kernel", ""), {})
+    return _option("estimator", estimator, {"kernel": kernel, "bandwidth": bandwidth})
+
+
+def _bandwidth_order(fits: Sequence[Fit]) -> str | None:
+    """The order that the theory gave an optimal bandwidth, if it is the same in all these fits."""
+    orders = {fit.theory.bandwidth if fit.theory else None for fit in fits}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _truths(truth: Any) -> Iterator[Prose]:
+    """Nothing for a truth that is a function."""
+    by_model = truth if isinstance(truth, dict) and "_target_" not in truth else {"": truth}
+    for model, value in by_model.items():
+        values = np.ravel(np.array(value, object)).tolist()
+        if value is not None and 0 < len(values) <= _MOST_LISTED and all(map(typeset, values)):
+            yield _sentence("truth", truth=value, model=model or None, is_vector=isinstance(value, list))
+
+
+def _loss(config: Config, context: Config) -> Prose:
+    loss = config.get("loss") or {}
+    reference = config.get("reference")
+    if reference:
+        reference = _estimator({"bandwidth": config.get("bandwidth")} | reference, context)
+    words = _option("loss", loss, context)
+    return _sentence("loss", loss=words, reference=reference, part=loss.get("part"), quantile=loss.get("quantile"))
+
+
+def _ladder(config: Config, extent: Extent) -> Prose:
+    axes = [_axis(name, values) for name, values in extent.axes.items()]
+    sizes = _sentence("grid", axes=prose.joined(axes, " by ")) if len(axes) > 1 else prose.joined(axes)
+    if not sizes:
+        return Prose()
+    given = config.get("sizes")
+    derived = []
+    if isinstance(given, dict) and extent.axes.keys() <= given.keys():
+        others = {name: value for name, value in given.items() if name not in extent.axes}
+        derived = [_sentence("listed", index=notation.symbol(name), values=value) for name, value in others.items()]
+    counts: dict[str, int] = {}
+    if len(set(extent.replications)) == 1:
+        counts = {"replications": extent.replications[0]}
+    elif extent.replications:
+        counts = {"fewest": min(extent.replications), "most": max(extent.replications)}
+    return _sentence("ladder", sizes=sizes, derived=prose.listed(derived), seed=config.get("seed"), **counts)
+
+
+def _axis(name: str, values: Values) -> Prose:
+    index = notation.symbol(name)
+    if len(values) <= _MOST_LISTED:
+        return _sentence("listed", index=index, values=prose.Alternatives(values))
+    factors = np.array(values[1:], float) / np.array(values[:-1], float)
+    kind = "geometric" if factors.max() < _EVEN * factors.min() else "spread"
+    return _sentence(kind, index=index, count=len(values), first=values[0], last=values[-1])
+
+
+def _sampling(config: Config, fits: Sequence[Fit]) -> Iterator[Prose]:
+    if config.get("nested"):
+        yield _sentence("nested")
+    methods = {method for fit in fits for method in (fit.sampling or "").split("+") if method}
+    if "sums" in methods:
+        yield _sentence("sums" if len(methods) == 1 else "some_sums")

@@ -1,0 +1,86 @@
+"""The report as one HTML file that works offline, and a fit's display in a notebook."""
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from simstudy.analysis.fit import Fit, exit_code
+from simstudy.report import claims, prose, rows
+from simstudy.report.prose import Prose
+from simstudy.report.summary import Summary
+from simstudy.report.tables import Table
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+class Image(NamedTuple):
+    png: bytes
+    width: int  # in pixels
+
+
+Images = dict[str, Image]  # by the name of the figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """One fit with what is shown beside it. `folder` is its own, within a collection."""
+
+    fit: Fit
+    images: Images = field(default_factory=dict)
+    design: Prose | None = None
+    folder: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """What a report shows.
+
+    Attributes:
+        summary: The results.
+        sections: One for each of them.
+        images: The figures that belong to no single result.
+        design: The paragraph that describes them all.
+        measures: The table of measures.
+        risks: The table of several results' risks.
+    """
+
+    summary: Summary
+    sections: Sequence[Section]
+    images: Images = field(default_factory=dict)
+    design: Prose | None = None
+    measures: Table | None = None
+    risks: Table | None = None
+
+    def html(self) -> str:
+        return _templates().get_template("page.html.jinja").render(vars(self))
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.globals |= {"rows": rows, "prose": prose, "claims": claims, "Table": Table, "exit_code": exit_code}
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["minus"] = lambda text: re.sub(r"-(?=\d|inf)", "−", text)
+    return environment
+
+
+def inline(fit: Fit) -> str:
+    """The verdict, its figure and its table."""
+    from simstudy.report import drawing
+
+    images = drawing.rate_alone(fit)
+    return str(vars(_templates().get_template("parts.html.jinja").module)["brief"](fit, images))

@@ -1,0 +1,150 @@
+"""Text with mathematics in it, written in LaTeX and in HTML at once."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from simstudy.report import notation
+from simstudy.report.characters import latex_math, latex_text
+from simstudy.report.formulas import typeset
+from simstudy.report.notation import Math
+
+SLOT = re.compile(r"\{([\w.]+)\}")
+_LINE = 100  # characters
+_TOKEN = re.compile(r"\{[\w.]+\}|[^\W\d_]+|[\d.]+|\S")
+
+
+@dataclass(frozen=True)
+class Prose:
+    latex: str = ""
+    html: str = ""
+
+    def __add__(self, other: "Prose") -> "Prose":
+        return Prose(self.latex + other.latex, self.html + other.html)
+
+    def __bool__(self) -> bool:
+        return bool(self.html)
+
+    @property
+    def paragraph(self) -> str:
+        """The LaTeX, in lines that an editor can show."""
+        return textwrap.fill(self.latex, _LINE, break_long_words=False, break_on_hyphens=False) + "\n"
+
+    def __html__(self) -> str:
+        """Tells the page's templates that it is escaped already."""
+        return self.html
+
+
+class Alternatives(tuple[Any, ...]):
+    """The values that a number takes in turn."""
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self))
+
+
+def words(text: str) -> Prose:
+    """Text that is printed as it stands, whatever it holds."""
+    latex = re.sub(r"\S+", lambda word: latex_text(word[0]), re.sub(r"\s+", " ", text))
+    return Prose(latex, escape(text))
+
+
+def inline(math: Math) -> Prose:
+    return Prose(f"${latex_math(math.tex)}$", f"<math>{math.mathml}</math>")
+
+
+def formula(text: object) -> Prose:
+    """Typeset, or as it was typed if it is no formula."""
+    math = typeset(text)
+    return inline(math) if math else words(str(text))
+
+
+def equation(text: str) -> Prose:
+    """A name such as dt, or a name and its value, as in n = 1,000."""
+    name, _, value = text.partition(" = ")
+    if not name.isidentifier():
+        return words(text)
+    if not value:
+        return inline(notation.symbol(name))
+    number = notation.number(float(value.replace(",", "")))
+    return inline(notation.row(notation.symbol(name), notation.operator("="), number))
+
+
+def joined(pieces: Iterable[Prose], between: str = " ") -> Prose:
+    whole = Prose()
+    for piece in filter(None, pieces):
+        whole = whole + words(between) + piece if whole else piece
+    return whole
+
+
+def listed(pieces: list[Prose]) -> Prose:
+    """A, B and C."""
+    return joined([joined(pieces[:-1], ", "), *pieces[-1:]], " and ")
+
+
+def filled(template: str, values: Mapping[str, Any]) -> Prose:
+    """One of our own templates, with `values` in its slots, such as {degree}.
+
+    Mathematics stands between dollar signs, with scripts written as in Z_(t-1) and σ^2. A slot there takes a
+    number, a formula or a list of them. A slot in the text takes Prose, or a value that is printed as it stands.
+    """
+    whole = Prose()
+    for position, stretch in enumerate(template.split("$")):
+        if position % 2:
+            whole += inline(_notation(_TOKEN.findall(stretch), values))
+        else:
+            whole += _text(stretch, values)
+    return whole
+
+
+def _text(template: str, values: Mapping[str, Any]) -> Prose:
+    whole = Prose()
+    for position, stretch in enumerate(SLOT.split(template)):
+        value = values[stretch] if position % 2 else stretch
+        whole += value if isinstance(value, Prose) else words(str(value))
+    return whole
+
+
+def _notation(tokens: list[str], values: Mapping[str, Any]) -> Math:
+    """Consumes `tokens` up to the bracket that closes the present group."""
+    pieces = []
+    while tokens and tokens[0] != ")":
+        piece = _item(tokens, values)
+        below = _script("_", tokens, values)
+        above = _script("^", tokens, values)
+        pieces.append(notation.scripts(piece, below, above) if below or above else piece)
+    del tokens[:1]
+    return notation.row(*pieces)
+
+
+def _script(sign: str, tokens: list[str], values: Mapping[str, Any]) -> Math | None:
+    if tokens[:1] != [sign]:
+        return None
+    del tokens[0]
+    return _item(tokens, values, is_script=True)
+
+
+def _item(tokens: list[str], values: Mapping[str, Any], is_script: bool = False) -> Math:
+    token = tokens.pop(0)
+    if token == "(":
+        group = _notation(tokens, values)
+        return group if is_script else notation.bracketed(group)
+    if slot := SLOT.fullmatch(token):
+        return _value(values[slot[1]], is_script)
+    if token[0].isdigit():
+        return notation.number(float(token))
+    if token.isalpha() and len(token) > 1:
+        return notation.row(notation.upright(token), notation.AFTER_FUNCTION)
+    return notation.symbol(token) if token.isalpha() else notation.operator(token)
+
+
+def _value(value: Any, small: bool) -> Math:
+    if isinstance(value, Math):
+        return value
+    if isinstance(value, list | tuple):
+        return notation.separated([_value(each, small) for each in value])
+    if isinstance(value, int | float):
+        return notation.number(value)
+    return typeset(value, small) or notation.operator("?")

@@ -1,0 +1,153 @@
+"""A table of text, which the terminal, LaTeX and the page each lay out in their own way."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+MARK = "†"
+_MOST_DECIMALS = 6  # beyond these, and for numbers of more digits than these, a column has powers of ten
+_FINEST = 1e-4  # no number is shown more finely than this share of itself
+
+Numbers = Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A heading and a cell for each row.
+
+    Attributes:
+        heading: The column's name.
+        cells: Its text in each row.
+        numeric: Whether the cells are numbers, which are aligned on the right.
+        errors: The numbers' standard errors, which follow them in brackets.
+        marked: Whether each number is followed by MARK.
+        is_formula: Whether the heading is an index, or an equation such as n = 100.
+        is_group: Whether a cell is left blank when it repeats the one above.
+    """
+
+    heading: str
+    cells: Sequence[str]
+    numeric: bool = True
+    errors: Sequence[str] = ()
+    marked: Sequence[bool] = ()
+    is_formula: bool = False
+    is_group: bool = False
+
+    def error(self, row: int) -> str:
+        """What follows the number in a row."""
+        error = f"({self.errors[row]})" if self.errors and self.errors[row] else ""
+        return error + MARK if self.marked and self.marked[row] else error
+
+    @cached_property
+    def has_errors(self) -> bool:
+        return any(self.errors) or any(self.marked)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of one length.
+
+    Attributes:
+        stub: The columns that name the rows.
+        body: The others.
+        panels: For each row, the heading of the block of rows in which it stands.
+        note: A sentence or two below the table.
+    """
+
+    stub: Sequence[Column]
+    body: Sequence[Column]
+    panels: Sequence[str] = ()
+    note: str = ""
+
+    @classmethod
+    def of_rows(cls, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
+        """The first column names the rows."""
+        first, *others = (Column(heading, cells) for heading, *cells in zip(headings, *rows))
+        return cls([first], others)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [*self.stub, *self.body]
+
+    @property
+    def span(self) -> int:
+        """The number of cells across, where standard errors have cells of their own."""
+        return len(self.columns) + sum(1 for column in self.columns if column.has_errors)
+
+    @property
+    def rows(self) -> range:
+        return range(max((len(column.cells) for column in self.columns), default=0))
+
+    def opens_panel(self, row: int, first: int = 0) -> bool:
+        """`first` is the row at the top of the page."""
+        return bool(self.panels) and (row == first or self.panels[row] != self.panels[row - 1])
+
+    def cell(self, column: Column, row: int, first: int = 0) -> str:
+        repeats = column.is_group and row > first and column.cells[row] == column.cells[row - 1]
+        return "" if repeats and not self.opens_panel(row) else column.cells[row]
+
+    def split(self, width: Callable[[Column], float], room: float) -> list["Table"]:
+        """The fewest tables that each fit `room`, with the stub repeated and the other columns shared out evenly."""
+        room -= sum(map(width, self.stub))
+        widths = [width(column) for column in self.body]
+        fewest = len(_packed(widths, room, len(widths)))
+        most_each = math.ceil(len(widths) / fewest)
+        while len(groups := _packed(widths, room, most_each)) > fewest:
+            most_each += 1
+        parts = [replace(self, body=[self.body[index] for index in group], note="") for group in groups]
+        return [*parts[:-1], replace(parts[-1], note=self.note)]
+
+
+def _packed(widths: list[float], room: float, most_each: int) -> list[list[int]]:
+    groups: list[list[int]] = [[]]
+    for index, width in enumerate(widths):
+        used = sum(widths[each] for each in groups[-1])
+        if groups[-1] and (used + width > room or len(groups[-1]) == most_each):
+            groups.append([])
+        groups[-1].append(index)
+    return groups
+
+
+def filled(columns: Iterable[Column]) -> list[Column]:
+    """Those that hold anything."""
+    return [column for column in columns if any(column.cells)]
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    """Nothing for a missing value, and never -0."""
+    if value is None or math.isnan(value):
+        return ""
+    return format(value, "z" + form)
+
+
+def aligned(heading: str, values: Numbers, errors: Numbers = (), decimals: int | None = None) -> Column:
+    """Numbers and their standard errors, all with the same decimals: by default, as many as the errors warrant."""
+    if decimals is None:
+        decimals = _decimals(values, errors)
+        if decimals > _MOST_DECIMALS or max(_sizes(values), default=0) >= 10**_MOST_DECIMALS:
+            cells = [number(value, ".2e") for value in values]
+            return Column(heading, cells, errors=[number(error or None, ".0e") for error in errors])
+    form = f".{decimals}f"
+    cells = [number(value, form) for value in values]
+    shown = errors if _sizes(errors) else ()
+    return Column(heading, cells, errors=[number(error, form) for error in shown])
+
+
+def _sizes(values: Numbers) -> list[float]:
+    return [abs(value) for value in values if value and math.isfinite(value)]
+
+
+def _decimals(values: Numbers, errors: Numbers) -> int:
+    """Enough for two digits of the largest standard error and one of the smallest; without any, for three digits."""
+    if not _sizes(errors):
+        return max((_place(size / 100) for size in _sizes(values)), default=0)
+    steps = _sizes(
+        [max([*_sizes([error]), _FINEST * abs(value or 0)]) for value, error in zip(values, errors) if error]
+    )
+    return max([_place(min(steps, default=1)), _place(max(steps, default=1) / 10)])
+
+
+def _place(step: float) -> int:
+    """The decimal place of a number's first digit."""
+    return max(0, -math.floor(math.log10(max(step, 1e-300))))
