@@ -116,7 +116,8 @@ def latex_math(tex: str) -> str:
 
     def command(found: re.Match[str]) -> str:
         if found[0] in _SYMBOLS:
-            return _SYMBOLS[found[0]] + " "
+            is_before_letter = tex[found.end() : found.end() + 1].isalpha()
+            return _SYMBOLS[found[0]] + " " if is_before_letter else _SYMBOLS[found[0]]
         return rf"\textit{{{_letter(found[0])}}}"
 
     return re.sub(r"[^ -~]", command, tex)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simstudy.analysis.fit import Fit
+from simstudy.formula.tree import exact
 from simstudy.report import journal, notation, prose, rows
 from simstudy.report.formulas import typeset
 from simstudy.report.prose import Prose
@@ -21,6 +23,7 @@ Values = Sequence[int | float]
 _PROCESSES = ("process", "noise", "common_process", "common_noise")
 _MOST_LISTED = 7  # sizes; a longer ladder is given by its ends
 _EVEN = 1.02  # steps whose factors agree this closely make a geometric progression, rounding apart
+_SIMPLE = 20  # a fraction with a smaller denominator is written as one
 _NOT_DESIGN = ("label", "claim", "theory", "expect", "tolerance", "jobs", "backend", "scheduler", "timeout")
 
 
@@ -153,9 +156,16 @@ def _estimator(estimator: Config | None, context: Config) -> Prose:
         return Prose()
     rule = estimator.get("bandwidth") or {}
     factor = notation.NOTHING if rule.get("scale") == 1 else rule.get("scale")
-    bandwidth = _option("bandwidth", rule, {**context, "factor": factor})
+    bandwidth = _option("bandwidth", rule, {**context, "factor": factor, "power": _as_fraction(rule.get("exponent"))})
     kernel = phrase("kernel", estimator.get("kernel", ""), {})
     return _option("estimator", estimator, {"kernel": kernel, "bandwidth": bandwidth})
+
+
+def _as_fraction(value: Any) -> Any:
+    """1/5 for 0.2, as an exponent is written."""
+    if isinstance(value, float) and Fraction(exact(value)).denominator < _SIMPLE:
+        return str(exact(value))
+    return value
 
 
 def _bandwidth_order(fits: Sequence[Fit]) -> str | None:

@@ -30,7 +30,10 @@ AFTER_FUNCTION = Math("", SPACE.mathml)  # TeX leaves this space by itself
 def row(*pieces: Math) -> Math:
     if len(pieces) == 1:
         return pieces[0]
-    tex = " ".join(piece.tex for piece in pieces)
+    tex = ""
+    for piece in pieces:
+        would_merge = re.search(r"\\[a-zA-Z]+$", tex) and piece.tex[:1].isalnum()
+        tex += f" {piece.tex}" if would_merge else piece.tex
     mathml = "".join(piece.mathml for piece in pieces)
     return Math(tex, f"<mrow>{mathml}</mrow>", any(piece.tall for piece in pieces))
 
@@ -42,7 +45,8 @@ def operator(sign: str) -> Math:
         return Math(r"\dots", "<mi>…</mi>")
     if sign in "()[]|/":
         return Math(sign, f'<mo stretchy="false" lspace="0" rspace="0">{sign}</mo>')
-    return Math(sign, f"<mo>{html.escape(sign)}</mo>")
+    tex = {"=": " = ", "+": " + ", ",": ", "}.get(sign, sign)
+    return Math(tex, f"<mo>{html.escape(sign)}</mo>")
 
 
 def upright(word: str) -> Math:

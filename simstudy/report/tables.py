@@ -8,6 +8,7 @@ from functools import cached_property
 MARK = "†"
 _MOST_DECIMALS = 6  # beyond these, and for numbers of more digits than these, a column has powers of ten
 _FINEST = 1e-4  # no number is shown more finely than this share of itself
+_ROUNDING = 1e-9  # a standard error below this share of its number is only rounding
 
 Numbers = Sequence[float | None]
 
@@ -123,6 +124,7 @@ def number(value: float | None, form: str = ".3f") -> str:
 
 def aligned(heading: str, values: Numbers, errors: Numbers = (), decimals: int | None = None) -> Column:
     """Numbers and their standard errors, all with the same decimals: by default, as many as the errors warrant."""
+    errors = [_beyond_rounding(error, value) for value, error in zip(values, errors)]
     if decimals is None:
         decimals = _decimals(values, errors)
         if decimals > _MOST_DECIMALS or max(_sizes(values), default=0) >= 10**_MOST_DECIMALS:
@@ -134,6 +136,11 @@ def aligned(heading: str, values: Numbers, errors: Numbers = (), decimals: int |
     return Column(heading, cells, errors=[number(error, form) for error in shown])
 
 
+def _beyond_rounding(error: float | None, value: float | None) -> float | None:
+    """The standard error of a constant is 0, whatever its sum of squares came to."""
+    return 0.0 if error and value and error < _ROUNDING * abs(value) else error
+
+
 def _sizes(values: Numbers) -> list[float]:
     return [abs(value) for value in values if value and math.isfinite(value)]
 
@@ -142,9 +149,7 @@ def _decimals(values: Numbers, errors: Numbers) -> int:
     """Enough for two digits of the largest standard error and one of the smallest; without any, for three digits."""
     if not _sizes(errors):
         return max((_place(size / 100) for size in _sizes(values)), default=0)
-    steps = _sizes(
-        [max([*_sizes([error]), _FINEST * abs(value or 0)]) for value, error in zip(values, errors) if error]
-    )
+    steps = _sizes([max(error, _FINEST * abs(value or 0)) for value, error in zip(values, errors) if error])
     return max([_place(min(steps, default=1)), _place(max(steps, default=1) / 10)])
 
 

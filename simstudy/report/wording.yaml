@@ -9,12 +9,12 @@ shared:
   - &function {when: {_target_: [null]}, say: a Python function}
   - &target the function {_target_}
   - &params " (with {params})"
-  - &innovations ", with {innovation} innovations and standard deviation ${sd}$"
+  - &innovations ", {innovation} innovations and standard deviation ${sd}$"
   - &noise_scale " and $s(x) = {noise_scale}$"
   - &design_law ", transformed to have a density proportional to ${density}$ on $[{support}]$"
   - &held {when: {errors: [held]}, say: ". An error keeps its value until the design's chain is redrawn"}
   - &lead {when: {errors: [lead]}, say: ". Half of an error's variance is the design's next innovation"}
-  - &derivative {unless: {derivative: [0, null]}, say: ", for the derivative of order ${derivative}$"}
+  - &derivative {unless: {derivative: [0, null]}, say: " for the derivative of order ${derivative}$"}
   - &kernel ", with the {kernel} kernel and {bandwidth}"
   - &region " over $[{interval}]$"
   - &unit_region {when: {interval: [null], design: [fixed]}, say: " over $[0, 1]$"}
@@ -95,12 +95,12 @@ process:
     - {unless: {ar: [null], ma: [null]}, say: " and"}
     - " with the moving-average coefficients $({ma})$"
     - *innovations
-  ma_inf: ["a moving average whose $j$th coefficient is proportional to $(j + 1)^(-θ)$, $θ = {theta}$", *innovations]
+  ma_inf: ["a moving average whose $j$th coefficient is proportional to $(j + 1)^(-θ)$, with $θ = {theta}$", *innovations]
   arch_inf:
     - an ARCH($∞$) process whose $j$th coefficient is proportional to $j^(-1 - δ)$, $δ = {delta}$,
-    - " and whose coefficients sum to ${persistence}$"
+    - " with a sum of ${persistence}$"
     - *innovations
-  garch: ["a GARCH(1, 1) process with $α = {alpha}$ and $β = {beta}$", *innovations]
+  garch: ["a GARCH(1, 1) process with $α = {alpha}$, $β = {beta}$", *innovations]
   fgn: ["fractional Gaussian noise with the Hurst index ${hurst}$ and standard deviation ${sd}$"]
   sticky:
     - a sticky Markov chain of 2-mixing size ${size}$ and joint-density index $q = {q}$,
@@ -147,8 +147,8 @@ bandwidth:
     - {when: {design: [mixed]}, say: " (on a random design, times its standard deviation)"}
   power:
     - {when: {exponent: [0]}, say: "the bandwidth $h = {scale}$"}
-    - {when: {log: [false]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} n^(-{exponent})$"}
-    - {when: {log: [true]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} (log n / n)^({exponent})$"}
+    - {when: {log: [false]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} n^(-{power})$"}
+    - {when: {log: [true]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} (log n / n)^({power})$"}
   formula: ["the bandwidth $h = {formula}$"]
   rule_of_thumb: [the normal-reference bandwidth]
   cv:
@@ -194,9 +194,9 @@ study:
     - {unless: {quantile: [0.5]}, say: "The risk is the loss's ${quantile}$-quantile."}
   ladder:
     - "We use {sizes}"
-    - ", with {derived}"
-    - ", and ${replications}$ replications of each"
-    - ", and between ${fewest}$ and ${most}$ replications of each"
+    - ", where {derived}"
+    - ", with ${replications}$ replications each"
+    - ", with between ${fewest}$ and ${most}$ replications each"
     - ", from the seed {seed}"
     - "."
   nested: ["In each replication the smaller samples are the beginnings of the largest."]
