@@ -113,7 +113,7 @@ class Replications:
         settings = numbered(self.cells.keys, [key for key in self.keys if key != column]).astype(np.int64)
         replications, labels = pd.factorize(self.frame["replication"], use_na_sentinel=False)
         places = self.cells.to_rows(settings * len(labels)) + self.cells.arranged(replications)
-        rows = np.flatnonzero(self.cells.to_rows((self.cells.keys[column] == name).to_numpy(bool)))
+        rows = np.flatnonzero(self.cells.to_rows((self.cells.keys[column].astype(str) == str(name)).to_numpy(bool)))
         found = pd.Index(places[rows]).get_indexer(places)
         return np.where(found >= 0, rows[found], -1)
 

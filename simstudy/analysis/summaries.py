@@ -101,7 +101,7 @@ def _reference(rows: Replications, name: object) -> Array:
     """The row that each row is compared with."""
     keys = rows.cells.keys
     searched = ["estimator"] if "estimator" in rows.groups else rows.groups
-    columns = [column for column in searched if (keys[column] == name).any()]
+    columns = [column for column in searched if (keys[column].astype(str) == str(name)).any()]
     known = [str(value) for column in searched for value in keys[column].unique()]
     require(columns, "relative_to", f"cannot be {quote(name)}. {suggest(name, known)}")
     require(len(columns) == 1, "relative_to", f"names a group in each of the columns {', '.join(columns)}.")

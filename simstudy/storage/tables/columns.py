@@ -1,97 +1,103 @@
-"""Which column holds the size, which the error, and which would mix different studies."""
+"""Columns by name, formulas in columns, and conditions on rows."""
 
+import operator
 import re
-from collections.abc import Collection
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simstudy.arrays import Array
-from simstudy.errors import InputError, quote, require, shorten, suggest
-from simstudy.storage.tables import numbers
+from simstudy.errors import InputError, ParameterError, quote, require, shorten, suggest
+from simstudy.formula.function import evaluate
+from simstudy.formula.tree import names_in, parse, read_number
+from simstudy.storage.tables import names, numbers
 from simstudy.storage.tables.sheet import Sheet
 
-SIZE_NAMES = ("n", "t", "size", "sample_size", "sample size", "samplesize", "sample.size", "nobs", "n_obs", "n_samples")
-ERROR_NAMES = ("error", "err", "loss", "risk", "mse", "rmse", "mise", "ise", "mae", "sup_error", "estimate")
-SE_NAMES = ("se", "stderr", "std_error", "risk_se", "mcse")
-_LIKE_AN_ERROR = re.compile(r"err|loss|risk|[mi]se|mae|dist|bias", re.IGNORECASE)
-_LIKE_AN_ESTIMATE = re.compile(r"hat|\best|coef", re.IGNORECASE)
-_BOOKKEEPING = re.compile(
-    r"\(?unnamed.*|[ir]|(rep|sim|iter|run|trial|seed|index|row|id|draw)(lication|licate|ulation|ation)?s?"
-    r"([ _.]?(id|no|num))?"
-)
+Reader = Callable[[Sheet, str], Array]
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_CONDITION = re.compile(r"(.+?)(<=|>=|==|!=|=|<|>)(.*)", re.DOTALL)
+
+
+def matching(sheet: Sheet, name: str) -> list[str]:
+    """The column of exactly that name, or else those that differ from it only in letter case and punctuation."""
+    if name in sheet.frame:
+        return [name]
+    if re.search(r"[-+*/^(]", name):  # it may be a formula, which must not be taken for the column that it names
+        return [column for column in sheet.frame if column.lower() == name.strip().lower()]
+    return [column for column in sheet.frame if names.simple(column) == names.simple(name)]
 
 
 def find(sheet: Sheet, name: str, option: str) -> str:
-    """The column of that name; letter case matters only where two columns differ by it."""
-    columns = list(sheet.frame.columns)
-    matches = [column for column in columns if column == name] or [
-        column for column in columns if column.lower() == name.strip().lower()
-    ]
-    if len(matches) != 1:
-        problem = (
-            f"several columns called {quote(name)}."
-            if matches
-            else f"no column {quote(name)}. {suggest(name, columns)}"
-        )
-        raise InputError(f"{option}: {sheet.path} has {problem}")
-    return str(matches[0])
+    """The one column that an option names."""
+    found = matching(sheet, name)
+    require(len(found) < 2, f"{option}:", f"{sheet.source} has several columns called {quote(name)}.")
+    require(found, f"{option}:", f"{sheet.source} has no column {quote(name)}. {suggest(name, sheet.frame)}")
+    return found[0]
 
 
-def _only(sheet: Sheet, candidates: list[str], what: str, option: str) -> str:
-    listed = shorten(", ".join(candidates or sheet.frame.columns), 200)
-    require(
-        len(candidates) == 1,
-        str(sheet.path),
-        f"does not say which column holds {what}. Name it with {option} (columns: {listed}).",
+def listed(sheet: Sheet) -> str:
+    return f"columns: {shorten(', '.join(sheet.frame), 200)}"
+
+
+def used_by(sheet: Sheet, text: str, option: str) -> dict[str, str]:
+    """The column of that name, or else the column behind each name of that formula."""
+    if matching(sheet, text) or not re.search(r"[-+*/^(]", text):
+        return {text: find(sheet, text, option)}
+    return {name: find(sheet, name, option) for name in names_in(text, option)}
+
+
+def computed(sheet: Sheet, text: str, option: str, read: Reader = numbers.values) -> Array:
+    """The numbers of a column, or of a formula in columns."""
+    variables = {name: read(sheet, column) for name, column in used_by(sheet, text, option).items()}
+    if text in variables:
+        return variables[text]
+    return np.broadcast_to(evaluate(parse(text, option, variables), variables), len(sheet.frame))
+
+
+def constant(text: str) -> float | None:
+    """The value of a number or of a formula without names, such as -1/3; otherwise None."""
+    try:
+        return float(read_number(text, ""))
+    except ParameterError:
+        return None
+
+
+def chosen_rows(sheet: Sheet, condition: str) -> Array:
+    """Whether each row meets a condition such as `method=new`, `n!=Total` or `level>=2`."""
+    parts = _CONDITION.fullmatch(condition)
+    if not parts:
+        raise InputError(f"--where must compare a column with a value, as in method=new or 'n>=100': {quote(condition)}.")
+    left, sign, right = (part.strip() for part in parts.groups())
+    compare = _COMPARISONS[sign]
+    if sign in ("=", "==", "!=") and matching(sheet, left):
+        return compare(_equal(sheet, find(sheet, left, "--where"), right), True)
+    require(not re.search(r"[<>=]", right), "--where", "takes one comparison. Repeat the option for each.")
+    bound = constant(right)
+    return compare(
+        computed(sheet, left, "--where", numbers.index_values),
+        computed(sheet, right, "--where", numbers.index_values) if bound is None else bound,
     )
-    return find(sheet, candidates[0], option)
 
 
-def named(sheet: Sheet, names: Collection[str]) -> list[str]:
-    return [column for column in sheet.frame.columns if column.lower() in names]
-
-
-def size_column(sheet: Sheet) -> str:
-    head = sheet.frame.head(50).astype("str")
-    labelled = [name for name, cells in head.items() if cells.str.fullmatch(r"[nNT]\s*=\s*\d.*").all()]
-    unnamed = ["1"] if list(head.columns) == ["1", "2"] else []
-    return _only(sheet, named(sheet, SIZE_NAMES) or labelled or unnamed, "the sample size", "--n or --n-from-name")
-
-
-def error_column(sheet: Sheet, taken: Collection[str | None]) -> str:
-    free = [
-        name
-        for name, cells in sheet.frame.items()
-        if name not in taken and not _BOOKKEEPING.fullmatch(name.lower()) and numbers.is_numeric(cells)
-    ]
-    return _only(
-        sheet, [name for name in named(sheet, ERROR_NAMES) if name not in taken] or free, "the error", "--error"
-    )
-
-
-def may_hold_estimates(name: str, chosen: bool, n: Array, values: Array) -> bool:
-    """Whether the values stay put as n grows, and neither their name nor the user's choice says they are errors."""
-    if _LIKE_AN_ERROR.search(name) or (chosen and not _LIKE_AN_ESTIMATE.search(name)):
-        return False
-    typical = pd.Series(values).groupby(n).median().dropna()
-    return len(typical) > 1 and typical.iloc[0] / 1.5 < typical.iloc[-1] < typical.iloc[0] * 1.5
-
-
-def factor(frame: pd.DataFrame, n: Array) -> str | None:
-    """A column that splits every size into the same few balanced groups, and does not just number the rows."""
-    for name, cells in frame.items():
-        if _BOOKKEEPING.fullmatch(name.lower()) or cells.iloc[:5000].nunique() > 50:
-            continue
-        counts = pd.crosstab(n, cells.to_numpy())
-        if counts.shape[1] < 2 or counts.shape[1] > 50 or not len(counts := counts[(counts > 0).sum(axis=1) > 1]):
-            continue
-        seen = counts.to_numpy()
-        balanced = np.sort(seen, axis=1)[:, -2] * 3 >= seen.max(axis=1)
-        recurring = (seen > 0).sum(axis=0).min() >= max(2, len(seen) / 2) and balanced.all()
-        levels = sorted(pd.to_numeric(counts.columns, errors="coerce"))
-        counting = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
-        numbering = counting and seen.max() == 1 and len(levels) > 4
-        if recurring and not numbering:
-            return str(name)
-    return None
+def _equal(sheet: Sheet, column: str, value: str) -> Array:
+    """Whether each cell is this text, or the same number in another spelling."""
+    cells = numbers.labels(sheet, column)
+    texts = pd.Series(cells.categories)
+    same = texts.isin([value, value.strip("'\"")]).to_numpy()
+    if (number := constant(value)) is not None:
+        is_whole = texts.str.fullmatch(r"\D*[1-9]\d{0,2}(,\d{3})+") & (numbers.decimal_mark(sheet) != ",")
+        plain = texts.str.replace(",", ".").where(~is_whole, texts.str.replace(",", ""))
+        spelt = pd.to_numeric(plain.str.replace(r"^\w+\s*=|\s", "", regex=True), errors="coerce")
+        same = same | np.isclose(spelt.to_numpy(float), number, rtol=1e-12, atol=0)
+    return same[cells.codes]

@@ -1,173 +1,205 @@
-"""Several files as one table per group, with an account of what was read."""
+"""Files as series of results, one for each group and measure, with an account of what was read."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simstudy import limits
+from simstudy.analysis.cells import numbered
 from simstudy.arrays import Array
-from simstudy.errors import InputError, quote, require, shorten
-from simstudy.storage.tables import columns, numbers, sheet
+from simstudy.errors import InputError, require, shorten
+from simstudy.ladder import show
+from simstudy.storage.tables import columns, numbers, pooling, shapes
+from simstudy.storage.tables.observations import Observations
+from simstudy.storage.tables.request import Request
+from simstudy.storage.tables.roles import Roles, assign
 from simstudy.storage.tables.sheet import Sheet
+
+_SHOWN = 12  # sizes or rows that an account lists
 
 
 @dataclass(frozen=True)
-class Request:
-    """The options of `simstudy fit` that say what to read."""
+class Account:
+    """What was taken from one file, as summary.json holds it."""
 
-    n: str | None = None
-    n_from_name: str | None = None
-    error: str | None = None
-    se: str | None = None
-    paired: str | None = None
-    by: Sequence[str] = ()
-    where: Sequence[str] = ()
-    pool: bool = False
-    sheet: str | None = None
+    file: str
+    rows: int
+    sizes: list[int | float]
+    size_column: str | None
+    error_column: str
+    se_column: str | None
+    skipped_rows: list[int]
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The `series` in some files. It is an `overview` if each of several measures is one, as none was chosen."""
+
+    series: list[Observations]
+    accounts: list[Account]
+    overview: bool
 
 
 @dataclass
-class Group:
-    levels: dict[str, str]
-    table: dict[str, Array]  # n and loss, which is still as it was read; se or replication if given
+class _Part:
+    """One file's columns by their roles. Each measure has its values and their standard errors."""
+
+    indices: dict[str, Array]
+    groups: dict[str, pd.Categorical]
+    unused: pd.DataFrame
+    measures: dict[str, tuple[Array, Array | None]] = field(default_factory=dict)
+    truth: Array | None = None
+    pairing: pd.Categorical | None = None
 
 
-def _size_from_name(path: Path, pattern: str) -> float:
-    try:
-        match = re.search(pattern, path.name) or re.search(pattern, path.as_posix())
-    except re.error as error:
-        raise InputError(f"--n-from-name is not a valid regular expression: {error}.") from None
-    text = (match.group(1 if match.re.groups else 0) if match else None) or ""
-    found = re.findall(r"\d+(?:e\+?\d+)?", text)
-    require(
-        len(found) == 1 and 2 <= float(found[0]) <= limits.SIZE,
-        "--n-from-name",
-        f"{quote(pattern)} finds no sample size in {path.name}. Put it in brackets, as in 'n_(\\d+)'.",
+def _measure(sheet: Sheet, text: str, roles: Roles) -> tuple[Array, Array | None]:
+    if text in sheet.frame:
+        values, bracketed = numbers.with_errors(sheet, text)
+    else:
+        values = columns.computed(sheet, text, "--error")
+        bracketed = None
+    if roles.se:
+        return values, columns.computed(sheet, roles.se, "--se")
+    if bracketed is None or roles.repeated:
+        return values, None
+    sheet.remark("the numbers in brackets, or after ±, are taken as standard errors")
+    return values, bracketed
+
+
+def _part(sheet: Sheet, roles: Roles) -> _Part:
+    pooling.refuse_summary_rows(sheet, roles.unused)
+    part = _Part(roles.index_values, roles.groups, sheet.frame[roles.unused])
+    part.measures = {text: _measure(sheet, text, roles) for text in roles.measures}
+    if roles.truth:
+        part.truth = columns.computed(sheet, roles.truth, "--truth")
+        estimated = ~np.isnan(part.measures[roles.measures[0]][0])
+        if (lacking := ~np.isfinite(part.truth) & estimated).any():
+            raise InputError(f"--truth: {sheet.place(sheet.frame.index[lacking.argmax()], roles.truth)} is no number.")
+    if roles.paired:
+        part.pairing = numbers.labels(sheet, roles.paired)
+    return part
+
+
+def _listed(values: Sequence[object]) -> str:
+    shown = [*values[: _SHOWN - 2], "...", values[-1]] if len(values) > _SHOWN else values
+    return ", ".join(map(str, shown))
+
+
+def _account(sheet: Sheet, roles: Roles, origin: str | None) -> Account:
+    distinct = {name: np.sort(pd.unique(values)).tolist() for name, values in roles.index_values.items()}
+    said = [
+        f"{name} = {_listed([show(size).replace(',', '') for size in distinct[name]])} from {origin or f'column {text}'}"
+        for name, text in roles.indices.items()
+    ]
+    role = "measures from columns" if len(roles.measures) > 1 else "errors from column"
+    said.append(f"{role} {shorten(', '.join(roles.measures), 200)}")
+    if roles.se:
+        said.append(f"standard errors from column {roles.se}")
+    if roles.truth:
+        said.append(f"the truth from column {roles.truth}")
+    said += sheet.remarks
+    if sheet.skipped:
+        said.append(f"set aside row {_listed(sheet.skipped)}")
+    first = next(iter(roles.indices))
+    return Account(
+        file=sheet.source,
+        rows=len(sheet.frame),
+        sizes=[int(size) if size % 1 == 0 else size for size in distinct[first]],
+        size_column=None if origin else roles.indices[first],
+        error_column=", ".join(roles.measures),
+        se_column=roles.se,
+        skipped_rows=[int(row) for row in sheet.skipped],
+        sentence=f"Read {len(sheet.frame):,} rows of {sheet.source}: {'; '.join(said)}.",
     )
-    return float(found[0])
 
 
-def _filtered(page: Sheet, conditions: Sequence[str]) -> None:
-    for condition in conditions:
-        name, equals, value = condition.partition("=")
-        require(equals, "--where", f"must be COLUMN=VALUE, not {quote(condition)}.")
-        cells = page.frame[columns.find(page, name, "--where")].astype("str")
-        same = (cells == value) | (
-            pd.to_numeric(cells.str.replace(",", "."), errors="coerce") == pd.to_numeric(value, errors="coerce")
+def _joined(parts: Sequence[_Part]) -> _Part:
+    """The rows of all files. Their columns may differ in letter case and in order."""
+    if len(parts) == 1:
+        return parts[0]
+    roles = {
+        (
+            tuple(part.indices),
+            tuple((name.lower(), se is None) for name, (_, se) in part.measures.items()),
+            tuple(part.groups),
+            part.truth is None,
         )
-        require(
-            same.any(),
-            "--where",
-            f"{quote(condition)} matches no row of {page.path}. It has: {shorten(', '.join(cells.unique()[:8]))}.",
-        )
-        page.frame = page.frame[same]
+        for part in parts
+    }
+    require(len(roles) == 1, "The files", "name their columns differently. Choose them with --n and --error.")
 
+    def numbers_of(arrays: Sequence[Array | None]) -> Array | None:
+        return None if arrays[0] is None else np.concatenate(arrays)
 
-def _sizes(page: Sheet, request: Request) -> tuple[str | None, Array]:
-    """The column of sizes, if there is one, and each row's size."""
-    if request.n_from_name:
-        return None, np.full(len(page.frame), _size_from_name(page.path, request.n_from_name))
-    column = columns.find(page, request.n, "--n") if request.n else columns.size_column(page)
-    return column, numbers.sizes(page, column)
+    def labels_of(labels: Sequence[pd.Categorical]) -> pd.Categorical:
+        return pd.api.types.union_categoricals(labels)
 
-
-def _error_column(page: Sheet, request: Request, taken: list[str | None], n: Array) -> str:
-    if request.error:
-        return columns.find(page, request.error, "--error")
-    try:
-        return columns.error_column(page, taken)
-    except InputError as error:
-        if request.n_from_name or np.ptp(n):
-            raise
-        raise InputError(f"{error} It also has only one sample size, n = {int(n[0]):,}.") from None
-
-
-def _se_column(page: Sheet, request: Request, by: list[str], n: Array) -> str | None:
-    """A column with a usual name is taken unasked, where there is one row per size."""
-    if request.se:
-        return columns.find(page, request.se, "--se")
-    named = columns.named(page, columns.SE_NAMES)
-    usable = len(named) == 1 and not request.n_from_name
-    return named[0] if usable and not page.frame[by].assign(**{" n": n}).duplicated().any() else None
-
-
-def _read(path: Path, request: Request) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
-    """One file's numbers, its other columns, and the account of it."""
-    asked = [name.lower() for name in (request.n, request.error) if name]
-    page = sheet.read(path, [*asked, *columns.SIZE_NAMES, *columns.ERROR_NAMES], request.sheet)
-    require(len(page.frame), str(path), "holds no rows of numbers.")
-    _filtered(page, request.where)
-    by, (size, n) = [columns.find(page, name, "--by") for name in request.by], _sizes(page, request)
-    se, paired = _se_column(page, request, by, n), request.paired and columns.find(page, request.paired, "--paired")
-    error = _error_column(page, request, [size, se, paired, *by], n)
-    require(error != size, "--error", "names the column of sample sizes.")
-
-    read = {"n": n, "loss": numbers.values(page, error)} | ({"se": numbers.values(page, se)} if se else {})
-    labels = {f"by {name}": column for name, column in zip(request.by, by)} | (
-        {"replication": paired} if paired else {}
+    first = parts[0]
+    joined = _Part(
+        {name: np.concatenate([part.indices[name] for part in parts]) for name in first.indices},
+        {name: labels_of([part.groups[name] for part in parts]) for name in first.groups},
+        pd.concat([part.unused for part in parts], ignore_index=True),
+        truth=numbers_of([part.truth for part in parts]),
+        pairing=None if first.pairing is None else labels_of([part.pairing for part in parts]),
     )
-    read |= {key: page.frame[column].astype("str").fillna("").to_numpy() for key, column in labels.items()}
-    unused = ~page.frame.columns.isin([size, error, se, paired, *by]) & ~page.frame.columns.duplicated()
-    account = {"file": str(path), "rows": len(n), "sizes": np.unique(n).astype(int).tolist()}
-    account |= {"size_column": size, "error_column": error, "se_column": se, "skipped_rows": page.skipped}
-    return pd.DataFrame(read), page.frame.loc[:, unused], account
+    for name, *pairs in zip(first.measures, *(part.measures.values() for part in parts)):
+        joined.measures[name] = (np.concatenate([values for values, _ in pairs]), numbers_of([se for _, se in pairs]))
+    return joined
 
 
-def gather(paths: Sequence[Path], request: Request) -> tuple[list[Group], list[dict[str, Any]]]:
-    require(not (request.n and request.n_from_name), "--n", "and --n-from-name exclude each other.")
-    require(
-        len({path.resolve() for path in paths}) == len(paths),
-        "A file",
-        "is named twice, which would count its rows twice.",
-    )
-    frames, others, accounts = zip(*(_read(path, request) for path in paths))
-    require(
-        len({(each["error_column"].lower(), bool(each["se_column"])) for each in accounts}) == 1,
-        "The files",
-        "name their errors differently. Choose the column with --error.",
-    )
-    frame, rest = pd.concat(frames, ignore_index=True), pd.concat(others, ignore_index=True)
-    keys = [f"by {name}" for name in request.by]
-    parts = frame.groupby(keys, sort=False) if keys else [((), frame)]
-    require(len(parts) <= limits.SWEEP_CELLS, "--by", f"gives more than {limits.SWEEP_CELLS} groups.")
-    source, groups = str(paths[0]) if len(paths) == 1 else "The set of files", []
-    sizes = frame["n"].unique()
-    require(
-        len(sizes) > 1,
-        source,
-        f"has only one sample size, n = {int(sizes[0]):,}, in {len(frame):,} rows. A rate needs several.",
-    )
-    require(
-        len(sizes) <= 10 * limits.SIZES,
-        source,
-        f"gives {len(sizes):,} different sizes; the limit is {10 * limits.SIZES:,}. Is --n the right column?",
-    )
-    for levels, rows in parts:
-        repeated = rows["n"].duplicated().any()
-        if repeated and not request.pool and (name := columns.factor(rest.loc[rows.index], rows["n"].to_numpy())):
-            values = shorten(", ".join(rest[name].astype("str").fillna("").unique()[:5]))
-            raise InputError(
-                f"{source}: column {quote(name)} splits the rows into groups ({values}). "
-                f"Add --by {name}, or --pool if they are replications of one study."
+def _series(part: _Part, groups: Array, request: Request, source: str, label: str) -> list[Observations]:
+    """A series for each group and measure. Where there are several measures, each is taken by its size."""
+    subsets: list[Array | slice] = [slice(None)]
+    if part.groups:
+        order = np.argsort(groups, kind="stable")
+        subsets = list(np.split(order, np.flatnonzero(np.diff(groups[order])) + 1))
+    require(len(subsets) <= limits.SWEEP_CELLS, "--by", f"gives more than {limits.SWEEP_CELLS} groups.")
+    overview = len(part.measures) > 1
+    truth = None if request.truth is None else columns.constant(request.truth)
+    series = []
+    for rows in subsets:
+        levels = {name: str(labels[rows][0]) for name, labels in part.groups.items()}
+        group = " ".join(f"{name}={level}" for name, level in levels.items())
+        for name, (values, se) in part.measures.items():
+            if overview and np.isnan(values[rows]).all():
+                continue
+            signed = overview and (values < 0).any()
+            shown = f"|{name}|" if signed else name
+            found = Observations(
+                label=f"{group} {shown}".strip() if overview else group or label,
+                source=f"Column {name} of {source}, for {group}," if group else f"Column {name} of {source}",
+                indices={index: sizes[rows] for index, sizes in part.indices.items()},
+                values=np.abs(values[rows]) if signed else values[rows],
+                name=shown,
+                se=None if se is None else se[rows],
+                truth=truth if part.truth is None else part.truth[rows],
+                pairing=None if part.pairing is None else part.pairing.codes[rows].astype(np.int64),
+                levels=levels,
             )
-        require(not (repeated and "se" in rows), "--se", "needs one row per size; add --by to separate the groups.")
-        require("se" not in rows or not (rows["se"] < 0).any(), "--se", "holds a negative standard error.")
-        require(
-            "se" not in rows or not (rows["se"].isna() & rows["loss"].notna()).any(),
-            "--se",
-            "is missing at a size that has an error.",
-        )
-        require(
-            "replication" not in rows or not rows.duplicated(["n", "replication"]).any(),
-            "--paired",
-            "repeats a value within one size.",
-        )
-        groups.append(
-            Group(dict(zip(request.by, levels)), {name: rows[name].to_numpy() for name in rows if name not in keys})
-        )
-    return groups, list(accounts)
+            series.append(found)
+    return series
+
+
+def gather(paths: Sequence[Path], request: Request) -> Reading:
+    """Read the files as `request` says, and stop with a question wherever they can be read in two ways."""
+    parts = []
+    accounts = []
+    for sheet, shaped in shapes.long_sheets(paths, request):
+        roles = assign(sheet, shaped.request)
+        parts.append(_part(sheet, roles))
+        accounts.append(_account(sheet, roles, shaped.origin))
+    part = _joined(parts)
+
+    source = str(paths[0]) if len(paths) == 1 else "the set of files"
+    keys = pd.DataFrame({f"by {name}": labels for name, labels in part.groups.items()} | part.indices, copy=False)
+    groups = numbered(keys, list(keys)[: len(part.groups)])
+    several_sizes = any(sizes.min() < sizes.max() for sizes in part.indices.values())
+    if several_sizes and not request.pool:
+        unused = part.unused if part.pairing is None else part.unused.assign(replication=part.pairing.codes)
+        pooling.refuse_mixtures(source, unused, groups, numbered(keys, list(keys)))
+    label = paths[0].stem if len(paths) == 1 else next(iter(part.measures))
+    return Reading(_series(part, groups, request, source, label), accounts, overview=len(part.measures) > 1)

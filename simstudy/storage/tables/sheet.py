@@ -1,124 +1,260 @@
-"""A file as named columns of cells. Encoding and dialect are clevercsv's job; finding the header is ours."""
+"""A table as named columns, and how one is found among the rows of a page."""
 
 import re
-import warnings
+import unicodedata
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simstudy import limits
-from simstudy.errors import InputError, require, require_option, shorten
+from simstudy.errors import require, shorten
+from simstudy.storage.tables import names
 
-_NUMBER = re.compile(r"\s*([A-Za-z_]+\s*=\s*)?[-+−]?[.,]?\d[\d.,' \xa0]*([eEdD][-+]?\d+)?\s*")
-_HEAD = 200  # rows searched for the header
 Row = tuple[str, ...]  # the garbage collector skips tuples of text, but would walk a million lists many times
+
+HEAD = 200  # rows searched for the header
+BLOCK = "block"  # a column that is added where headings or repeated headers divide the rows
+MISSING = ("", "na", "nan", "n/a", "null", "none", "missing", "nothing", "<na>", "-", "--", "–", "—", ".")
+
+_DIGITS = r"[-+−]?[.,]?\d[\d.,' \xa0\u202f\u2009]*([eEdD][-+−]?\d+)?"
+_NUMBER = re.compile(rf"([^\W\d]\w*\s*=\s*)?{_DIGITS}\s*([(\[±×^*%].*)?")
+_BRACKETED = re.compile(rf"\({_DIGITS}\)")
+_RULE = re.compile(r"[-=:+|\s]*(---|===|:-|-:)[-=:+|\s]*|```\w*")
+_COMMENT = re.compile(r"[#%]+(\s|$)")
 
 
 @dataclass
 class Sheet:
-    path: Path
-    frame: pd.DataFrame  # indexed by the row numbers of the file
-    skipped: list[int]  # rows of text that were set aside
+    """One table.
+
+    Attributes:
+        source: What messages call it.
+        frame: Its cells, as text or as numbers, indexed by the row numbers of the file.
+        skipped: The numbers of the rows of text that were set aside.
+        has_header: Whether the file names the columns. If not, they are called 1, 2, ...
+        is_typed: Whether its format tells numbers from text.
+        separator: That of a delimited file.
+        decimal: The decimal mark, if the user gave it.
+        remarks: What was done in reading, for the user to check.
+    """
+
+    source: str
+    frame: pd.DataFrame
+    skipped: list[int] = field(default_factory=list)
+    has_header: bool = True
+    is_typed: bool = False
+    separator: str | None = None
+    decimal: str | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, source: str, frame: pd.DataFrame, has_header: bool = True) -> "Sheet":
+        """From a format that has columns and types of its own. Row names become a column."""
+        if isinstance(frame.columns, pd.MultiIndex):
+            frame = frame.set_axis([" ".join(map(str, parts)) for parts in frame.columns], axis=1)
+        frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+        if not isinstance(frame.index, pd.RangeIndex) or frame.index.name:
+            frame = frame.reset_index(names=[str(name or "") for name in frame.index.names], allow_duplicates=True)
+        frame = frame.set_axis(_distinct(list(frame.columns)), axis=1)
+        return cls(source, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), has_header=has_header, is_typed=True)
 
     def place(self, row: Any, column: str) -> str:
-        return f"{self.path}, row {row}, column {shorten(column)}"
+        return f"{self.source}, row {row}, column {shorten(column)}"
+
+    def remark(self, text: str) -> None:
+        if text not in self.remarks:
+            self.remarks.append(text)
 
 
-def _rows(path: Path, sheet: str | None) -> list[Row]:
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        pages = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-        filled = [name for name, page in pages.items() if page.size]
-        require(
-            sheet or len(filled) < 2,
-            str(path),
-            f"has several sheets ({shorten(', '.join(filled))}). Choose one with --sheet.",
-        )
-        if sheet:
-            require_option("--sheet", sheet, pages)
-        return list(pages[sheet or filled[0]].itertuples(index=False, name=None)) if filled else []
-    import clevercsv
-
-    return list(map(tuple, clevercsv.stream_table(str(path), num_chars=20_000))) if path.stat().st_size else []
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in map(str.strip, row) if cell]
 
 
-def _header(rows: list[Row], wanted: Collection[str]) -> tuple[int, int]:
-    """The index of the header, or -1 if there is none, and that of the first row of data."""
-    filled = {
-        i: cells
-        for i, row in enumerate(rows[:_HEAD])
-        if (cells := [c.strip() for c in row if c.strip()]) and cells[0][0] not in "#%"
-    }
-    numeric = {i for i, cells in filled.items() if any(map(_NUMBER.fullmatch, cells))}
-    width = Counter(len(filled[i]) for i in numeric).most_common(1)[0][0] if numeric else 0
-    order = list(filled)
-    candidates = [
-        i for i, below in pairwise(order) if i not in numeric and below in numeric and 2 * len(filled[i]) >= width
-    ]
-    named = [i for i in order[:-1] if any(cell.lower() in wanted for cell in filled[i]) and 2 * len(filled[i]) > width]
-    if header := [i for i in candidates if i in named] or named or candidates:
-        return header[0], header[0] + 1
-    return -1, min(numeric, default=len(rows))
+def _is_numeric(cells: Sequence[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, cells))
 
 
-def read(path: Path, wanted: Collection[str], sheet: str | None = None) -> Sheet:
-    """`wanted` holds column names, in lower case, that mark a row as the header."""
-    require(path.is_file(), str(path), "is a folder, not a table." if path.is_dir() else "does not exist.")
-    require(
-        path.suffix.lower() not in (".xls", ".mat", ".rds", ".rdata", ".ods"),
-        str(path),
-        "cannot be read. Save it as CSV, TSV, Parquet or xlsx.",
-    )
-    try:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            frame = pd.read_parquet(path)
-            frame = frame.reset_index(drop=frame.index.names == [None]).rename(columns=str)
-            return Sheet(path, frame.set_axis(range(1, len(frame) + 1)), [])
-        with warnings.catch_warnings(action="ignore"):
-            rows = _rows(path, sheet)
-    except InputError:
-        raise
-    except Exception as error:  # each reader has errors of its own
-        raise InputError(f"{path} cannot be read as a table: {shorten(error, 120) or type(error).__name__}.") from None
-    header, first = _header(rows, wanted)
-    require(first < len(rows), str(path), "holds no rows of numbers.")
-    return _framed(path, rows, header, first)
+def _is_comment(cells: Sequence[str]) -> bool:
+    """A label such as #1, or an error such as #N/A, starts no comment."""
+    if _COMMENT.match(cells[0]):
+        return cells[0] in "#%" or not _is_numeric(cells[1:]) or "=" in "".join(cells)
+    return cells[0].startswith(("#", "%")) and not cells[0].isupper() and not _is_numeric(cells)
 
 
-def _framed(path: Path, rows: list[Row], header: int, first: int) -> Sheet:
-    names = [cell.strip() for cell in rows[header]] if header >= 0 else []
+def _lists_sizes(cells: Sequence[str]) -> bool:
+    """Whether a row is a header such as `method, 100, 400, 1600` or `method, n = 100, n = 400`."""
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    if len(numbers) > 1 and all("=" in cell for cell in numbers):
+        return len({cell.partition("=")[0] for cell in numbers}) == 1
+    whole = [int(digits) for cell in numbers if (digits := re.sub(r"[,\s]|\.0$", "", cell)).isdecimal()]
+    rising = all(1 < low < high for low, high in pairwise(whole))
+    return len(whole) == len(numbers) > 2 and rising and list(cells[-len(numbers) :]) == numbers
+
+
+def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[list[str], int]:
+    """The columns' names, or none, and the index of the first row below them.
+
+    Args:
+        rows: The rows of a page, of which only the first few are looked at.
+        wanted: Simple names that mark a row as the header.
+    """
+    filled = {at: cells for at, row in enumerate(rows[:HEAD]) if (cells := _filled(row))}
+    filled = {at: cells for at, cells in filled.items() if not _RULE.fullmatch("".join(cells))}
+    order = [at for at, cells in filled.items() if not _is_comment(cells)]
+    numeric = [at for at in order if _is_numeric(filled[at])]
+    if not numeric:
+        return [], len(rows)
+    width = Counter(len(filled[at]) for at in numeric).most_common(1)[0][0]
+    wide = [at for at in order if 2 * len(filled[at]) > width]
+    first = next(at for at in numeric if at in wide)
+
+    worded = [at for at in wide if at < numeric[-1] and at not in numeric]
+    named = [at for at in worded if any(names.simple(cell) in wanted for cell in filled[at])]
+    above = [at for at in order if at < first and 2 * len(filled[at]) >= width]
+    above = [at for at in above if not all(cell.lower() in MISSING for cell in filled[at])]
+    has_corner = not _NUMBER.fullmatch(rows[first][0].strip()) or "=" in filled[first][0]
+    titles_only = all(len(set(filled[at])) < len(filled[first]) for at in above)
+    if has_corner and titles_only and _lists_sizes(filled[first]):
+        header = first
+    elif named or above:
+        directly_above_numbers = [at for at, below in pairwise(order) if at in named and below in numeric]
+        header = (directly_above_numbers or named or above[-1:])[0]
+    else:
+        return _commented_header(filled.get(first - 1, []), rows[first]), min(order[0], first) if width == 1 else first
+    return _names(rows, header), header + 1
+
+
+def _commented_header(comment: list[str], below: Row) -> list[str]:
+    """The names in a comment that has one for each column, as numpy.savetxt writes them."""
+    cells = [name for cell in comment if (name := cell.lstrip("#% "))]
+    return cells if len(cells) == len(below) > 1 and not _is_numeric(cells) else []
+
+
+def _names(rows: Sequence[Row], header: int) -> list[str]:
+    """A name that is blank or stands twice is completed by the heading above it."""
+    own = [cell.strip() for cell in rows[header]]
+    above = [cell.strip() for cell in rows[header - 1]] if header else []
+    if len(above) != len(own) or len(set(_filled(tuple(above)))) < 2:
+        return own
+    headings = pd.Series(above).replace("", None).ffill().fillna("")
+    counts = Counter(own)
+    completed = []
+    for name, directly_above, heading in zip(own, above, headings):
+        if not name:
+            completed.append(directly_above)
+        else:
+            completed.append(f"{heading} {name}".strip() if counts[name] > 1 else name)
+    return completed
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """Blank and repeated names take their column's number, so that none is chosen by accident."""
+    cleaned = [unicodedata.normalize("NFC", " ".join(name.split())) for name in header]
+    counts = Counter(cleaned)
+    distinct = []
+    for number, name in enumerate(cleaned, 1):
+        if not name:
+            distinct.append(f"(unnamed {number})")
+        else:
+            distinct.append(name if counts[name] == 1 else f"{name} ({number})")
+    return distinct
+
+
+def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator: str | None = None) -> Sheet:
+    """The table among the rows of a page, without its titles, rules, comments and footnotes."""
+    header, first = find_header(rows, wanted)
+    require(first < len(rows), source, "holds no rows of numbers.")
     width = max(map(len, rows[first:]))
-    require(
-        width <= limits.COLUMNS, str(path), f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
-    )
-    padded = [row + ("",) * (width - len(row)) for row in rows[first:]]
-    frame = pd.DataFrame(padded, index=range(first + 1, len(rows) + 1), dtype="str").fillna("")
-    frame = frame.apply(lambda column: column.str.strip())
-    filled, lead = (frame != "").sum(axis=1), frame.iloc[:, 0] if frame.size else None
-    require(lead is not None and filled.any(), str(path), "holds no rows of numbers.")
-    assert lead is not None
-    notes = lead.str.startswith(("#", "% ")) & ~lead.str.startswith(("#N", "#DIV", "#VAL"))
-    if frame.shape[1] > 1:
-        notes |= (filled == 1) & lead.str.contains(r"^[^\W\d].*\s.*[^\W\d]{2}")
-    repeats = (frame.iloc[:, : len(names)] == names[: frame.shape[1]]).all(axis=1) if names else False
-    skipped = [i + 1 for i in range(max(header, 0)) if any(rows[i])] + list(frame.index[notes | repeats])
-    frame = frame[~(notes | repeats) & (filled > 0)]
-    require(len(frame), str(path), "holds no rows of numbers.")
-    while frame.shape[1] > max(len(names), 1) and (frame.iloc[:, -1] == "").all():
+    too_wide = f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
+    require(width <= limits.COLUMNS, source, too_wide)
+    frame = pd.DataFrame(list(rows[first:]), index=pd.RangeIndex(first + 1, len(rows) + 1))
+    frame = frame.fillna("").astype("str").apply(lambda column: column.str.strip())
+    if width == 1:  # a cell that is empty is a missing value, but a line that is empty is no row
+        frame = frame[[len(row) == 1 for row in rows[first:]]]
+    else:
+        frame = frame[(frame != "").any(axis=1)]
+
+    above = [number for number, row in enumerate(rows[: first - bool(header)], 1) if _filled(row)]
+    frame, aside, blocks = _without_notes(frame, header)
+    require(len(frame), source, "holds no rows of numbers.")
+    frame = _named(source, _with_brackets_joined(frame), header, separator)
+    if blocks.nunique() > 1 and BLOCK not in frame:
+        frame[BLOCK] = blocks
+    return Sheet(source, frame, above + aside, has_header=bool(header), separator=separator)
+
+
+def _without_notes(frame: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame, list[int], pd.Series]:
+    """The rows of data, the numbers of the others, and the block that each row of data is in.
+
+    A row with a lone text is a heading or a footnote, unless it stands in for a number in a table without sizes.
+    """
+    lead = frame.iloc[:, 0]
+    suspects = frame[lead.str.startswith(("#", "%")) | ~_has_digit_cell(frame) | (lead == next(iter(header), None))]
+    has_sizes = any(map(names.is_size, header))
+    leads_with_numbers = _is_numeric(list(lead.drop(suspects.index)[:1]))
+    aside = []
+    headings = {}
+    for number, row in zip(suspects.index, suspects.itertuples(index=False, name=None)):
+        cells = _filled(row)
+        if not cells:
+            continue
+        is_lone_text = len(row) > 1 and len(set(cells)) == 1 and row[0] and " " in cells[0] and not _is_numeric(cells)
+        if _is_comment(cells) or _RULE.fullmatch("".join(cells)):
+            aside.append(number)
+        elif cells == _filled(tuple(header)):
+            headings[number] = f"from row {number}"
+        elif is_lone_text and (has_sizes or not leads_with_numbers or number == frame.index[-1] or len(cells) > 1):
+            headings[number] = cells[0]
+    blocks = pd.Series(headings, dtype=object).reindex(frame.index).ffill().fillna("first") if headings else lead[:0]
+    aside = sorted([*aside, *headings])
+    return frame.drop(aside), aside, blocks.drop(aside, errors="ignore")
+
+
+def _has_digit_cell(frame: pd.DataFrame) -> pd.Series:
+    """Whether each row has a cell that starts like a number."""
+    found = pd.Series(False, frame.index)
+    for _, cells in frame.items():
+        if not found.all():
+            found |= cells.str.match(r"[-+−(]?[.,]?\d")
+    return found
+
+
+def _with_brackets_joined(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row that holds only bracketed numbers gives the standard errors of the row above."""
+    if len(frame.columns) == 1:
+        return frame
+    candidates = np.flatnonzero((frame.iloc[:, 0] == "").to_numpy())
+    joined = [at for at in candidates if at and all(map(_BRACKETED.fullmatch, _filled(tuple(frame.iloc[at]))))]
+    for at in joined:
+        frame.iloc[at - 1] = (frame.iloc[at - 1] + " " + frame.iloc[at]).str.strip()
+    return frame.drop(frame.index[joined])
+
+
+def _named(source: str, frame: pd.DataFrame, header: list[str], separator: str | None) -> pd.DataFrame:
+    while len(frame.columns) > max(len(header), 1) and (frame.iloc[:, -1] == "").all():
         frame = frame.iloc[:, :-1]
-    if names and frame.shape[1] > len(names):
-        extra = frame.iloc[:, -1] != ""
-        row_names = frame.shape[1] == len(names) + 1 and extra.all() and frame.iloc[:, 0].is_unique and len(names) > 1
-        row_names = row_names and list(frame.iloc[:3, 0]) == ["1", "2", "3"][: len(frame)]
-        problem = "has more cells than the header. Numbers with decimal commas need quotes or another separator."
-        require(row_names, f"{path}, row {extra.idxmax()}", problem)
-        names = ["", *names]  # as R's write.table saves them
-    frame = frame.reindex(columns=range(max(len(names), frame.shape[1])), fill_value="")
-    frame.columns = pd.Index(
-        [name or f"(unnamed {i + 1})" for i, name in enumerate(names)] or [str(i + 1) for i in frame.columns]
-    )
-    return Sheet(path, frame, skipped)
+    if not header:
+        return frame.set_axis([str(number + 1) for number in frame.columns], axis=1)
+    if len(frame.columns) > len(header):
+        problem = "has more cells than the header. Text or decimal commas that hold the separator need quotes."
+        require(_has_row_names(frame, header, separator), f"{source}, row {(frame.iloc[:, -1] != '').idxmax()}", problem)
+        header = ["", *header]
+    frame = frame.reindex(columns=range(len(header)), fill_value="")
+    return frame.set_axis(_distinct(header), axis=1)
+
+
+def _has_row_names(frame: pd.DataFrame, header: list[str], separator: str | None) -> bool:
+    """Whether the header lacks its first name, as R's write.table leaves it, and not some other."""
+    if len(frame.columns) != len(header) + 1 or (frame.iloc[:, -1] == "").any() or not frame.iloc[:, 0].is_unique:
+        return False
+    leading = list(frame.iloc[:3, 0])
+    counts_rows = leading == ["1", "2", "3"][: len(leading)]
+    if separator == ",":
+        return len(header) > 1 and (counts_rows or not _is_numeric(leading))
+    sizes = [frame.iloc[0, at + 1] for at, name in enumerate(header) if names.is_size(name)]
+    return counts_rows or all(re.fullmatch(r"[1-9]\d*(e\+?\d+)?", size) for size in sizes)

@@ -1,0 +1,77 @@
+"""`simstudy fit` on files: read them, ask wherever they leave a doubt, and store the verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from simstudy.analysis.assess import assess
+from simstudy.analysis.record import Record, Table
+from simstudy.errors import InputError, require, shorten
+from simstudy.jobs.fit import Question, Referee
+from simstudy.plain import plain
+from simstudy.report.summary import Summary
+from simstudy.storage.tables import names
+from simstudy.storage.tables.gather import Reading, gather
+from simstudy.storage.tables.observations import Observations
+from simstudy.storage.tables.request import Request
+
+_LISTED = 12  # measures whose exponents a question shows
+
+
+def _which_measure(reading: Reading, question: Question) -> InputError:
+    """A claim is about one measure. Each one's exponent may help the user to say which."""
+    referee = Referee(replace(question, rate=None))
+    fits = [assess(*referee.prepare(found)) for found in reading.series[:_LISTED]]
+    exponents = ", ".join(f"{fit.label} {fit.exponent:.3f}" for fit in fits if fit.exponent is not None)
+    account = reading.accounts[0]
+    return InputError(
+        f"{account.file} has several measures ({shorten(account.error_column, 200)}), and --rate is a claim about one. "
+        f"Name it with --error.{exponents and f' Their exponents are: {exponents}.'}"
+    )
+
+
+def _prepared(referee: Referee, found: Observations, overview: bool) -> tuple[Table, Record]:
+    question = referee.question
+    asks_truth = names.is_estimate(found.name or "") and found.truth is None and not question.of and not overview
+    require(not asks_truth, found.source, "is named like raw estimates. Add --truth VALUE, or --truth 0 for errors.")
+    table, record = referee.prepare(found)
+    if not overview and (doubt := referee.doubt(found, table, record)):
+        raise InputError(f"{found.source} settles at a constant, {doubt}")
+    if question.rate and record.theory and record.theory.order and record.axes[0].falls:
+        name = record.axes[0].name
+        problem = f"grows as {name} tends to 0, which its values do. An error of order 2 is written {name}^2."
+        require(record.theory.order.exponent >= 0 or not names.is_loss(found.name or ""), "--rate", problem)
+    return table, record
+
+
+def _use(reading: Reading, request: Request, record: Record) -> str:
+    if reading.overview:
+        return "Each measure is fitted apart, by its size if it is signed. Judge one with --error and --rate."
+    if record.loss == reading.series[0].name:
+        return "The values are losses as they stand."
+    if reading.series[0].truth is None:
+        return f"The loss is the {record.loss}."
+    return f"The loss is the {record.loss} about {request.truth or 'the truth'}."
+
+
+def prepare_files(
+    paths: Sequence[Path], request: Request, question: Question
+) -> tuple[list[tuple[Table, Record]], Reading]:
+    """What `assess` takes, for each series in the files."""
+    reading = gather(paths, request)
+    if reading.overview and question.rate:
+        raise _which_measure(reading, question)
+    referee = Referee(question)
+    return [_prepared(referee, found, reading.overview) for found in reading.series], reading
+
+
+def fit_files(
+    paths: Sequence[Path], request: Request, question: Question, command: str, out: str | Path | None
+) -> tuple[Summary, Path]:
+    """The verdicts, and the folder in which they were stored with their report."""
+    from simstudy.jobs.publish import store_fits
+
+    fits, reading = prepare_files(paths, request, question)
+    read_as = [*(account.sentence for account in reading.accounts), _use(reading, request, fits[0][1])]
+    label = paths[0].stem if len(paths) == 1 else reading.accounts[0].error_column
+    return store_fits(fits, label, command, plain(reading.accounts), read_as, out)

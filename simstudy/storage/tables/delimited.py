@@ -1,0 +1,98 @@
+"""CSV files and their kin: cells that are separated by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import io
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from simstudy.storage.tables import numbers
+from simstudy.storage.tables.sheet import HEAD, Row, Sheet, framed
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+LONG = 2**20  # bytes; what follows them is left to a compiled reader if it can be
+_SAMPLE = 100  # lines that show the separator
+
+
+def decoded(data: bytes) -> str:
+    """Text that is not UTF-8 is in the encoding that chardet finds, where the first such byte stands."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        import chardet
+
+        encoding = chardet.detect(data[max(error.start - 1000, 0) :][:100_000])["encoding"]
+        text = data.decode(encoding or "utf-8", errors="backslashreplace")
+    return io.StringIO(text.replace("\0", ""), newline=None).read()
+
+
+def _separator(text: str) -> str:
+    import clevercsv
+
+    lines = [" ".join(filter(None, line.split(" "))) for line in text.split("\n", HEAD)[:HEAD]]
+    sample = "\n".join([line for line in lines if line.strip() and not line.startswith(("# ", "% "))][:_SAMPLE])
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS.values()))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    lines = io.StringIO(text)
+    if separator == " ":
+        lines = io.StringIO("\n".join(line.replace("\t", " ").strip() for line in lines))
+    if separator == "|":
+        lines = io.StringIO("\n".join(line.strip().removeprefix("|").removesuffix("|") for line in lines))
+    return list(map(tuple, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+
+
+def read(path: Path, wanted: Collection[str], separator: str | None, decimal: str | None) -> Sheet:
+    """A file that may be compressed. `wanted` holds simple names that mark a row as the header."""
+
+    def parse(data: bytes, separator: str | None) -> Sheet:
+        text = decoded(data)
+        separator = separator or _separator(text)
+        return replace(framed(str(path), _rows(text, separator), wanted, separator), decimal=decimal)
+
+    with pa.input_stream(path) as stream:
+        start = stream.read(LONG)
+        if len(start) == LONG and b"\0" not in start:
+            head = parse(b"\n".join(start.split(b"\n")[:-1][:HEAD]) or start, separator)
+            if whole := _continued(path, head):
+                return whole
+        return parse(start + stream.read(), separator)
+
+
+def _continued(path: Path, head: Sheet) -> Sheet | None:
+    """The whole file, if it goes on as its head began: with rows of one length, and numbers where numbers stood."""
+    rows = head.frame.index
+    mark = numbers.decimal_mark(head)
+    numeric = [name for name, cells in head.frame.items() if mark and numbers.is_plain(cells, mark)]
+    if not numeric or rows[-1] - rows[0] + 1 != len(rows):
+        return None
+    kinds = {name: pa.float64() if name in numeric else pa.string() for name in head.frame}
+    try:
+        with pyarrow.csv.open_csv(
+            path,
+            pyarrow.csv.ReadOptions(column_names=list(kinds), skip_rows=rows[0] - 1, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=head.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=kinds, decimal_point=mark),
+            memory_pool=pa.system_memory_pool(),
+        ) as reader:
+            batches = [batch.columns for batch in reader]
+    except pa.ArrowInvalid:
+        return None
+
+    columns = {}
+    for name in kinds:  # one at a time, so that no more than one column is held twice
+        cells = pa.chunked_array([batch.pop(0) for batch in batches])
+        if name in numeric:
+            columns[name] = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in cells.chunks])
+        else:
+            columns[name] = cells.to_pandas().str.strip()
+    frame = pd.DataFrame(columns, copy=False)
+    frame.index += rows[0]
+    return replace(head, frame=frame, decimal=mark)

@@ -1,0 +1,113 @@
+"""Tables that were laid out for the eye: Markdown, LaTeX and workbooks. Each reader gives rows of cells by name."""
+
+import re
+from pathlib import Path
+
+from simstudy.errors import InputError
+from simstudy.storage.tables.delimited import decoded
+from simstudy.storage.tables.sheet import Row
+
+Pages = dict[str, list[Row]]
+
+_GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"  # braces, nested up to three deep
+_TABULAR = re.compile(
+    rf"\\begin\{{(?:tabular[*xy]\}}\s*{_GROUP}|(?:tabular|longtable|array)\}})\s*(?:\[\w\])?\s*{_GROUP}"
+    r"(?P<body>.*?)\\end\{(?:tabular[*xy]?|longtable|array)\}",
+    re.DOTALL,
+)
+_RULES = re.compile(
+    r"\\(?:(?:top|mid|bottom)rule|hline|addlinespace|end(?:first|last)?(?:head|foot))(?:\[[^\]]*\])?"
+    rf"|\\(?:cmidrule(?:\(\w*\))?|cline|noalign|rowcolor|cellcolor|[hv]?phantom|[hv]space|label|caption){_GROUP}"
+)
+_SYMBOLS = {r"\pm": "±", r"\times": "×", r"\cdot": "×", r"\infty": "inf", r"\%": "%", r"\_": "_", r"\&": "&", r"\#": "#"}
+_SYMBOLS |= {"\\,": " ", "\\;": " ", "\\ ": " ", "\\!": "", "~": " "}
+_STYLES = re.compile(r"\\(?:text\w*|math\w+|emph|underline|boldsymbol|bm|bfseries|bf|it|num|ensuremath|mbox|q?quad)\b")
+
+
+def _plain(cell: str) -> str:
+    """LaTeX's markup taken off a cell: `$1.2 \\times 10^{-3}$` is `1.2 × 10^-3`, and `$\\rho$` is `rho`."""
+    for command, symbol in _SYMBOLS.items():
+        cell = cell.replace(command, symbol)
+    return " ".join(re.sub(r"[${}\\]", "", _STYLES.sub("", cell)).split())
+
+
+def latex(path: Path) -> Pages:
+    """Each tabular environment, or the whole file if it holds only the rows of one."""
+    text = re.sub(r"(?<!\\)%.*", "", decoded(path.read_bytes()))
+    bodies = [match["body"] for match in _TABULAR.finditer(text)] or [text]
+    return {str(number): _latex_rows(body) for number, body in enumerate(bodies, 1)}
+
+
+def _latex_rows(body: str) -> list[Row]:
+    """A cell that spans columns or rows is repeated in each."""
+    rows = []
+    spanning: dict[tuple[int, int], str] = {}
+    for at, line in enumerate(re.split(r"\\\\(?:\[[^\]]*\])?|\\tabularnewline", _RULES.sub("", body))):
+        row: list[str] = []
+        for cell in re.split(r"(?<!\\)&", line):
+            width = 1
+            if across := re.search(rf"\\multicolumn\{{(\d{{1,2}})\}}\s*{_GROUP}\s*{_GROUP}", cell):
+                width = int(across[1])
+                cell = across[3]
+            if down := re.search(rf"\\multirow(?:\[\w\])?\{{(\d{{1,3}})\}}\s*(?:\*|{_GROUP})\s*{_GROUP}", cell):
+                cell = down[3]
+                spanning |= {(at + below, len(row)): _plain(cell) for below in range(int(down[1]))}
+            row += [_plain(cell) or spanning.get((at, len(row)), "")] * width
+        is_errors = all(cell.startswith("(") for column, cell in enumerate(row) if cell and (at, column) not in spanning)
+        if is_errors:
+            row = ["" if (at, column) in spanning else cell for column, cell in enumerate(row)]
+        rows.append(tuple(row))
+    return rows
+
+
+def markdown(path: Path) -> Pages:
+    """Each pipe table."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    def text(cell: SyntaxTreeNode) -> str:
+        plain = "".join(node.content for node in cell.walk() if node.type in ("text", "code_inline"))
+        return _plain(plain) if "$" in plain else plain
+
+    document = SyntaxTreeNode(MarkdownIt().enable("table").parse(decoded(path.read_bytes())))
+    tables = [node for node in document.walk() if node.type == "table"]
+    return {
+        str(number): [tuple(map(text, row.children)) for row in table.walk() if row.type == "tr"]
+        for number, table in enumerate(tables, 1)
+    }
+
+
+def workbook(path: Path, chosen: str | None) -> Pages:
+    """Each worksheet that has cells, or only the `chosen` one. A merged cell is repeated in all that it covers."""
+    from openpyxl import load_workbook
+
+    book = load_workbook(path, data_only=True)
+    formulas = load_workbook(path, read_only=True)
+    pages = {}
+    for page in book.worksheets:
+        if chosen in book.sheetnames and page.title != chosen:
+            continue
+        cells = [list(row) for row in page.iter_rows(values_only=True)]
+        if any(None in row for row in cells):
+            for cell in (cell for row in formulas[page.title].iter_rows() for cell in row if cell.data_type == "f"):
+                stored = page[cell.coordinate]
+                if stored.value is None and stored.data_type == "n":
+                    raise InputError(
+                        f"{path}, sheet {page.title}, cell {cell.coordinate}: its formula has no stored value. "
+                        "Open the workbook in a spreadsheet program and save it, which computes the formulas."
+                    )
+        for span in page.merged_cells.ranges:
+            for row, column in span.cells:
+                cells[row - 1][column - 1] = cells[span.min_row - 1][span.min_col - 1]
+        rows = [tuple(map(_text, row)) for row in cells]
+        if any(map(any, rows)):
+            pages[page.title] = rows
+    formulas.close()
+    return pages
+
+
+def _text(value: object) -> str:
+    """A number is written with an exponent, so that its point cannot be taken for a thousands mark."""
+    if isinstance(value, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(value)):
+        return f"{value}e0"
+    return "" if value is None else str(value)
