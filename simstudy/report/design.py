@@ -201,7 +201,7 @@ def _ladder(config: Config, extent: Extent) -> Prose:
     derived = []
     if isinstance(given, dict) and extent.axes.keys() <= given.keys():
         others = {name: value for name, value in given.items() if name not in extent.axes}
-        derived = [_sentence("listed", index=notation.symbol(name), values=value) for name, value in others.items()]
+        derived = [_sentence("derived", index=notation.symbol(name), formula=value) for name, value in others.items()]
     counts: dict[str, int] = {}
     if len(set(extent.replications)) == 1:
         counts = {"replications": extent.replications[0]}

@@ -18,7 +18,7 @@ from simstudy.report.tables import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_DRAWN = 16  # of more results than this, each one's own figures wait until they are asked for
+_MOST_DRAWN = 12  # of more results than this, each one's own figures wait until they are asked for
 _WORTH_PROCESSES = 24  # members whose figures are drawn in parallel
 _SIZES_IN_BRIEF = 4  # of a sweep's risks in table.tex; sizes.tex has them all
 
@@ -68,11 +68,14 @@ def write(
     return page
 
 
-def _write_measures(folder: Path, measures: "pd.DataFrame") -> Table:
+def _write_measures(folder: Path, measures: "pd.DataFrame") -> list[Table]:
+    """Returns the page's tables: that of the principal measures, and that of any others."""
     indices = journal.indices_of(measures)
     files.write(folder / "measures.csv", exports.as_csv(list(measures), measures.itertuples(index=False)))
     files.write(folder / "measures.tex", latex.measures(measures, indices))
-    return journal.table(measures, indices, journal.available(measures))
+    principal = journal.principal(measures)
+    others = [name for name in journal.available(measures) if name not in principal]
+    return [journal.table(measures, indices, names) for names in (principal, others) if names]
 
 
 def _with_figures(

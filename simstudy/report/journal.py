@@ -92,7 +92,7 @@ def principal(frame: "pd.DataFrame") -> list[str]:
     secondary = set(_SECONDARY)
     if "coverage" in map(kind, names) and not _is_size(frame):
         secondary.add("rejection")
-    return [name for name in names if kind(name) not in secondary] or names
+    return [name for name in names if kind(name) not in secondary] or names or ["failed"]
 
 
 def _is_size(frame: "pd.DataFrame") -> bool:

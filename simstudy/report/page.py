@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from simstudy.analysis.fit import Fit, exit_code
-from simstudy.report import claims, prose, rows
+from simstudy.report import claims, journal, prose, rows
 from simstudy.report.prose import Prose
 from simstudy.report.summary import Summary
 from simstudy.report.tables import Table
 
 if TYPE_CHECKING:
+    import pandas as pd
     from jinja2 import Environment
 
 
@@ -45,7 +46,7 @@ class Page:
         sections: One for each of them.
         images: The figures that belong to no single result.
         design: The paragraph that describes them all.
-        measures: The table of measures.
+        measures: The table of the principal measures, and that of the others.
         risks: The table of several results' risks.
     """
 
@@ -53,7 +54,7 @@ class Page:
     sections: Sequence[Section]
     images: Images = field(default_factory=dict)
     design: Prose | None = None
-    measures: Table | None = None
+    measures: Sequence[Table] = ()
     risks: Table | None = None
 
     def html(self) -> str:
@@ -82,5 +83,13 @@ def inline(fit: Fit) -> str:
     """The verdict, its figure and its table."""
     from simstudy.report import drawing
 
-    images = drawing.rate_alone(fit)
-    return str(vars(_templates().get_template("parts.html.jinja").module)["brief"](fit, images))
+    return _part("brief", fit, drawing.rate_alone(fit))
+
+
+def table(frame: "pd.DataFrame") -> str:
+    """The principal measures of a long table."""
+    return _part("table", journal.table(frame, journal.indices_of(frame), journal.principal(frame)))
+
+
+def _part(macro: str, *arguments: object) -> str:
+    return str(getattr(_templates().get_template("parts.html.jinja").module, macro)(*arguments))

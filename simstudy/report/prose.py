@@ -34,8 +34,8 @@ class Prose:
         return textwrap.fill(self.latex, _LINE, break_long_words=False, break_on_hyphens=False) + "\n"
 
     def __html__(self) -> str:
-        """Tells the page's templates that it is escaped already."""
-        return self.html
+        """For the page's templates. Punctuation stays on the line of the formula before it."""
+        return re.sub(r"<math>(?:(?!</math>).)*</math>[.,;)]", r'<span class="whole">\g<0></span>', self.html)
 
 
 class Alternatives(tuple[Any, ...]):
@@ -92,11 +92,25 @@ def filled(template: str, values: Mapping[str, Any]) -> Prose:
     """
     whole = Prose()
     for position, stretch in enumerate(template.split("$")):
-        if position % 2:
-            whole += inline(_notation(_TOKEN.findall(stretch), values))
-        else:
-            whole += _text(stretch, values)
+        whole += _mathematics(stretch, values) if position % 2 else _text(stretch, values)
     return whole
+
+
+def _mathematics(template: str, values: Mapping[str, Any]) -> Prose:
+    """Numbers that stand alone are running text."""
+    slot = SLOT.fullmatch(template)
+    value = values[slot[1]] if slot else None
+    if isinstance(value, Alternatives):
+        return listed([_number(each) for each in value])
+    if isinstance(value, int | float):
+        return _number(value)
+    return inline(_notation(_TOKEN.findall(template), values))
+
+
+def _number(value: float) -> Prose:
+    math = notation.number(value)
+    digits = re.fullmatch(r"<mn>([^<]*)</mn>", math.mathml)
+    return words(digits[1]) if digits else inline(math)
 
 
 def _text(template: str, values: Mapping[str, Any]) -> Prose:
@@ -107,11 +121,11 @@ def _text(template: str, values: Mapping[str, Any]) -> Prose:
     return whole
 
 
-def _notation(tokens: list[str], values: Mapping[str, Any]) -> Math:
+def _notation(tokens: list[str], values: Mapping[str, Any], small: bool = False) -> Math:
     """Consumes `tokens` up to the bracket that closes the present group."""
     pieces = []
     while tokens and tokens[0] != ")":
-        piece = _item(tokens, values)
+        piece = _item(tokens, values, small)
         below = _script("_", tokens, values)
         above = _script("^", tokens, values)
         pieces.append(notation.scripts(piece, below, above) if below or above else piece)
@@ -123,16 +137,18 @@ def _script(sign: str, tokens: list[str], values: Mapping[str, Any]) -> Math | N
     if tokens[:1] != [sign]:
         return None
     del tokens[0]
-    return _item(tokens, values, is_script=True)
+    if tokens[0] == "(":  # these brackets only group
+        del tokens[0]
+        return _notation(tokens, values, small=True)
+    return _item(tokens, values, small=True)
 
 
-def _item(tokens: list[str], values: Mapping[str, Any], is_script: bool = False) -> Math:
+def _item(tokens: list[str], values: Mapping[str, Any], small: bool) -> Math:
     token = tokens.pop(0)
     if token == "(":
-        group = _notation(tokens, values)
-        return group if is_script else notation.bracketed(group)
+        return notation.bracketed(_notation(tokens, values, small))
     if slot := SLOT.fullmatch(token):
-        return _value(values[slot[1]], is_script)
+        return _value(values[slot[1]], small)
     if token[0].isdigit():
         return notation.number(float(token))
     if token.isalpha() and len(token) > 1:

@@ -29,7 +29,13 @@ _BASES = {
     EXACT_RISK: "on an exact risk that the simulation agrees with",
     LOOSE_BOUND: "on a bound too loose to test",
 }
-_OUTCOMES = {HOLDS: "holds", VIOLATED: "violated", INCONCLUSIVE: "inconclusive", FAILED: "failed", None: "no claim"}
+_OUTCOMES = {
+    HOLDS: ("holds", "hold"),
+    VIOLATED: ("is violated", "are violated"),
+    INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+    FAILED: ("failed", "failed"),
+    None: ("has no claim", "have no claim"),
+}
 _HEADINGS = {  # each with whether it holds numbers
     "Study": False,
     "Claimed": True,
@@ -120,10 +126,11 @@ def short_names(fits: Sequence[Fit]) -> list[str]:
 def tally(fits: Sequence[Fit]) -> str:
     """How many results have each verdict, and how many are not as expected."""
     counts = Counter(fit.verdict for fit in fits)
-    outcomes = "; ".join(f"{word}: {counts[key]:,}" for key, word in _OUTCOMES.items() if counts[key])
-    sentence = f"{len(fits):,} results. {outcomes.capitalize()}."
+    outcomes = [_counted(counts[key], *forms) for key, forms in _OUTCOMES.items() if counts[key]]
+    listed = " and ".join(filter(None, [", ".join(outcomes[:-1]), outcomes[-1]]))
+    sentence = f"Of {len(fits):,} results, {listed}."
     if unexpected := sum(exit_code([fit]) != 0 for fit in fits):
-        return f"{sentence} Not as expected: {unexpected:,}."
+        return f"{sentence} {_counted(unexpected, 'is', 'are')} not as expected."
     if any(fit.expected for fit in fits):
         return f"{sentence} Every verdict is the expected one."
     return sentence
@@ -134,8 +141,14 @@ def bases(fits: Sequence[Fit]) -> str:
     counts = Counter(fit.basis for fit in fits if fit.verdict not in (None, FAILED))
     if not counts:
         return ""
-    first, second, third = (f"{counts[basis]:,} {words}" for basis, words in _BASES.items())
-    return f"The verdicts rest: {first}, {second}, and {third}."
+    return (
+        f"{_counted(counts[SIMULATION], 'rests', 'rest')} {_BASES[SIMULATION]}, "
+        f"{counts[EXACT_RISK]:,} {_BASES[EXACT_RISK]}, and {counts[LOOSE_BOUND]:,} {_BASES[LOOSE_BOUND]}."
+    )
+
+
+def _counted(count: int, singular: str, plural: str) -> str:
+    return f"{count:,} {singular if count == 1 else plural}"
 
 
 def overview(fits: Sequence[Fit], brief: bool = False) -> Table:

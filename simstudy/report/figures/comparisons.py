@@ -38,8 +38,8 @@ def _claims(fits: Sequence[Fit]) -> Array:
 
 def _title(fits: Sequence[Fit], claim_mark: str) -> str:
     kind = "Limit exponents" if any(fit.limit is not None for fit in fits) else "Exponents"
-    claims = f"; {claim_mark} are the claims" if np.isfinite(_claims(fits)).any() else ""
-    return wrapped(f"{kind} with 95% intervals{claims}")
+    claims = f"; {claim_mark} are claims" if np.isfinite(_claims(fits)).any() else ""
+    return wrapped(f"{kind}, 95% intervals{claims}")
 
 
 def forest(fits: Sequence[Fit]) -> Figure:

@@ -64,6 +64,13 @@ def curves(
     estimators = {each.estimator for each in shown}
     is_overlaid = isinstance(ax, Axes) and len(shown) > 1
 
+    levels = [(1 - _ENVELOPE) / 2, 0.5, (1 + _ENVELOPE) / 2]
+    envelopes = {each: each.truth + np.quantile(each.errors, levels, axis=0) for each in shown}
+    extremes = {}  # a model's panels share a scale
+    for model in models:
+        values = np.concatenate([np.append(envelopes[each], each.truth) for each in shown if each.model == model])
+        extremes[model] = (np.nanmin(values), np.nanmax(values))
+
     def prepare(axes: Axes) -> dict[str, Any]:
         axes.locator_params(nbins=5)
         return {_TRUTH: axes.plot([], [], color=canvas.ink(axes), linestyle="--")[0]}
@@ -71,10 +78,11 @@ def curves(
     def band(each: Curves, axes: Axes, look: Look) -> Any:
         colour = look["color"] if is_overlaid else ACCENT
         at = np.ravel(each.at)
-        low, median, high = each.truth + np.quantile(each.errors, [(1 - _ENVELOPE) / 2, 0.5, (1 + _ENVELOPE) / 2], 0)
+        low, median, high = envelopes[each]
         envelope = axes.fill_between(at, low, high, color=colour, alpha=0.2, linewidth=0)
         (line,) = axes.plot(at, median, color=colour)
         axes.plot(at, each.truth, color=canvas.ink(axes), linestyle="--", linewidth=0.8)
+        axes.update_datalim([(at[0], extreme) for extreme in extremes[each.model]])
         return envelope, line
 
     series = []

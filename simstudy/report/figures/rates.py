@@ -57,7 +57,7 @@ def _ladder(panels: list[Axes], fit: Fit) -> None:
     logarithmic(top)
     entries = {}
     if fit.fitted:
-        (entries[rows.estimate_in_brief(fit)],) = top.plot(_used(fit), positive(fit.fitted), color=ACCENT)
+        (entries[f"fit: {rows.estimate_in_brief(fit)}"],) = top.plot(_used(fit), positive(fit.fitted), color=ACCENT)
     if fit.fitted and fit.claimed:
         entries[claimed_label(fit)] = _claimed(top, fit, color=ink(top), linestyle="--")
     entries |= _risks(top, fit)

@@ -10,12 +10,12 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.arrays import Array
-from simstudy.ladder import show
 from simstudy.report import notation
 
 Z = 1.96  # standard errors in half of a 95% interval
 _MOST_TICKS = 6
-_MULTIPLES = ((2.2, [1]), (1.5, [1, 3]), (0.7, [1, 2, 5]), (0.3, [1, 1.5, 2, 3, 5, 7]))  # by the span in decades
+_FEWEST_TICKS = 3
+_MULTIPLES = ([1], [1, 3], [1, 2, 5], [1, 2, 3, 5])  # of each power of ten; the first that gives enough ticks is taken
 _DEEPEST = 20  # an interval that reaches 0 is drawn down to the value over this
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -24,18 +24,20 @@ class RoundPlaces(LogLocator):
     """A few round values, over any span. matplotlib's own minor ticks take most of the time that a figure costs."""
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        low, high = sorted(np.log10([vmin, vmax]))
-        multiples = next((each for least, each in _MULTIPLES if high - low > least), None)
-        if multiples is None:
-            unit = 10.0 ** math.floor(low)
-            places = unit * np.array(
-                MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(*10 ** np.array([low, high]) / unit)
-            )
-        else:
-            stride = math.ceil((high - low) / _MOST_TICKS)
-            powers = range(stride * math.floor(low / stride), math.floor(high) + 1, stride)
+        low, high = sorted([vmin, vmax])
+        first = math.floor(math.log10(low))
+        last = math.floor(math.log10(high))
+        stride = math.ceil((math.log10(high) - math.log10(low)) / _MOST_TICKS) or 1
+        powers = range(stride * (first // stride), last + 1, stride)
+        for multiples in _MULTIPLES:
             places = np.array([float(f"{multiple}e{power}") for power in powers for multiple in multiples])
-        return places[(places >= min(vmin, vmax)) & (places <= max(vmin, vmax))]
+            places = places[(places >= low) & (places <= high)]
+            if len(places) >= _FEWEST_TICKS:
+                return places
+        unit = 10.0**first
+        even = MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=_FEWEST_TICKS).tick_values(low / unit, high / unit)
+        places = unit * np.array(even)
+        return places[(places >= low) & (places <= high)]
 
 
 class ShortLabels(Formatter):
@@ -43,7 +45,7 @@ class ShortLabels(Formatter):
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         if all(1e-4 <= value < 1e5 for value in values):
-            return [show(float(f"{value:.6g}")) for value in values]
+            return [f"{value:g}" for value in values]
         return [self(value) for value in values]
 
     def __call__(self, x: float, pos: int | None = None) -> str:
