@@ -1,80 +1,174 @@
 """The risk at each size, with the Monte Carlo covariance of its logarithm."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from simstudy.analysis.record import Record, Table
 from simstudy.arrays import Array
 
-REPLICATIONS, STANDARD_ERRORS, RESIDUALS = "replications", "standard errors", "residuals"
-_PRIOR = 4  # replications' worth of the pooled variance that each size borrows
-_FEW = 20  # replications
+REPLICATIONS = "replications"
+STANDARD_ERRORS = "standard errors"
+RESIDUALS = "residuals"
+
+_BORROWED = 4  # replications' worth of the pooled variance that each size borrows, so that no variance is 0 by luck
+_FEW = 20  # replications; with more, a size's own variance is trusted when it is the smaller
+_NO_SPREAD = 1e-20  # a relative variance that is only rounding
+_HUGE = 1e300  # stands for an infinite loss among order statistics
+
+_CLEAR = 4  # standard errors; noise alone reaches this once in 16,000 times
+_MERELY_ROUGH = 2  # standard errors; if every size is this clear of 0, the noise shrinks with the risk
+_RARE = 5  # a mean of zeros and fewer other losses than this has no usable logarithm
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Curve:
+    """One entry per size, in increasing order. For an index that tends to 0, the size is its reciprocal.
+
+    Attributes:
+        sizes: The sizes.
+        risk: The mean loss, or its quantile.
+        se: Its standard error.
+        logs: The log risk, less the bias that taking the log of a mean brings.
+        covariance: Of `logs`; zero if `source` is RESIDUALS.
+        typical: A smooth version of its diagonal, which sets a fit's weights.
+        dof: The degrees of freedom behind each variance.
+        counts: The replications that did not fail.
+        failed: Those that did.
+        ceiling: Where the risk cannot be told from 0, a bound on it; elsewhere NaN.
+        dominated: Whether one replication carries a share of the mean that light tails do not explain.
+        source: Where the errors come from: REPLICATIONS, STANDARD_ERRORS or, failing both, RESIDUALS.
+        paired: Whether the sizes share data.
+    """
+
     sizes: Array
     risk: Array
-    logs: Array  # log risk, less the bias that taking the log of a mean brings
-    covariance: Array  # of `logs`; zero if `source` is RESIDUALS
-    typical: Array  # a smooth version of its diagonal, which sets the fit's weights
-    dof: Array  # behind each variance
-    counts: Array  # usable replications
+    se: Array
+    logs: Array
+    covariance: Array
+    typical: Array
+    dof: Array
+    counts: Array
     failed: Array
-    dominated: Array  # whether one replication carries a share of the mean that light tails do not explain
+    ceiling: Array
+    dominated: Array
     source: str
     paired: bool = False
 
     @property
-    def se(self) -> Array:
-        return self.risk * np.sqrt(np.diag(self.covariance))
+    def totals(self) -> Array:
+        """The replications at each size, failed or not."""
+        return self.counts + self.failed
 
     def only(self, keep: Array) -> "Curve":
-        arrays = {key: value[keep] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **{**arrays, "covariance": self.covariance[np.ix_(keep, keep)]})
+        """The sizes for which `keep` is true."""
+        arrays = {name: value[keep] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays["covariance"] = self.covariance[np.ix_(keep, keep)]
+        return replace(self, **arrays)  # type: ignore[arg-type]
+
+
+def curve_of(table: Table, record: Record, column: str = "loss") -> Curve:
+    """The risk curve of one column of a table with one free index."""
+    axis = record.axes[0]
+    sizes = axis.size(np.asarray(table[axis.name], float))
+    values = np.asarray(table[column], float)
+    if "se" not in table:
+        pairing = np.asarray(table["replication"]) if record.paired else None
+        return from_replications(sizes, values, record.quantile, pairing)
+
+    curve = from_summary(sizes, values, np.asarray(table["se"], float))
+    if "replications" not in table:
+        return curve
+    order = np.argsort(sizes)
+    totals = np.asarray(table["replications"])[order]
+    failed = np.asarray(table.get("failed", np.zeros_like(totals)))[order]
+    return replace(curve, counts=totals - failed, failed=failed)
 
 
 def from_summary(sizes: Array, risk: Array, se: Array | None = None) -> Curve:
-    """From one row per size."""
+    """From one risk per size, with its standard error if that is known."""
     order = np.argsort(sizes)
-    sizes, risk = np.asarray(sizes, float)[order], np.asarray(risk, float)[order]
+    risk = np.asarray(risk, float)[order]
+    se = np.zeros(len(risk)) if se is None else np.nan_to_num(np.asarray(se, float)[order])
     with np.errstate(all="ignore"):
-        logs, variance = np.log(risk), np.zeros(len(sizes)) if se is None else (se[order] / risk) ** 2
-    usable, variance = np.isfinite(risk), np.where(np.isfinite(variance), variance, 0)
-    source = STANDARD_ERRORS if variance.any() else RESIDUALS
-    dof, calm = np.full(len(sizes), np.inf), np.zeros(len(sizes), bool)
-    return Curve(sizes, risk, logs, np.diag(variance), variance, dof, 1 * usable, 1 * ~usable, calm, source)
+        logs = np.log(risk)
+        variance = np.nan_to_num((se / risk) ** 2, posinf=0)
+    failed = np.isnan(risk).astype(int)
+    return Curve(
+        sizes=np.asarray(sizes, float)[order],
+        risk=risk,
+        se=se,
+        logs=logs,
+        covariance=np.diag(variance),
+        typical=variance,
+        dof=np.full(len(risk), np.inf),
+        counts=1 - failed,
+        failed=failed,
+        ceiling=_summary_ceilings(risk, se),
+        dominated=np.zeros(len(risk), bool),
+        source=STANDARD_ERRORS if se.any() else RESIDUALS,
+    )
 
 
-def _mean(values: Array) -> tuple[float, float, Array]:
-    """The mean, the jackknife's estimate of the bias in its log, and each value's influence on that log."""
-    count, mean = len(values), float(values.mean())
-    if count < 2 or mean <= 0:
-        return mean, 0.0, np.zeros(count)
-    without = np.log1p(np.maximum((1 - values / mean) / (count - 1), -0.99))
-    return mean, max((count - 1) * float(without.mean()), -1 / count**0.5), (count - 1) * (without.mean() - without)
+def _summary_ceilings(risk: Array, se: Array) -> Array:
+    """Bounds on the risks that are within a few standard errors of 0, or are written as 0."""
+    ceiling = np.full(len(risk), np.nan)
+    if (risk < _MERELY_ROUGH * se).any():
+        lost = risk < _CLEAR * se
+        ceiling[lost] = np.maximum(risk[lost], 0) + _CLEAR * se[lost]
+    zero = (risk == 0) & (se == 0)
+    if zero.any():
+        written = [np.format_float_positional(value) for value in risk[np.isfinite(risk)]]
+        decimals = max(len(text.partition(".")[2]) for text in written)
+        ceiling[zero] = 0.5 * 10.0**-decimals  # a table's 0.000 may have been rounded
+    return ceiling
 
 
-def _quantile(values: Array, level: float) -> tuple[float, float, Array]:
-    """As `_mean`. The density at the quantile comes from the order statistics around it."""
-    count = len(values)
+class _Risk(NamedTuple):
+    """One size's risk, the bias in its logarithm, and each replication's influence on that logarithm."""
+
+    value: float
+    log_bias: float
+    influences: Array
+
+
+def _mean(losses: Array) -> _Risk:
+    """By the jackknife."""
+    count = len(losses)
+    with np.errstate(over="ignore"):
+        mean = float(losses.mean())
+    if count < 2 or not 0 < mean < np.inf:
+        return _Risk(mean, 0.0, np.zeros(count))
+    without = np.log1p(np.maximum((1 - losses / mean) / (count - 1), -0.99))
+    bias = max((count - 1) * float(without.mean()), -1 / count**0.5)
+    return _Risk(mean, bias, (count - 1) * (without.mean() - without))
+
+
+def _quantile(losses: Array, level: float) -> _Risk:
+    """By Bahadur's representation, with the density taken from the order statistics around the quantile."""
+    count = len(losses)
     reach = float(ndtri(0.975)) * (level * (1 - level) / count) ** 0.5
     levels = np.clip([level - reach, level, level + reach], 0.5 / count, 1 - 0.5 / count)
-    low, middle, high = np.quantile(values, levels, method="median_unbiased")
+    low, middle, high = np.quantile(np.minimum(losses, _HUGE), levels, method="median_unbiased")
+    if middle > losses[np.isfinite(losses)].max(initial=0):
+        return _Risk(np.inf, 0.0, np.zeros(count))
     if count < 2 or middle <= 0 or levels[2] <= levels[0]:
-        return float(middle), 0.0, np.zeros(count)
-    sparsity = np.log(high / max(low, middle / 100)) / (levels[2] - levels[0])
-    return float(middle), 0.0, sparsity * (level - (values < middle) - (values == middle) / 2)
+        return _Risk(float(middle), 0.0, np.zeros(count))
+    sparsity = (np.log(high) - np.log(max(low, middle / 100))) / (levels[2] - levels[0])
+    return _Risk(float(middle), 0.0, sparsity * (level - (losses < middle) - (losses == middle) / 2))
 
 
-def _risk(values: Array, quantile: float | None) -> tuple[float, float, Array]:
-    if not len(values):
-        return np.nan, 0.0, values
-    return _quantile(values, quantile) if quantile else _mean(values)
+def _risk(losses: Array, quantile: float | None) -> _Risk:
+    if not len(losses):
+        return _Risk(np.nan, 0.0, losses)
+    if quantile:
+        return _quantile(losses, quantile)
+    return _mean(losses)
 
 
-def _variances(influences: list[Array], quantile: bool) -> tuple[Array, Array, Array]:
+def _variances(influences: list[Array], of_quantile: bool) -> tuple[Array, Array, Array]:
     """Of each log risk: its own variance, the ladder's typical one, and the degrees of freedom of the first.
 
     Sizes with few replications borrow from the others. Skewed losses have fewer degrees of freedom.
@@ -83,12 +177,21 @@ def _variances(influences: list[Array], quantile: bool) -> tuple[Array, Array, A
     squares = np.array([each @ each for each in influences])
     spare = np.maximum(counts - 1, 0)
     own = squares / np.maximum(spare, 1)
-    pooled = float(np.median(own[squares > 0])) if spare.min() > _FEW else squares.sum() / spare.sum()
+    pooled = squares.sum() / spare.sum()
+    if spare.min() > _FEW:
+        pooled = float(np.median(own[squares > 0]))  # which one size with an outlier does not move
     borrowed = np.where(spare > _FEW, np.minimum(pooled, own), pooled)
-    kurtosis = np.mean([len(each) * (each**4).sum() / (each @ each) ** 2 for each in influences if each.any()])
-    dof = np.minimum(spare, 3 * counts**0.5) if quantile else spare * min(1, 2 / max(kurtosis - 1, 1e-9))
-    dof = np.maximum(dof + min(_PRIOR, dof.mean()), 0.2)
-    return (squares + _PRIOR * borrowed) / (spare + _PRIOR) / np.maximum(counts, 1), pooled / np.maximum(counts, 1), dof
+    variance = (squares + _BORROWED * borrowed) / (spare + _BORROWED)
+
+    if of_quantile:
+        dof = np.minimum(spare, 3 * counts**0.5)
+    else:
+        fourths = np.array([np.square(each) @ np.square(each) for each in influences])
+        varying = squares > 0
+        kurtosis = np.mean(counts[varying] * fourths[varying] / squares[varying] ** 2)
+        dof = spare * min(1, 2 / max(kurtosis - 1, 1e-9))
+    dof = np.maximum(dof + min(_BORROWED, dof.mean()), 0.2)
+    return variance / np.maximum(counts, 1), pooled / np.maximum(counts, 1), dof
 
 
 def _correlation(influences: list[Array], groups: list[Array], pairing: Array) -> Array:
@@ -102,34 +205,65 @@ def _correlation(influences: list[Array], groups: list[Array], pairing: Array) -
     return correlation
 
 
-def _dominated(values: Array) -> bool:
-    """Whether the largest value's share of the sum is above a tenth, and beyond what squared normals give."""
-    extreme = 2 * np.log(max(len(values), 1)) + 16
-    return len(values) >= 10 and values.max() > values.sum() * max(0.1, extreme / (len(values) + extreme))
+def _dominated(losses: Array) -> bool:
+    """Whether the largest loss's share of the sum is above a tenth, and beyond what squared normals give.
 
-
-def from_replications(n: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
-    """From one entry per replication. Entries with one value of `pairing` come from the same data.
-
-    Losses that are not finite count as failed.
+    Zeros do not count: a loss that is mostly 0 is rare, not heavy-tailed.
     """
-    order = np.argsort(n, kind="stable")
-    sizes, starts, totals = np.unique(n[order], return_index=True, return_counts=True)
-    groups = [rows[np.isfinite(loss[rows])] for rows in np.split(order, starts[1:])]
+    count = np.count_nonzero(losses)
+    if count < 10 or np.isinf(losses).any():
+        return False
+    extreme = 2 * np.log(count) + 16
+    return bool(losses.max() > losses.sum() * max(0.1, extreme / (count + extreme)))
+
+
+def _rare_ceilings(samples: list[Array]) -> Array:
+    """Bounds on the means of losses that are nearly all 0: a Poisson bound on their share, times their usual size."""
+    ceiling = np.full(len(samples), np.nan)
+    usual = np.inf
+    for index, losses in enumerate(samples):
+        events = np.count_nonzero(losses)
+        if events:
+            usual = losses.sum() / events
+        if events < min(_RARE, len(losses)):
+            ceiling[index] = usual * (events + 2 * events**0.5 + 3) / len(losses)
+    return ceiling
+
+
+def from_replications(sizes: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
+    """From one entry per replication.
+
+    Args:
+        sizes: Each replication's size.
+        loss: Its loss. NaN is a failed replication; an infinite loss counts as infinite.
+        quantile: The quantile that is the risk; None for the mean.
+        pairing: Replications with one value of this come from the same data.
+    """
+    order = np.argsort(sizes, kind="stable")
+    ladder, starts, totals = np.unique(sizes[order], return_index=True, return_counts=True)
+    groups = [rows[~np.isnan(loss[rows])] for rows in np.split(order, starts[1:])]
+    samples = [loss[rows] for rows in groups]
     counts = np.array([len(rows) for rows in groups])
-    risk, biases, influences = map(list, zip(*(_risk(loss[rows], quantile) for rows in groups)))
-    summary = replace(from_summary(sizes, np.array(risk)), counts=counts, failed=totals - counts)
-    if sum(each @ each for each in influences) <= 1e-20 * counts.sum():
-        return summary
-    variance, typical, dof = _variances(influences, bool(quantile))
-    correlation = np.eye(len(sizes)) if pairing is None else _correlation(influences, groups, pairing)
-    return replace(
-        summary,
-        logs=summary.logs - biases,
+    risks = [_risk(losses, quantile) for losses in samples]
+    influences = [risk.influences for risk in risks]
+
+    bare = from_summary(ladder, np.array([risk.value for risk in risks]))
+    bare = replace(bare, counts=counts, failed=totals - counts)
+    if sum(each @ each for each in influences) <= _NO_SPREAD * counts.sum():
+        return bare
+
+    variance, typical, dof = _variances(influences, of_quantile=bool(quantile))
+    correlation = np.eye(len(ladder)) if pairing is None else _correlation(influences, groups, pairing)
+    curve = replace(
+        bare,
+        se=np.nan_to_num(bare.risk, nan=np.nan, posinf=np.nan) * np.sqrt(variance),
+        logs=bare.logs - [risk.log_bias for risk in risks],
         covariance=correlation * np.sqrt(np.outer(variance, variance)),
         typical=typical,
         dof=dof,
-        dominated=np.array([not quantile and _dominated(loss[rows]) for rows in groups]),
         source=REPLICATIONS,
         paired=pairing is not None,
     )
+    if quantile:
+        return curve
+    return replace(curve, ceiling=_rare_ceilings(samples), dominated=np.array([_dominated(each) for each in samples]))

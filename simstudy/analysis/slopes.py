@@ -1,6 +1,9 @@
 """Exponents fitted to a risk curve, over all of its ladder or part, with their standard errors."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, stdtrit
@@ -12,10 +15,14 @@ from simstudy.formula.order import Order
 # No power law fits a real risk to better than a few percent. Sizes measured more finely than that
 # weigh the same, so that piling replications on small n cannot pull the exponent towards them.
 _MISFIT = 0.05
+_SCATTER_LEVEL = 0.001  # scatter counts once Monte Carlo error explains it with less than this probability
+_MOST_DOF = 1e6  # as good as infinite
 
 
 @dataclass(frozen=True)
 class Slope:
+    """An estimate with a standard error, whose ratio follows Student's t law. Levels are one-sided."""
+
     value: float
     se: float
     dof: float
@@ -30,75 +37,125 @@ class Slope:
         return self.value + self.margin(level) < limit
 
     @property
-    def interval(self) -> list[float]:
-        return [self.value - self.margin(), self.value + self.margin()]
+    def interval(self) -> tuple[float, float]:
+        """At 95%."""
+        margin = self.margin()
+        return self.value - margin, self.value + margin
+
+    def __sub__(self, other: "Slope") -> "Slope":
+        """The difference from an independent estimate."""
+        return Slope(self.value - other.value, math.hypot(self.se, other.se), min(self.dof, other.dof))
 
 
-def contrast(x: Array, weights: Array, *corrections: Array) -> Array:
-    """The rows that turn log risks into weighted least squares coefficients: level, exponent, corrections."""
-    root = np.sqrt(weights)
-    return np.linalg.pinv(np.column_stack([np.ones(len(x)), x.mean() - x, *corrections]) * root[:, None]) * root
+def contrast(x: Array, weights: Array) -> Array:
+    """The two rows that turn log risks at the log sizes `x` into a weighted least squares level and exponent."""
+    centre = weights @ x / weights.sum()
+    exponent = weights * (centre - x) / (weights @ (x - centre) ** 2 or 1)
+    level = weights / weights.sum() + (centre - x.mean()) * exponent
+    return np.array([level, exponent])
 
 
-class Ladder:
-    """Log risk against log n, once the claim's log factor is divided out."""
+class _Scatter(NamedTuple):
+    """The variance about a smooth curve that Monte Carlo error does not explain, at unit weight."""
+
+    variance: float = 0.0
+    dof: float = np.inf
+
+
+class LogLog:
+    """The line through log risk against log size, once all of the claim but its power is divided out."""
 
     def __init__(self, curve: Curve, claim: Order) -> None:
-        self.curve, self.x, self.logs = curve, np.log(curve.sizes), claim.logs(curve.sizes)
-        self.y, self.weights = curve.logs - self.logs, 1 / (curve.typical + _MISFIT**2)
-        self.level, self.row = contrast(self.x, self.weights)
-        straight = self._scatter(1)
-        curved = self._scatter(3 if len(self.x) >= 8 else 2) if len(self.x) > 3 else straight
-        self.scatter = min(straight, curved)
-        self._around_line = straight if curve.source == RESIDUALS else (0.0, np.inf)
+        self.curve = curve
+        self.x = np.log(curve.sizes)
+        self.divided_out = claim.logs(curve.sizes)
+        self.y = curve.logs - self.divided_out
+        self._weights = 1 / (curve.typical + _MISFIT**2)
+        self._level_row, self._exponent_row = contrast(self.x, self._weights)
 
-    def _scatter(self, degree: int) -> tuple[float, float]:
-        """Variance about a polynomial that Monte Carlo error does not explain, and its degrees of freedom."""
-        dof, root = len(self.x) - degree - 1, np.sqrt(self.weights)
+        self._about_line = self._scatter(degree=1)
+        self._about_curve = self._about_line
+        if len(self.x) > 3:
+            degree = 3 if len(self.x) >= 8 else 2
+            self._about_curve = min(self._about_line, self._scatter(degree))
+
+    def _scatter(self, degree: int) -> _Scatter:
+        dof = len(self.x) - degree - 1
         if dof < 1:
-            return 0.0, np.inf
-        basis = np.vander(self.x - self.x.mean(), degree + 1) * root[:, None]
-        residual = (np.eye(len(root)) - basis @ np.linalg.pinv(basis)) * root
-        seen = np.sum((residual @ self.y) ** 2)
-        expected = np.trace(residual @ self.curve.covariance @ residual.T)
-        if expected > 0 and chdtrc(dof, dof * seen / expected) > 0.001:
-            return 0.0, np.inf
-        return float(seen - expected) / dof, dof
+            return _Scatter()
+        root = np.sqrt(self._weights)
+        basis, _ = np.linalg.qr(np.vander(self.x - self.x.mean(), degree + 1) * root[:, None])
+        residuals = root * self.y - basis @ (basis.T @ (root * self.y))
+        covariance = self.curve.covariance * np.outer(root, root)
+        seen = residuals @ residuals
+        expected = np.trace(covariance) - np.trace(basis.T @ covariance @ basis)
+        if expected > 0 and chdtrc(dof, dof * seen / expected) > _SCATTER_LEVEL:
+            return _Scatter()
+        return _Scatter(max(float(seen - expected), 0) / dof, dof)
 
-    def _slope(self, row: Array, scatter: tuple[float, float]) -> Slope:
-        curve, extra = self.curve, scatter[0] * float(row**2 @ (1 / self.weights))
-        variance = max(float(row @ curve.covariance @ row), 0)
-        shares = row**2 * np.diag(curve.covariance)
-        unsure = variance**2 / curve.dof[row != 0].min() if curve.paired else float(np.sum(shares**2 / curve.dof))
-        unsure += extra**2 / scatter[1]
-        dof = min((variance + extra) ** 2 / unsure, 1e6) if unsure > 0 else 1e6
-        return Slope(float(row @ self.y), (variance + extra) ** 0.5, dof)
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the scatter about a smooth curve is smaller than the Monte Carlo error."""
+        return bool(self._about_curve.variance < np.median(self._weights * self.curve.typical))
+
+    def _slope(self, row: Array, scatter: _Scatter) -> Slope:
+        """The contrast `row`, with the Welch-Satterthwaite degrees of freedom."""
+        curve = self.curve
+        monte_carlo = max(float(row @ curve.covariance @ row), 0)
+        misfit = scatter.variance * float(row**2 @ (1 / self._weights))
+        if curve.paired:
+            doubt = monte_carlo**2 / curve.dof[row != 0].min()
+        else:
+            doubt = float(np.sum((row**2 * np.diag(curve.covariance)) ** 2 / curve.dof))
+        doubt += misfit**2 / scatter.dof
+        variance = monte_carlo + misfit
+        dof = min(variance**2 / doubt, _MOST_DOF) if doubt > 0 else _MOST_DOF
+        return Slope(float(row @ self.y), variance**0.5, dof)
 
     def exponent(self) -> Slope:
-        """With the error that is reported: Monte Carlo error, or the residuals if there is nothing else."""
-        return self._slope(self.row, self._around_line)
+        """Over the whole ladder, with its Monte Carlo error; or with that of the residuals, if there is no other."""
+        if self.curve.source == RESIDUALS:
+            return self._slope(self._exponent_row, self._about_line)
+        return self._slope(self._exponent_row, _Scatter())
 
-    def cautious(self) -> Slope:
-        """The same, with any scatter that the Monte Carlo error does not explain."""
-        return self._slope(self.row, max(self._around_line, self.scatter))
+    def _row(self, start: int, stop: int | None) -> Array:
+        row = np.zeros(len(self.x))
+        row[start:stop] = contrast(self.x[start:stop], self._weights[start:stop])[1]
+        return row
 
     def over(self, start: int, stop: int | None = None) -> Slope:
-        row, window = np.zeros(len(self.x)), slice(start, stop)
-        row[window] = contrast(self.x[window], self.weights[window])[1]
-        return self._slope(row, self.scatter)
+        """The exponent over a slice of the sizes. Its error includes any scatter beyond Monte Carlo error."""
+        return self._slope(self._row(start, stop), self._about_curve)
+
+    def share(self, start: int = 0) -> float:
+        """How much of the exponent from `start` on comes from what was divided out."""
+        return -float(self._row(start, None) @ self.divided_out)
 
     def tops(self) -> list[Slope]:
-        """Over the last two sizes, the last three, and so on up to half the ladder."""
-        return [self.over(-count) for count in range(2, min(len(self.x) // 2 + 2, len(self.x)))]
+        """The exponents over the last two sizes, and over ever more of them up to the ladder's upper half."""
+        half = len(self.x) // 2 + 1
+        counts = np.unique(np.geomspace(2, max(half, 2), 8).round())
+        return [self.over(-int(count)) for count in counts]
 
-    def limit(self, speed: float) -> tuple[Slope, Slope]:
-        """The exponent in a fit that allows a correction c n^-speed to the log risk, and that c."""
-        rows = contrast(self.x, self.weights, np.exp(-speed * (self.x - self.x[0])))
-        return self._slope(rows[1], self.scatter), self._slope(rows[2], self.scatter)
+    def bends(self) -> tuple[Slope, Slope]:
+        """The changes of the exponent between the ladder's thirds. It takes four sizes."""
+        ends = np.linspace(0, len(self.x) - 1, 4).round().astype(int)
+        first, middle, last = (self._row(start, stop + 1) for start, stop in pairwise(ends))
+        return self._slope(middle - first, self._about_curve), self._slope(last - middle, self._about_curve)
 
-    def log_share(self) -> float:
-        """How much of the exponent comes from dividing out the log factor."""
-        return -float(self.row @ self.logs)
+    def local_exponents(self) -> Array:
+        """Between neighbouring sizes."""
+        return -np.diff(self.y) / np.diff(self.x)
+
+    def local_errors(self) -> Array:
+        """Their Monte Carlo standard errors."""
+        own = np.diag(self.curve.covariance)
+        variances = own[1:] + own[:-1] - 2 * np.diag(self.curve.covariance, 1)
+        return np.sqrt(np.maximum(variances, 0)) / np.diff(self.x)
 
     def fitted(self) -> Array:
-        return np.exp(self.level @ self.y + (self.row @ self.y) * (self.x.mean() - self.x) + self.logs)
+        """The risk on the line, at each size."""
+        level = self._level_row @ self.y
+        exponent = self._exponent_row @ self.y
+        with np.errstate(over="ignore"):
+            return np.exp(level + exponent * (self.x.mean() - self.x) + self.divided_out)

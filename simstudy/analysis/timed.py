@@ -10,7 +10,7 @@ from simstudy import limits
 
 Size = int | float
 
-_TOP_REPLICATIONS = 300  # a size joins the ladder if this many of its replications...
+_TOP_REPLICATIONS = 100  # a size joins the ladder if this many of its replications...
 _TOP_SHARE = 1 / 8  # ...cost no more than this share of the budget
 _CLIMBING_SHARE = 0.4  # of the budget; a size that joined later would get too few replications
 _PROBE = 2  # the replications with which a size joins
@@ -26,7 +26,7 @@ _LAST_SHARE = 0.03  # of the budget: what is left unspent, since a round has cos
 class Timed:
     """Spends a budget of time, first on larger sizes and then on replications. It never sees a loss.
 
-    A limit is learned from large sizes, so the ladder grows while a few hundred replications of its next size stay
+    A limit is learned from large sizes, so the ladder grows while a hundred replications of its next size stay
     affordable. The rest goes to each size in proportion to 1/sqrt(cost), which is the Neyman allocation.
 
     Attributes:
