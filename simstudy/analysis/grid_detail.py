@@ -35,6 +35,7 @@ class Grid(Keyed):
         along: The exponents of each free index.
         bound: The claimed bound, with the constants that fit the risk best. A right bound equals the risk.
         constants: The constant of each of its terms.
+        untested: The terms that lead the bound nowhere on the grid.
         direction: Where the bound is violated, the power of a growing t that each moving index's size follows.
     """
 
@@ -42,4 +43,5 @@ class Grid(Keyed):
     along: dict[str, Along] = field(default_factory=dict)
     bound: list[float] | None = None
     constants: dict[str, float] = field(default_factory=dict)
+    untested: list[str] = field(default_factory=list)
     direction: dict[str, float] | None = None

@@ -83,6 +83,7 @@ class Shape:
         logs: Its log at each point.
         shares: Each term's share of it at each point.
         log_constants: The log of each term's constant.
+        q: The power in which the terms add; 0 for a product.
         slack: For each index, the power by which the fitted risk falls faster than the shape. It is 0 or more.
         freedom: A column for each way in which refitting could change `logs`.
         freedom_sd: How far each of those may go.
@@ -93,6 +94,7 @@ class Shape:
     logs: Array
     shares: Array
     log_constants: Array
+    q: float
     slack: Array
     freedom: Array
     freedom_sd: Array
@@ -158,7 +160,7 @@ class _SumFit:
         return np.column_stack([shares, by_log_q, by_slack.reshape(len(logs), -1)])
 
     def solve(self, least_slack: float = 0.0) -> OptimizeResult:
-        """Start with every term as large as the risk at a typical point. One more residual draws q to its usual value."""
+        """Start with each term as large as the risk at a typical point. A last residual draws q towards its start."""
         root = np.sqrt(self.surface.weights)
         level = np.median(self.surface.y[:, None] - self.terms.logs, axis=0)
         slacks = np.ones(self.tilts.shape[1] * self.surface.x.shape[1])
@@ -184,6 +186,7 @@ class _SumFit:
             logs=total + self.surface.centred @ common,
             shares=shares,
             log_constants=best.x[: self._count],
+            q=math.exp(best.x[self._count]),
             slack=common,
             freedom=self.derivatives(best.x)[:, : self._count + 1],
             freedom_sd=np.append(np.full(self._count, _LOG_CONSTANT_SD), _LOG_Q_SD),
@@ -213,6 +216,7 @@ def _fit_product(surface: Surface, terms: Terms) -> Shape:
         logs=terms.logs @ weights,
         shares=np.tile(weights, (len(root), 1)),
         log_constants=np.zeros(count),
+        q=0.0,
         slack=solution[count:],
         freedom=np.zeros((len(root), 0)),
         freedom_sd=np.zeros(0),

@@ -116,6 +116,13 @@ class Surface:
     def everywhere(self) -> Array:
         return np.arange(len(self.x))
 
+    @cached_property
+    def plane(self) -> Array:
+        """The contrasts for the slopes of a plane through all the points, with a row for each index."""
+        rows = self.contrasts(self.x, self.everywhere)
+        assert rows is not None
+        return rows
+
     def upper(self, index: int) -> Array:
         """Whether each point is in the finer half of an index's values. That half has three values, if there are."""
         levels = self.levels[index]

@@ -6,6 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from simstudy.analysis import grid_directions as directions
+from simstudy.analysis.curve import RESIDUALS
 from simstudy.analysis.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
 from simstudy.analysis.grid_directions import Gain
 from simstudy.analysis.grid_shapes import Shape, Terms, fit_shapes, trend
@@ -29,6 +30,7 @@ _LOCAL_CHANCE = 0.10  # of a false doubt, shared among the regions and direction
 class Finding(Enum):
     """What settled the verdict."""
 
+    FEW = auto()  # there are too few points
     SHORT = auto()  # an index has too few values
     EXCESS = auto()  # the risk gains on every term, and goes on doing so
     GAIN = auto()  # it gains on the fitted bound, but that may end
@@ -84,9 +86,7 @@ class Evidence:
 
         It is at most half of what the bound claims, so that an error that never shrinks cannot pass for N^-0.02.
         """
-        rows = self.surface.contrasts(self.surface.x, self.surface.everywhere)
-        assert rows is not None
-        claimed = -float((rows[index] @ self.terms.logs).min())
+        claimed = -float((self.surface.plane[index] @ self.terms.logs).min())
         if claimed > 1e-6:
             return min(self.coarsest, claimed / 2)
         return self.coarsest
@@ -94,10 +94,21 @@ class Evidence:
 
 def decide(evidence: Evidence) -> Decision:
     """The first rule that has an answer gives the verdict."""
-    for rule in (_violated, _too_short, _gains_in_a_region, _gains_on_a_term):
+    for rule in (_too_few_points, _violated, _too_short, _gains_in_a_region, _gains_on_a_term):
         if decision := rule(evidence):
             return decision
     return _bounded(evidence)
+
+
+def _too_few_points(evidence: Evidence) -> Decision | None:
+    """A slope and a bend in each index take two points each. Without standard errors, the scatter takes one more."""
+    count, indices = evidence.surface.x.shape
+    needed = 1 + 2 * indices
+    if evidence.surface.curve.source == RESIDUALS:
+        needed += 1
+    if count < needed:
+        return Decision(INCONCLUSIVE, Finding.FEW)
+    return None
 
 
 def _too_short(evidence: Evidence) -> Decision | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simstudy.analysis import grid_directions
 from simstudy.analysis.curve import RESIDUALS
 from simstudy.analysis.grid_detail import Along
 from simstudy.analysis.grid_directions import Gain
@@ -29,7 +28,7 @@ def span(axis: Axis, values: Array) -> str:
 
 def exponents(along: Mapping[str, Along]) -> str:
     """The measured exponents, beside the fitted bound's."""
-    measured = listed([f"{each.exponent:.3f} in {name}" for name, each in along.items()])
+    measured = listed([f"{each.exponent:z.3f} in {name}" for name, each in along.items()])
     text = f"the exponent is {measured}"
     if claimed := [f"{each.claimed:z.3f}" for each in along.values() if each.claimed is not None]:
         text += f", against the fitted bound's {listed(claimed)}"
@@ -57,6 +56,8 @@ class Wording:
                 "the risk stays within a constant times the bound in every direction that the grid can see, "
                 f"which could hide a shortfall of {decision.resolution:.2f} in an exponent"
             )
+        if decision.finding is Finding.FEW:
+            return "a verdict needs more points than these"
         if decision.finding is Finding.SHORT:
             assert decision.index is not None
             return (
@@ -80,18 +81,11 @@ class Wording:
             remedy = "standard errors or a wider grid"
         return f"{moves}, which neither excludes nor establishes a shortfall; {remedy} may settle it"
 
-    def notes(self, decision: Decision) -> list[str]:
-        """The terms about which a verdict of `holds` says nothing."""
-        terms = self.evidence.terms
-        if decision.finding is not Finding.BOUNDED or not self.evidence.shape.tight:
-            return []
-        hidden = [name for name, shows in zip(terms.names, grid_directions.visible(self.evidence.shape)) if not shows]
-        if not hidden:
-            return []
-        return [f"Nowhere on this grid is the bound led by {' or by '.join(hidden)}, so that is not tested."]
-
-    def direction(self, gain: Gain) -> dict[str, float]:
-        return {axis.name: float(speed) for axis, speed in zip(self.axes, gain.direction) if speed}
+    def direction(self, decision: Decision) -> dict[str, float] | None:
+        """That of a violation: the speed of each index that moves."""
+        if decision.finding is not Finding.EXCESS or decision.gain is None:
+            return None
+        return {axis.name: float(speed) for axis, speed in zip(self.axes, decision.gain.direction) if speed}
 
     def _leader(self, gain: Gain) -> Axis:
         return self.axes[int(gain.direction.argmax())]
