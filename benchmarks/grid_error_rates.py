@@ -1,6 +1,6 @@
 """How often the verdict on a grid is wrong, on problems whose rates are known.
 
-Usage: python benchmarks/grid_error_rates.py [--seeds 300] [--replications 400]
+Usage: python benchmarks/grid_error_rates.py [--seeds 300] [--replications R]
 
 Each loss is drawn from its exact law, so that a seed costs milliseconds. Each false bound is 0.1 too fast in one
 index: in its only term, in one of its terms, or in all of them.
@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simstudy.analysis.assess import assess
+from simstudy.analysis.effort import UntilSettled
 from simstudy.analysis.record import Record
 from simstudy.ladder import Ladder
 from simstudy.theory.claim import stated
@@ -71,18 +72,24 @@ PROBLEMS = [
 ]
 
 
-def verdicts(problem: Problem, seeds: int, replications: int) -> dict[str, Counter]:
+def verdicts(problem: Problem, seeds: int, replications: int | None) -> dict[str, Counter]:
+    """The verdicts on each bound. With no number of `replications`, they are doubled as `verify` doubles them."""
     ladder = Ladder.of(problem.sizes)
-    columns = {name: np.repeat([point[name] for point in ladder.points], replications) for name in ladder.names}
-    records = {
-        bound: Record(label=problem.name, axes=ladder.axes, theory=stated(bound, ladder))
-        for bound in problem.true + problem.false
-    }
+    policy = UntilSettled()
+    most = replications or policy.cap
+    points = {name: np.tile([point[name] for point in ladder.points], most) for name in ladder.names}
+    numbers = np.repeat(np.arange(most), len(ladder.points))
+    bounds = problem.true + problem.false
+    records = {bound: Record(label=bound, axes=ladder.axes, theory=stated(bound, ladder)) for bound in bounds}
 
-    counts = {bound: Counter() for bound in records}
+    counts = {bound: Counter() for bound in bounds}
     for seed in range(seeds):
-        table = columns | {"loss": problem.losses(**columns, rng=np.random.default_rng(seed))}
+        rows = points | {"replication": numbers, "loss": problem.losses(**points, rng=np.random.default_rng(seed))}
         for bound, record in records.items():
+            wanted = replications or policy.first
+            while wanted:
+                table = {name: column[: wanted * len(ladder.points)] for name, column in rows.items()}
+                wanted = None if replications else policy.next(table, record)
             counts[bound][assess(table, record).verdict] += 1
     return counts
 
@@ -90,7 +97,7 @@ def verdicts(problem: Problem, seeds: int, replications: int) -> dict[str, Count
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=300)
-    parser.add_argument("--replications", type=int, default=400)
+    parser.add_argument("--replications", type=int, help="at each point (default: until the verdict is settled)")
     arguments = parser.parse_args()
 
     print("| Problem | Bound | It is | Holds | Inconclusive | Violated |\n|---|---|---|---|---|---|")

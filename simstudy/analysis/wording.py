@@ -16,7 +16,7 @@ from simstudy.ladder import show
 
 Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
 
-_OPENINGS = {
+OPENINGS = {
     HOLDS: "The rate holds",
     VIOLATED: "The rate is violated",
     INCONCLUSIVE: "The study is inconclusive",
@@ -252,7 +252,7 @@ def reason(ruling: Ruling) -> str:
     finding = words.measurement
     if ruling.rule is not None:
         finding = f"{finding}, {FINDINGS[ruling.rule.applies].format(w=words)}"
-    opening = f"{_OPENINGS[ruling.verdict]} for {words.range_of(ruling.case.simulated)}: {finding}."
+    opening = f"{OPENINGS[ruling.verdict]} for {words.range_of(ruling.case.simulated)}: {finding}."
     remarks = [*_on_verdict(words), *_on_sizes(words), *words.flaws, *_on_checks(words)]
     return " ".join([opening, *(sentence(clause) for clause in remarks if clause not in finding)])
 
