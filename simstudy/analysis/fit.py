@@ -191,7 +191,7 @@ class Fit(Keyed):
 
     plateau: bool = False
     heavy_tails: bool = False
-    terms: dict[str, "Fit"] = field(default_factory=dict)
+    terms: "dict[str, Fit]" = field(default_factory=dict)
     exact: ExactCheck | None = None
     pathwise: Pathwise | None = None
     bandwidth: Bandwidths | None = None
