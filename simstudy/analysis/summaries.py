@@ -1,7 +1,7 @@
 """A table of replications as a table of measures, and one measure as the input of a verdict."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -75,6 +75,16 @@ def summarise(
 def flagged(measures: pd.DataFrame) -> Array:
     """Whether each row of `summarise`'s table, or of a selection from it, is off its nominal level."""
     return measures.index.isin(measures.attrs.get("flagged", ()))
+
+
+def side_by_side(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """Several of `summarise`'s tables as one, in which a new first `column` has each one's name."""
+    frames = [table.assign(**{column: name}) for name, table in tables.items()]
+    keys = dict.fromkeys(key for table in tables.values() for key in table.columns[:-3])
+    whole = pd.concat(frames, ignore_index=True)[[column, *keys, "measure", "value", "se"]]
+    marked = np.flatnonzero(np.concatenate([flagged(frame) for frame in frames]))
+    whole.attrs = frames[0].attrs | {"flagged": marked.tolist()}
+    return whole
 
 
 def _long(keys: pd.DataFrame, found: dict[str, Statistic], marks: dict[str, Array]) -> pd.DataFrame:

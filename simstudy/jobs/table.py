@@ -64,7 +64,8 @@ def _key_column(sheet: Sheet, name: str) -> Any:
     """A file's cells are text. Those of a setting become numbers, so that they sort and print as such."""
     cells = sheet.frame[name]
     if sheet.is_typed:
-        return cells.array
+        is_whole = names.is_size(name) and pd.api.types.is_float_dtype(cells) and (cells % 1 == 0).all()
+        return cells.to_numpy(np.int64) if is_whole and cells.max() < 2**63 else cells.array
     labels = numbers.labels(sheet, name)
     if not (names.is_size(name) or pd.to_numeric(labels.categories.to_series(), errors="coerce").notna().all()):
         return labels

@@ -18,7 +18,7 @@ from simstudy.storage.tables.request import Request
 from simstudy.storage.tables.roles import Roles, assign
 from simstudy.storage.tables.sheet import Sheet
 
-_SHOWN = 12  # sizes or rows that an account lists
+_SHOWN = 12  # sizes that an account lists
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,7 @@ def _account(sheet: Sheet, roles: Roles, origin: str | None) -> Account:
         said.append(f"standard errors from column {roles.se}")
     if roles.truth:
         said.append(f"the truth from column {roles.truth}")
-    said += sheet.remarks
-    if sheet.skipped:
-        said.append(f"set aside row {_listed(sheet.skipped)}")
+    said += sheet.notes()
     first = next(iter(roles.indices))
     return Account(
         file=sheet.source,

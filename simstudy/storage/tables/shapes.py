@@ -97,7 +97,7 @@ def _lengthened(sheet: Sheet, request: Request, size: float | None) -> tuple[She
     return sheet, Shaped(request, origin if len(request.indices) < 2 else None)
 
 
-def opened(paths: Sequence[Path], asked: Sequence[str], layout: formats.Format) -> list[Sheet]:
+def _opened(paths: Sequence[Path], asked: Sequence[str], layout: formats.Format) -> list[Sheet]:
     """Each file's table. Where there are several, each has a column with its file's name."""
     distinct = {path.resolve() for path in paths}
     require(len(distinct) == len(paths), "A file", "is named twice, which would count its rows twice.")
@@ -111,7 +111,7 @@ def opened(paths: Sequence[Path], asked: Sequence[str], layout: formats.Format) 
     return sheets
 
 
-def keep_rows(sheets: Sequence[Sheet], conditions: Sequence[str]) -> None:
+def _keep_rows(sheets: Sequence[Sheet], conditions: Sequence[str]) -> None:
     """Leave each sheet with the rows that meet every condition. Some may be left with none, but not all."""
     before = [len(sheet.frame) for sheet in sheets]
     for condition in conditions:
@@ -125,7 +125,7 @@ def keep_rows(sheets: Sequence[Sheet], conditions: Sequence[str]) -> None:
             sheet.frame = sheet.frame[rows]
     for sheet, count in zip(sheets, before):
         if count > len(sheet.frame):
-            sheet.remark(f"--where left out {count - len(sheet.frame):,}")
+            sheet.remark(f"--where left out {count - len(sheet.frame):,} more")
 
 
 def long_sheets(paths: Sequence[Path], request: Request) -> list[tuple[Sheet, Shaped]]:
@@ -136,10 +136,33 @@ def long_sheets(paths: Sequence[Path], request: Request) -> list[tuple[Sheet, Sh
     elif len(request.sizes) == len(paths) > 1:
         sizes = request.sizes
     asked = [*request.indices, *request.n, *request.by, request.error or ""]
-    sheets = opened(paths, asked, request.layout)
+    sheets = _opened(paths, asked, request.layout)
     if request.sizes and sizes[0] is None:  # the sizes belong to the rows that are left
-        keep_rows(sheets, request.where)
+        _keep_rows(sheets, request.where)
         return [_lengthened(sheet, request, None) for sheet in sheets if len(sheet.frame)]
     long = [_lengthened(sheet, request, size) for sheet, size in zip(sheets, sizes)]
-    keep_rows([sheet for sheet, _ in long], request.where)
+    _keep_rows([sheet for sheet, _ in long], request.where)
     return [(sheet, shaped) for sheet, shaped in long if len(sheet.frame)]
+
+
+def one_sheet(
+    paths: Sequence[Path], asked: Sequence[str], layout: formats.Format, n_from_name: str | None, where: Sequence[str]
+) -> Sheet:
+    """The chosen rows of files that have the same columns, with a column n if their names give it."""
+    sheets = _opened(paths, asked, layout)
+    if n_from_name:
+        sizes = [indices.from_name(path, n_from_name) for path in paths]
+        sheets = [indices.with_sizes(sheet, "n", size) for sheet, size in zip(sheets, sizes)]
+    _keep_rows(sheets, where)
+    first = sheets[0]
+    if len(sheets) == 1:
+        return first
+    for sheet in sheets:
+        require(set(sheet.frame) == set(first.frame), sheet.source, f"has other columns than {first.source}.")
+    return Sheet(
+        "the set of files",
+        pd.concat({sheet.source: sheet.frame for sheet in sheets}),
+        separator=first.separator,
+        decimal=first.decimal,
+        remarks=[f"{note} of {sheet.source}" for sheet in sheets for note in sheet.notes()],
+    )

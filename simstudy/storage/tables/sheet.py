@@ -64,7 +64,15 @@ class Sheet:
         return cls(source, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), has_header=has_header, is_typed=True)
 
     def place(self, row: Any, column: str) -> str:
-        return f"{self.source}, row {row}, column {shorten(column)}"
+        """A cell's address. Where files were joined, a row's label is its file and its number there."""
+        source, number = row if isinstance(row, tuple) else (self.source, row)
+        return f"{source}, row {number}, column {shorten(column)}"
+
+    def notes(self) -> list[str]:
+        """All that the user should check of the reading."""
+        if not self.skipped:
+            return self.remarks
+        return [*self.remarks, f"set aside row {shorten(', '.join(map(str, self.skipped)))}"]
 
     def remark(self, text: str) -> None:
         if text not in self.remarks:

@@ -1,0 +1,106 @@
+"""simstudy table"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simstudy.cli import files
+from simstudy.cli.output import Output
+from simstudy.errors import require
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FOR_RUNS = ("level", "relative_to", "quantiles", "measures", "out")
+_QUANTITIES = {
+    "estimate": "the estimates: a column or formula",
+    "se": "their standard errors",
+    "low": "the lower ends of their intervals (default: normal intervals from --se)",
+    "high": "the upper ends",
+    "p_value": "a test's p-values (default: the test of 0 by the interval)",
+}
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.add_argument("--level", metavar="LEVEL", help="of intervals (default: 0.95); tests reject at 1 - LEVEL")
+    parser.add_argument("--relative-to", metavar="NAME", help="also divide each MSE by this estimator's")
+    parser.add_argument("--quantiles", metavar="0.05,0.95", help="also give these quantiles of each quantity")
+    parser.add_argument("--measures", metavar="NAME", nargs="+", help="show only these measures")
+    parser.add_argument("--out", metavar="FILE", help="also write the table to a new .csv or .tex file")
+    for name, about in _QUANTITIES.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar="COL", help=about)
+    parser.add_argument("--quantities", metavar="COL", nargs="+", default=[], help="further columns to average")
+    parser.add_argument("--paired", metavar="COL", help="the column that names the replications, for --relative-to")
+    files.add_tables(parser)
+
+
+def _settings(arguments: Namespace) -> dict[str, Any]:
+    """Those that runs and files share."""
+    settings = {"relative_to": arguments.relative_to, "quantiles": files.numbers(arguments.quantiles, "--quantiles")}
+    if arguments.level is not None:
+        settings["level"] = files.number(arguments.level, "--level")
+    return settings
+
+
+def _of_runs(folders: list[Path], arguments: Namespace) -> "pd.DataFrame":
+    from simstudy import load
+    from simstudy.analysis.summaries import side_by_side
+
+    tables = {str(folder): load(folder).table(**_settings(arguments)) for folder in folders}
+    return side_by_side(tables, "run") if len(tables) > 1 else tables.popitem()[1]
+
+
+def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
+    from simstudy.jobs.table import Tabulation, tabulate
+    from simstudy.storage.tables import shapes
+
+    given = {name: getattr(arguments, name) for name in ("truth", *_QUANTITIES) if getattr(arguments, name) is not None}
+    asked = Tabulation(
+        given=given,
+        by=arguments.by,
+        quantities=arguments.quantities,
+        paired=arguments.paired,
+        pool=arguments.pool,
+        from_shell=True,
+        **_settings(arguments),
+    )
+    expected = [*given.values(), *arguments.by, *arguments.quantities]
+    layout = files.layout(arguments)
+    sheet = shapes.one_sheet(files.paths(arguments), expected, layout, arguments.n_from_name, arguments.where)
+    measures = tabulate(sheet, asked)
+    return measures, [f"Read {len(sheet.frame):,} rows of {'; '.join([sheet.source, *sheet.notes()])}."]
+
+
+def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.analysis.summaries import flagged
+    from simstudy.files import write
+    from simstudy.report import exports, journal, latex, terminal
+
+    out = arguments.out and Path(arguments.out)
+    if out:
+        require(out.suffix in (".csv", ".tex"), "--out", "must end in .csv or .tex.")
+        require(out.parent.is_dir() and not out.exists(), "--out", f"must be a new file in a folder that exists: {out}")
+    read_as: list[str] = []
+    if folders := files.run_folders(arguments, _FOR_RUNS):
+        measures = _of_runs(folders, arguments)
+    else:
+        measures, read_as = _of_files(arguments)
+    require(len(measures), arguments.words[0], "has no finished replication yet.")
+
+    chosen = arguments.measures and journal.chosen(measures, arguments.measures, "--measures")
+    if chosen:
+        failures = (measures["measure"] == "failed") & measures["value"][measures["measure"] == "failed"].any()
+        measures = measures[measures["measure"].isin(chosen) | failures]
+    if out and out.suffix == ".tex":
+        write(out, latex.measures(measures, journal.indices_of(measures), chosen))
+    elif out:
+        write(out, exports.as_csv(list(measures), measures.itertuples(index=False)))
+
+    def show() -> None:
+        for line in read_as:
+            terminal.say(line)
+        terminal.measures(measures)
+
+    rows = measures.assign(flagged=flagged(measures))
+    output.set({"measures": rows.to_dict("records") if output.as_json else [], "read_as": read_as}, show)
+    return 0
