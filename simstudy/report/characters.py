@@ -127,7 +127,7 @@ def _letter(letter: str) -> str:
     """One character, with any accents that follow it."""
     if letter in _SYMBOLS:
         return f"${_SYMBOLS[letter]}$"
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if not set(marks) <= _ACCENTS.keys():
         return _code_points(letter)
     if base in _SYMBOLS:

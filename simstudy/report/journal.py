@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -135,7 +135,8 @@ def table(
     row = shown.groupby(keys, sort=False, dropna=False).ngroup().to_numpy() if keys else np.zeros(len(shown), int)
     places = shown.iloc[np.unique(row, return_index=True)[1]]
     body = []
-    for name in shown[across].unique() if is_across else measures:
+    headings: Sequence[Any] = shown[across].unique() if is_across else measures
+    for name in headings:
         own = (shown[across] == name).to_numpy()
         cells = shown[own].set_index(row[own]).reindex(range(len(places)))
         if is_across:

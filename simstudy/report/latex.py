@@ -21,7 +21,7 @@ _GAP = 0.7  # between columns
 _ERROR_GAP = 0.25  # between a number and its standard error
 _EXPONENT = 1.6  # the box of a power of ten's exponent
 _NARROWEST_TEXT = 7.0  # a column of text wraps, but not to less than this
-_PAGE = 40  # lines
+_PAGE = 36  # lines
 
 # Upper bounds on the widths of Computer Modern's characters.
 _WIDTHS = {

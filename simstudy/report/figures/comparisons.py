@@ -134,7 +134,8 @@ def exhibit(spec: dict[str, Any], fits: Sequence[Fit]) -> Figure:
     """Curves of theoretical exponents, with measured ones as solid markers and exact limits as open ones."""
     (axes,) = stacked(wrapped(spec["title"]), 2.2)
     for curve, look in zip(spec["curves"], canvas.series(axes)):
-        axes.plot(curve["x"], curve["y"], label=canvas.literal(curve["label"]), **look | {"marker": ""})
+        del look["marker"]
+        axes.plot(curve["x"], curve["y"], label=canvas.literal(curve["label"]), **look)
     measured = {fit.label: fit for fit in fits if fit.exponent is not None}
     for points, look in zip(spec["points"], canvas.series(axes)):
         present = [(x, measured[label]) for label, x in points["at"].items() if label in measured]
@@ -149,4 +150,5 @@ def _measured(axes: Axes, present: list[tuple[float, Fit]], look: canvas.Look, l
     places, fits = zip(*present)
     axes.errorbar(places, *_estimates(fits), label=label, elinewidth=0.7, **look)
     limits = np.array([fit.exact.exponent if fit.exact else None for fit in fits], float)
-    axes.plot(places, limits, markersize=6, **look | {"markerfacecolor": "none"})
+    look["markerfacecolor"] = "none"
+    axes.plot(places, limits, markersize=6, **look)

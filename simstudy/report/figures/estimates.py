@@ -159,5 +159,5 @@ def _quantiles(values: Array, axes: Axes, look: Look) -> Any:
     """Of many values, those are drawn that lie evenly along the normal axis, which keeps all of the tails."""
     normal = ndtri((np.arange(len(values)) + 0.5) / len(values))
     kept = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QUANTILES)))
-    thin = look | {"linestyle": "none", "markersize": 1.8, "markeredgewidth": 0.3}
+    thin: Look = look | {"linestyle": "none", "markersize": 1.8, "markeredgewidth": 0.3}
     return axes.plot(normal[kept], values[kept], **thin)[0]

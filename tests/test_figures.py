@@ -1,0 +1,161 @@
+"""What the figures show, and that drawing them neither depends on the host nor changes it."""
+
+import io
+import os
+import subprocess
+import sys
+
+import matplotlib
+import matplotlib.style
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from paper import needs_pdftotext, printed
+from PIL import Image
+from scipy.stats import norm
+
+import simstudy as ss
+from simstudy.analysis.curves import Curves
+from simstudy.analysis.summaries import summarise
+from simstudy.report import figures
+from simstudy.report.figures.scales import RoundPlaces, ShortLabels
+
+SIZES = [100, 200, 400, 800, 1600]
+
+
+def fit_of(label="mean"):
+    n = np.repeat(SIZES, 50)
+    return ss.fit_rate(n, np.random.default_rng(0).chisquare(9, len(n)) / np.sqrt(n), "n^(-1/2)", label=label)
+
+
+@pytest.fixture
+def losses():
+    index = pd.MultiIndex.from_product([["M1", "M2"], ["A", "B"], SIZES, range(99)])
+    frame = index.to_frame(index=False, name=["model", "estimator", "n", "replication"])
+    se = 1 / np.sqrt(frame["n"])
+    return frame.assign(estimate=1 + se * np.random.default_rng(0).normal(size=len(se)), se=se, truth=1.0)
+
+
+def test_a_log_axis_of_any_range_has_labels_that_name_their_places():
+    rng = np.random.default_rng(0)
+    digits = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+    for low, span in zip(rng.uniform(-30, 30, 500), 10 ** rng.uniform(-3, 2, 500)):
+        places = RoundPlaces().tick_values(10**low, 10 ** (low + span))
+        labels = ShortLabels().format_ticks(places)
+        if not labels[0].isascii():
+            labels = [label.replace("·10", "e") if "·" in label else "1e" + label[2:] for label in labels]
+        assert 3 <= len(places) <= 7
+        np.testing.assert_allclose([float(label.translate(digits)) for label in labels], places, rtol=1e-9)
+
+
+def test_a_fit_is_drawn_in_its_own_units_on_the_callers_axes():
+    fit = fit_of()
+    figure = Figure()
+    axes = figure.subplots()
+    assert fit.figure(ax=axes, title="T", xlabel="X", ylabel="Y") is figure
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert (axes.get_title(), axes.get_xlabel(), axes.get_ylabel()) == ("T", "X", "Y")
+    np.testing.assert_allclose(axes.containers[0].lines[0].get_xydata().astype(float).T, [SIZES, fit.risk])
+    assert f"{fit.limit:.3f}" in axes.get_legend().get_texts()[0].get_text()
+
+
+def test_an_axis_has_the_name_of_its_index():
+    steps = 2.0 ** -np.arange(2, 9)
+    assert "dt" in ss.fit_rate({"dt": steps}, steps**2, "dt^2").figure().axes[-1].get_xlabel()
+
+
+def test_a_grid_is_drawn_against_its_bound():
+    N, T = (np.repeat(each.ravel(), 50) for each in np.meshgrid([4, 16, 64, 256], [8, 32, 128, 512]))
+    errors = (2 / np.sqrt(N * T) + 5 / T) * np.random.default_rng(0).chisquare(50, len(N)) / 50
+    (axes,) = ss.fit_rate({"N": N, "T": T}, errors, "1/sqrt(N*T) + 1/T").figure().axes
+    bound, risk = np.concatenate([each.lines[0].get_xydata().astype(float) for each in axes.containers]).T
+    assert len(risk) == 16
+    np.testing.assert_allclose(risk, bound, rtol=0.15)
+
+
+def test_risks_have_a_panel_per_model_and_a_curve_per_estimator(losses):
+    first, second = figures.risks(summarise(losses, ["n"]), ["n"]).axes
+    own = losses.query("model == 'M2' and estimator == 'B'")
+    rmse = np.sqrt(((own["estimate"] - 1) ** 2).groupby(own["n"]).mean())
+    assert [first.get_title(), second.get_title()] == ["M1", "M2"]
+    assert second.get_yscale() == "log"
+    np.testing.assert_allclose(second.containers[1].lines[0].get_ydata().astype(float), rmse)
+
+
+def test_one_axes_takes_every_panel_and_a_wrong_number_is_refused(losses):
+    frame = summarise(losses, ["n"])
+    axes = Figure().subplots()
+    figures.risks(frame, ["n"], "bias", ax=axes)
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["M1, A", "M1, B", "M2, A", "M2, B"]
+    with pytest.raises(ss.InputError, match="or 2 of them"):
+        figures.risks(frame, ["n"], ax=Figure().subplots(3))
+
+
+def test_a_qq_plot_has_the_studentised_estimates_of_the_largest_size(losses):
+    own = losses.query("model == 'M1' and estimator == 'A' and n == 1600")
+    normal, drawn = figures.qq(losses, ["n"]).axes[0].lines[1].get_data()
+    ranks = np.round(norm.cdf(normal) * len(own) - 0.5).astype(int)
+    assert (ranks[0], ranks[-1]) == (0, len(own) - 1)
+    np.testing.assert_allclose(drawn, np.sort((own["estimate"] - 1) / own["se"])[ranks])
+
+
+def test_curves_are_drawn_as_their_median_within_an_envelope():
+    at = np.linspace(0, 1, 9)
+    estimates = np.random.default_rng(0).exponential(size=(101, 9))
+    stored = [Curves("M", "A", {"n": n}, at, at, at, estimates / n) for n in (20, 10)]
+    (axes,) = figures.curves(stored).axes
+    envelope = axes.collections[0].get_paths()[0].vertices[:, 1]
+    np.testing.assert_allclose(axes.lines[1].get_ydata(), np.median(estimates, axis=0) / 20)
+    assert envelope.max() == pytest.approx(np.quantile(estimates, 0.95, axis=0).max() / 20)
+
+
+def pixels(figure):
+    out = io.BytesIO()
+    figure.savefig(out, format="png")
+    return np.asarray(Image.open(out))
+
+
+def test_the_callers_style_changes_nothing_and_is_left_alone():
+    usual = pixels(fit_of().figure())
+    with matplotlib.style.context(["dark_background", {"font.size": 30, "axes.grid": True, "text.usetex": True}]):
+        before = dict(matplotlib.rcParams.copy())
+        np.testing.assert_array_equal(pixels(fit_of().figure()), usual)
+        assert dict(matplotlib.rcParams.copy()) == before
+
+
+def test_points_show_on_the_callers_dark_axes():
+    with matplotlib.style.context("dark_background"):
+        axes = Figure().subplots()
+    fit_of().figure(ax=axes)
+    assert axes.containers[0].lines[0].get_color() == "white"
+
+
+@needs_pdftotext
+def test_a_saved_figure_keeps_its_label_and_has_no_type_3_font(tmp_path):
+    fit_of("Erdős ρ $x^$").figure().savefig(tmp_path / "x.pdf")
+    assert b"/Type3" not in (tmp_path / "x.pdf").read_bytes()
+    assert "Erdős ρ $x^$" in printed(tmp_path / "x.pdf")
+
+
+SCRIPT = """
+import os, sys
+import simstudy as ss
+ss.fit_rate([1, 2, 4, 8], [8, 4, 2, 1], "1/n", out="run")
+import matplotlib
+print(os.environ["MPLBACKEND"], dict.get(matplotlib.rcParams, "backend"), "matplotlib.pyplot" in sys.modules)
+"""
+
+
+@pytest.mark.parametrize("backend", ["module://matplotlib_inline.backend_inline", "svg"])
+def test_figures_are_drawn_under_any_back_end_and_with_no_home(tmp_path, backend):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"MPLBACKEND": backend}
+    if backend != "svg":  # nobody can make a folder within a file
+        environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"], str(tmp_path / "file"))
+    done = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (tmp_path / "run" / "rate.pdf").exists(), done.stderr
+    named, chosen, has_pyplot = done.stdout.split()[0], done.stdout.split()[1], done.stdout.split()[-1]
+    assert named == backend
+    assert has_pyplot == "False"
+    assert backend != "svg" or chosen == "svg"
