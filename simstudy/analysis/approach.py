@@ -76,12 +76,27 @@ class _TwoPowers(_Crossover):
         return _Terms(share, share**2, known=correction)
 
 
-_Shape = _Decay | _Logarithmic | _Crossover
-_SLOWEST = _Decay(1 / 10)
+@dataclass(frozen=True)
+class _Shortfall:
+    """The risk is n^-a (1 - c n^-speed), which at the smallest size lacks about this `share` of its limiting form."""
+
+    speed: float
+    share: float
+
+    def terms(self, x: Array) -> _Terms:
+        lacking = self.share * np.exp(-self.speed * (x - x[0]))
+        odds = lacking / (1 - lacking)
+        return _Terms(odds / odds[0], (odds / odds[0]) ** 2, known=np.log1p(-lacking))
+
+
+_Shape = _Decay | _Logarithmic | _Crossover | _Shortfall
+_SLOWEST = (_Decay(1 / 10), _Shortfall(1 / 10, share=0.7))  # rare, but they must not be mistaken for a violation
 
 # Each shape of correction, with its prior weight.
 _SHAPES: dict[_Shape, float] = {
-    _SLOWEST: 0.8,  # rare, but it must not be mistaken for a violation
+    _SLOWEST[0]: 0.8,
+    _SLOWEST[1]: 0.03,
+    _Shortfall(1 / 5, share=0.5): 0.2,
     _Decay(1 / 5): 2.5,  # a bandwidth
     _Decay(1 / 3): 3,  # cube-root asymptotics; boundaries in three dimensions
     _Decay(1 / 2): 3,  # Edgeworth terms
@@ -161,7 +176,7 @@ class Approach:
         prior = np.log(np.outer(list(shapes.values()), list(_AMPLITUDES.values())))
         self._gram = gram
         self._log_weights = of_noise[:, None, None] + prior + of_c + of_b + of_level
-        self._is_slowest = np.array([shape == _SLOWEST for shape in shapes])
+        self._is_slowest = np.array([shape in _SLOWEST for shape in shapes])
 
     def _regress(self, regressor: int, added: int, times: float) -> tuple[Array, Array, Array]:
         """y + `times` the column `added`, on one column: each model's log weight, coefficient and its error."""

@@ -21,7 +21,7 @@ TIGHTEST_TOLERANCE = 0.005  # just above the floor of the limit's interval
 _FORGIVEN_DRIFT = 0.1  # an error that gains 10% on its bound over the whole ladder is never held against it
 
 SHORTEST_SPAN = 4  # the largest size over the smallest
-_VIOLATION_MARGIN = 2 / 3  # of the tolerance: how far below the claim the whole interval must lie
+_WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; a narrow one needs only its half-width
 _DOUBT = 0.12  # the most probability of a shortfall beyond the tolerance that `holds` allows
 _DOUBT_ATTAINED = 0.2  # the same for an excess, and `attained`
 _TOP_LEVEL = 0.995  # one-sided; several stretches of the top are tested
@@ -32,7 +32,7 @@ _PLAUSIBLE = 0.002  # the posterior probability from which the slowest approach 
 _UNSLOWED = 0.9  # a bend that keeps this share of the one before it is not dying out
 
 _LOG_SEEN = 20  # the Bayes factor by which a log factor must beat a smaller one to count as measured
-_LOG_DOUBTED = 3  # the Bayes factor by which a smaller one must beat it to discredit it
+_LOG_DOUBTED = 8  # the Bayes factor by which a smaller one must beat it to discredit it
 _MOST_LOG_SHARE = 0.25  # of the exponent: no more than this is ever taken on trust
 _LOG_MARGIN = 0.1  # the tolerance for a power of log n
 _LONG_SPAN = 1e7  # over a shorter ladder, a missing log factor is too like a slow approach to refute a claim
@@ -148,7 +148,8 @@ class Evidence:
 
     @property
     def violation_margin(self) -> float:
-        return _VIOLATION_MARGIN * min(self.tolerance, WIDEST_TOLERANCE)
+        """How far below the claim the limit's whole interval must lie to refute it."""
+        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN)
 
     @property
     def doubt(self) -> float:
@@ -165,7 +166,7 @@ class Evidence:
 
     @property
     def falls_short(self) -> bool:
-        """Whether the limit is short by more than the tolerance, and its whole interval by most of that."""
+        """Whether the limit is short by more than the tolerance, and its whole interval by a margin."""
         if not self.has_limit or self.limit.value >= self.forgiven:
             return False
         return self.limit.high < self.claim.exponent - self.violation_margin
