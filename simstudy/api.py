@@ -1,219 +1,190 @@
-"""The Python interface to studies and fits."""
+"""The Python interface to studies."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from simstudy.analysis.result import assess, exit_code
-from simstudy.analysis.verdict import TOLERANCE
+from simstudy.analysis.fit import Fit, exit_code
+from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, require
-from simstudy.jobs import fit as fitting
-from simstudy.jobs import jobs, single
-from simstudy.jobs.plan import Plan
-from simstudy.report import rows
-from simstudy.storage import folders
-from simstudy.storage.store import LOSSES, Store, Table, read_table
+from simstudy.jobs.simulation import simulate
+from simstudy.measures.losses import Given
+from simstudy.result import Result, side_by_side
+from simstudy.storage.manifest import manifest_of
+from simstudy.storage.outcomes import Outcomes
+from simstudy.study.pairing import name_of
+from simstudy.study.study import Study
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+Sizes = Iterable[int] | Mapping[str, Any]
 
-_AS_TYPED = {
-    "model._target_": "error",
-    "loss.quantile": "quantile",
-    "sizes.values": "sizes",
-    "sizes.min": "sizes",
-    "theory.bound": "rate",
-}
+_AS_TYPED = {"model._target_": "error", "sizes.values": "sizes", "sizes.min": "sizes", "theory.bound": "rate"}
 
 
-@dataclass(frozen=True, repr=False)
-class Fit:
-    """One verdict. Every field of its entry in summary.json is an attribute: exponent, interval, verdict, ..."""
+def run(study: str | Path | None = None, overrides: Mapping[str, Any] | None = None, out: str | Path | None = None) -> Result:
+    """Run a shipped study or a study file.
 
-    fields: dict[str, Any]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("fields", ()):
-            raise AttributeError(f"A fit has no attribute '{name}'.")
-        value = self.fields[name]
-        return tuple(value) if name == "interval" and value else value
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.fields]
-
-    def __repr__(self) -> str:
-        return rows.headline(self.fields)
-
-    def _repr_html_(self) -> str:
-        from simstudy.report.folder import inline
-
-        return inline(self.fields)
-
-    def figure(self) -> "Figure":
-        """The risk against n, above the local exponents."""
-        from simstudy.report import canvas, figures
-
-        with canvas.style():
-            return figures.rate(self.fields)
-
-
-@dataclass(frozen=True, repr=False)
-class Result:
-    """A finished run: its `fits`, every replication in `losses`, and its `folder` if it has one."""
-
-    fits: list[Fit]
-    folder: Path | None
-    _tables: list[Table]
-
-    @cached_property
-    def losses(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        frames = [pd.DataFrame(table) for table in self._tables]
-        return (
-            frames[0]
-            if len(frames) == 1
-            else pd.concat([frame.assign(label=fit.label) for frame, fit in zip(frames, self.fits)], ignore_index=True)
-        )
-
-    def __repr__(self) -> str:
-        return "\n".join(map(repr, self.fits))
-
-    def _repr_html_(self) -> str:
-        return "".join(fit._repr_html_() for fit in self.fits)
-
-
-def run(
-    study: str | Path | None = None, overrides: Mapping[str, Any] | None = None, out: str | Path | None = None
-) -> Result:
-    """Run a shipped study or a YAML file. A function may stand for a part: {"estimator": my_function}.
-
-    Nothing is written unless `out` names a new folder.
+    Args:
+        study: Its name or path.
+        overrides: Keys to change. An object or a function may stand for a part: {"estimator": my_function}.
+        out: A new folder, for the results and their report. Without it nothing is written.
     """
-    plan = Plan.new(study, overrides or {})
     if out is None:
-        summary = single.simulate(plan, store := Store())[0]
-        return Result([Fit(summary["results"][0])], None, [store.table])
-    folder = folders.begin(out, plan.manifest)
-    return _stored(jobs.start(plan, folder), folder)
+        return _run(Study.load(study, overrides))
+
+    from simstudy.jobs import running
+    from simstudy.jobs.plan import Plan
+
+    plan = Plan.new(study, overrides or {})
+    folder = running.begin(plan, out)
+    running.start(plan, folder)
+    return load(folder)
 
 
-def resume(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Result:
-    """Finish or extend a stored run. Functions that were passed from Python must be passed again."""
-    return _stored(jobs.take_up(Path(folder), overrides or {}), Path(folder))
+def run_study(study: Study, out: str | Path | None, jobs: int | None) -> Result:
+    return _run(study if jobs is None else replace(study, jobs=jobs), out)
 
 
-def _stored(summary: dict[str, Any], folder: Path) -> Result:
-    paths = [folder / name / LOSSES for name in folders.manifest_of(folder).get("members", ["."])]
-    return Result(
-        [Fit(result) for result in summary["results"]],
-        folder,
-        [read_table(path) if path.exists() else {} for path in paths],
-    )
+def _run(study: Study, out: str | Path | None = None, until_settled: bool = False) -> Result:
+    if out is None:
+        study.placement.check()
+        outcomes = simulate(study, until_settled=until_settled).outcomes
+        return Result(outcomes.fits(), runs={study.label: outcomes})
+
+    from simstudy.jobs import running
+    from simstudy.jobs.plan import Plan
+
+    plan = Plan.of_study(study)
+    folder = running.begin(plan, out)
+    running.start(plan, folder, until_settled=until_settled)
+    return load(folder)
+
+
+def resume(folder: str | Path, overrides: Mapping[str, Any] | Study | None = None) -> Result:
+    """Finish or extend a stored run. Only what is new is computed.
+
+    Args:
+        folder: The run's folder.
+        overrides: Keys to change, or the whole study with more sizes, replications, models or estimators.
+            Functions that were passed from Python must be passed again.
+    """
+    from simstudy.jobs.continuing import take_up
+
+    take_up(Path(folder), overrides or {})
+    return load(folder)
+
+
+def load(folder: str | Path, *others: str | Path) -> Result:
+    """Open stored results, finished or not. No user's code runs.
+
+    Args:
+        folder: That of a run, a sweep, a reproduction or a fit.
+        others: Further folders, whose results are set beside the first's.
+    """
+    from simstudy.jobs import publish
+
+    fits: list[Fit] = []
+    runs: dict[str, Outcomes] = {}
+    unfinished = False
+    for top in (Path(each).expanduser() for each in (folder, *others)):
+        manifest = manifest_of(top)
+        summary = publish.stored_summary(top, manifest)
+        unfinished |= summary.unfinished
+        places = {top / name: member for name, member in manifest.members.items() if publish.has_begun(top / name)}
+        own = {member.label: Outcomes.read(place, member) for place, member in (places or {top: manifest}).items()}
+        fits += [_with_rows(fit, own) for fit in summary.results]
+        if others:
+            own = {f"{top}: {label}" if places else str(top): outcomes for label, outcomes in own.items()}
+        runs |= own
+    return Result(fits, Path(folder), unfinished, side_by_side(runs))
+
+
+def _with_rows(fit: Fit, runs: Mapping[str, Outcomes]) -> Fit:
+    """A stored fit, with the rows behind it."""
+    outcomes = next(iter(runs.values())) if len(runs) == 1 else runs.get(fit.label) or runs.get(fit.label.partition(": ")[0])
+    if outcomes is None:
+        return fit
+    if len(outcomes.records) == 1:
+        return replace(fit, rows=outcomes.rows(outcomes.records[0]))
+    named = Record(label=fit.label, model=fit.model, estimator=fit.estimator)
+    return replace(fit, rows=outcomes.rows(named))
 
 
 def verify(
-    error: Callable[[int, np.random.Generator], float],
+    error: Callable[..., Any],
     rate: str | None = None,
-    sizes: Iterable[int] | None = None,
-    replications: int = 200,
+    sizes: Sizes | None = None,
+    replications: int | Sequence[int] | None = None,
     seed: int = 0,
     *,
     quantile: float | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
+    time: float | None = None,
+    largest: float | None = None,
     jobs: int | None = None,
     out: str | Path | None = None,
     **settings: Any,
 ) -> Fit:
-    """Judge `rate`, a formula in n, on the losses that `error(n, rng)` returns.
+    """Judge a rate on the losses that a function returns.
 
-    `settings` are further keys of a study, such as `precision`, `nested`, `backend` or `label`.
+    Args:
+        error: `error(n, rng)` draws a sample from `rng`, estimates, and returns the loss. With other indices
+            than n, it gets them by name.
+        rate: The claimed order of the mean loss, such as "sqrt(log(n)/n)". None only measures the exponent.
+        sizes: The values of n, or a mapping from each index to its values or its formula.
+        replications: Their number at each size. By default it starts at 200, and more are added, up to a cap,
+            while only their number keeps the verdict open.
+        seed: Keys every random stream.
+        quantile: Judge this quantile of the loss, in place of its mean.
+        tolerance: The shortfall in the exponent that is forgiven. By default the ladder sets it.
+        time: A budget in seconds, which is spent on larger sizes and on replications.
+        largest: With `time`, the size that the ladder may not pass; 1e12 by default.
+        jobs: The number of workers.
+        out: A new folder, for the results and their report.
+        settings: Further fields of a `Study`, such as `precision`, `nested`, `failures`, `timeout` or `label`.
     """
     require(callable(error), "error", "must be a function of (n, rng).")
-    fitting.record_for(rate, quantile, tolerance, "holds")
-    overrides = {"model": error, "replications": replications, "seed": seed, "tolerance": tolerance, "jobs": jobs}
-    overrides |= {"loss.quantile": quantile, "label": getattr(error, "__name__", "error").strip("<>")}
-    overrides |= {key: value for key, value in {"theory.bound": rate, "sizes": sizes}.items() if value is not None}
+    keys = {"label": name_of(error), "replications": replications, "seed": seed, "tolerance": tolerance, "jobs": jobs}
+    keys |= {"time": time, "largest": largest}
+    if sizes is not None:
+        keys["sizes"] = sizes
     try:
-        return run(None, overrides | settings, out).fits[0]
+        study = _study_of(error, rate, quantile, keys, settings)
     except ParameterError as problem:
         raise ParameterError(_AS_TYPED.get(problem.key, problem.key), problem.problem) from None
+    chooses_count = rate is not None and not (study.replications or study.precision or study.time)
+    return _run(study, out, until_settled=chooses_count).fits[0]
+
+
+def _study_of(error: Any, rate: str | None, quantile: float | None, keys: dict[str, Any], settings: dict[str, Any]) -> Study:
+    """Settings that are no fields of a study, such as "theory.params.a", are keys as a study file has them."""
+    is_typed = settings.keys() <= {field.name for field in fields(Study)} - {"model", "theory", "loss"}
+    if is_typed and not any(isinstance(keys[key], str) for key in ("time", "replications", "seed", "tolerance")):
+        whole = {key: _whole(value) for key, value in (keys | settings).items()}
+        return Study(model=error, theory=rate, loss=Given(quantile=quantile), **whole)
+    given = {"model": error, "theory.bound": rate, "loss.quantile": quantile, **keys}
+    return Study.load(None, {key: value for key, value in given.items() if value is not None} | settings)
+
+
+def _whole(value: Any) -> Any:
+    """1e3 as 1000."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def assert_rate(
-    error: Callable[[int, np.random.Generator], float],
-    rate: str,
-    sizes: Iterable[int] | None = None,
-    *,
-    expect: str = "holds",
-    **options: Any,
+    error: Callable[..., Any], rate: str, sizes: Sizes | None = None, *, expect: str = "holds", **options: Any
 ) -> Fit:
-    """`verify` for test suites: raises AssertionError unless the verdict is the expected one."""
+    """`verify` for test suites: raises AssertionError unless the verdict is the expected one.
+
+    Args:
+        error, rate, sizes: As for `verify`.
+        expect: "holds", "attained", "not_violated" or "violated".
+        options: The other arguments of `verify`.
+    """
     __tracebackhide__ = True
     require(rate is not None and expect is not None, "rate and expect", "must be given.")
     fit = verify(error, rate, sizes, expect=expect, **options)
-    if exit_code([fit.fields]):
-        raise AssertionError(
-            f"Expected {expect}, found {fit!r}"
-            + (f"\n{fit.first_failure['traceback']}" if "first_failure" in fit.fields else "")
-        )
+    if exit_code([fit]):
+        traceback = f"\n{fit.first_failure.traceback}" if fit.first_failure else ""
+        raise AssertionError(f"Expected {expect}, found {fit!r}{traceback}")
     return fit
-
-
-def _column(key: str, values: Any, like: np.ndarray | None = None) -> np.ndarray:
-    try:
-        column = np.asarray(values, float)
-    except (TypeError, ValueError):
-        raise ParameterError(key, "must hold numbers.") from None
-    require(column.ndim == 1 and len(column), key, f"must be a flat, non-empty list, not of shape {column.shape}.")
-    require(
-        like is None or len(like) == len(column),
-        key,
-        f"has {len(column)} entries and n has {len(like) if like is not None else 0}: their lengths must be equal.",
-    )
-    return column
-
-
-def fit_rate(
-    n: Any,
-    error: Any,
-    rate: str | None = None,
-    *,
-    quantile: float | None = None,
-    tolerance: float = TOLERANCE,
-    se: Any = None,
-    paired: Any = None,
-    truth: float | None = None,
-    loss: str | None = None,
-    label: str = "fit",
-    out: str | Path | None = None,
-) -> Fit:
-    """Judge `rate` on results that you already have: an entry per replication, or per size with its `se`.
-
-    NaN counts as a failed replication. Entries with one value of `paired` come from the same data.
-    `loss` ("abs" or "squared") turns signed errors into losses, or raw estimates if `truth` is given.
-    """
-    record, sizes = fitting.record_for(rate, quantile, tolerance, "holds"), _column("n", n)
-    require(np.isfinite(sizes).all() and sizes.min() >= 1, "n", "must hold finite sample sizes of at least 1.")
-    require(np.ptp(sizes), "n", "holds only one sample size. A rate needs several.")
-    values, name = fitting.losses(_column("error", error, sizes), truth, loss, "error")
-    table = {"n": sizes, "loss": values}
-    if se is not None:
-        table["se"] = _column("se", se, sizes)
-        require(
-            (table["se"] >= 0).all() and len(np.unique(sizes)) == len(sizes),
-            "se",
-            "must be non-negative, with one entry per size.",
-        )
-    if paired is not None:
-        table["replication"] = _column("paired", np.unique(paired, return_inverse=True)[1], sizes)
-    fitting.check_table(table, record, "error")
-    record |= {"label": label, "loss": name, "paired": paired is not None}
-    if out is None:
-        return Fit(assess(table, record))
-    return Fit(fitting.store([(table, record)], {"label": label, "command": None}, out)[0]["results"][0])

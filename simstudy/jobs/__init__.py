@@ -1,1 +1,1 @@
-"""Whole jobs: a run, a sweep, a reproduction, a fit, a check. The command line and the API are thin over these."""
+"""Whole jobs: a run, a sweep, a fit, a check. The command line and the Python interface are thin over these."""

@@ -1,79 +1,96 @@
-"""A study that is checked and ready to run, and the manifest from which it can be taken up again."""
+"""A study together with the manifest from which it can be taken up again."""
 
-import math
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import build, groups
+from simstudy import config as configs
+from simstudy import files
+from simstudy.config import Config, groups
+from simstudy.config.groups import OBJECT
 from simstudy.config.layers import locate
-from simstudy.config.resolve import Config, custom_parts, resolve
-from simstudy.execution import backends, machine
-from simstudy.execution.tasks import Portable
-from simstudy.study.base import Study
-
-OBJECT = "<Python object>"  # stands, in stored files, for a function that was passed in directly
-
-
-def storable(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): storable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
-        return [storable(each) for each in value]
-    value = value.item() if hasattr(value, "ndim") else value
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    return value if value is None or isinstance(value, bool | int | float | str) else OBJECT
+from simstudy.config.serialisation import json_safe
+from simstudy.config.text import typed
+from simstudy.errors import require
+from simstudy.storage.manifest import RUN, Manifest, Origin
+from simstudy.study.memory import require_room
+from simstudy.study.study import Study
 
 
-def typed(key: str, value: Any) -> str:
-    """An override as it would be typed."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, list):
-            return f"[{','.join(map(text, value))}]"
-        if isinstance(value, dict):
-            return "{" + ", ".join(f"{name}: {text(each)}" for name, each in value.items()) + "}"
-        return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-    return f"{key}={text(storable(value))}"
-
-
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    config: Config
+    """A checked study.
+
+    Attributes:
+        study: What is run.
+        config: Its config, which may hold Python objects.
+        manifest: What is stored of both.
+    """
+
     study: Study
-    manifest: dict[str, Any]
+    config: Config
+    manifest: Manifest
 
     @classmethod
-    def of(cls, config: Config, manifest: dict[str, Any]) -> "Plan":
-        """Every check that can be made before work starts."""
-        config = build.normalised(config)
-        study = build.build(config, manifest.get("code"))
-        machine.workers(study)
-        backends.check(study.settings)
-        return cls(
-            config,
-            study,
-            manifest | {"label": config["label"], "config": storable(config), "code": build.fingerprints(config)},
-        )
+    def of(cls, config: Config, manifest: Manifest, study: Study | None = None) -> "Plan":
+        """The plan of a config, with the rest of its manifest as in `manifest`."""
+        study = study or configs.build(config)
+        code = configs.fingerprints(config) | manifest.code
+        return cls(study, config, replace(manifest, label=study.label, config=configs.storable(config), code=code))
 
     @classmethod
-    def new(
-        cls, study: str | Path | None, overrides: Mapping[str, Any], swept: Mapping[str, Any] | None = None
-    ) -> "Plan":
-        config = resolve(study, overrides)
-        file = None if study is None else locate(study)
-        source = file and (file.stem if file.parent == groups.EXPERIMENTS else str(file))
-        words = [*([str(study)] if study else []), *(typed(key, value) for key, value in overrides.items())]
-        command = None if OBJECT in "".join(words) else shlex.join(["simstudy", "run", *words])
-        origin = {"study": source, "overrides": storable(overrides)}
-        return cls.of(config, {"kind": "run", "command": command, "origin": origin, "swept": storable(swept)})
+    def of_study(cls, study: Study) -> "Plan":
+        return cls.of(configs.serialise(study), Manifest(kind=RUN, label=study.label), study)
 
-    @property
-    def portable(self) -> Portable:
-        objects = [self.config[part]["_target_"] for part in custom_parts(self.config)]
-        return Portable(self.study, partial(build.build, self.config, self.manifest["code"]), objects)
+    @classmethod
+    def new(cls, study: str | Path | None, overrides: Mapping[str, Any], swept: Mapping[str, Any] | None = None) -> "Plan":
+        """The plan of a shipped study or a study file. `swept` are those of the `overrides` that a sweep has set."""
+        config = configs.resolve(study, overrides)
+        stored = json_safe(overrides)
+        words = [*([str(study)] if study else []), *(typed(key, value) for key, value in stored.items())]
+        manifest = Manifest(kind=RUN, label="", swept=json_safe(swept))
+        if OBJECT not in "".join(words):
+            command = shlex.join(["simstudy", "run", *words])
+            manifest = replace(manifest, command=command, origin=Origin(_lasting_name(study, overrides), stored))
+        return cls.of(config, manifest)
+
+    def check_machine(self) -> None:
+        """Refuse, before any work, what this machine cannot hold or reach."""
+        require_room(self.study, self.study.counts)
+        self.study.placement.check()
+
+    def amended(self, overrides: Mapping[str, Any]) -> "Plan":
+        """With further keys set, also in the command that would make it again."""
+        manifest = replace(self.manifest, command=amended_command(self.manifest.command, overrides))
+        return Plan.of(configs.resolve(self.config, overrides), manifest)
+
+
+def amended_command(command: str | None, overrides: Mapping[str, Any]) -> str | None:
+    """A command with further keys, which replace earlier values of the same keys."""
+    if command is None:
+        return None
+    replaced = set(overrides)
+    if "sizes" in replaced:
+        replaced |= {"sizes.min", "sizes.max", "sizes.factor", "sizes.work"}
+    kept = [word for word in shlex.split(command) if word.partition("=")[0] not in replaced]
+    added = [typed(key, json_safe(value)) for key, value in overrides.items()]
+    return None if OBJECT in "".join(added) else shlex.join(kept + added)
+
+
+def _lasting_name(study: str | Path | None, overrides: Mapping[str, Any]) -> str | None:
+    """A shipped study's name, or a file's absolute path."""
+    if study is None or "hydra.searchpath" in overrides:
+        return None if study is None else str(study)
+    file = locate(study)
+    return file.stem if file.parent == groups.EXPERIMENTS else str(file)
+
+
+def save(study: Study, file: Path) -> None:
+    """Write a study file."""
+    stored = configs.storable(configs.serialise(study))
+    problem = "holds a Python function, which no file can. Put it in a module, and name it under _target_."
+    require(OBJECT not in str(stored), "The study", problem)
+    require(not file.exists(), str(file), "already exists.")
+    files.write(file, configs.dump(stored))

@@ -1,125 +1,233 @@
 """Taking a stored run up again, without ever mixing designs or versions of the code."""
 
-import copy
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from simstudy.config import build
-from simstudy.config.groups import GROUPS
-from simstudy.config.resolve import Config, resolve
-from simstudy.config.text import load_file
-from simstudy.errors import InputError, require, shorten, suggest
-from simstudy.execution.tasks import replicate
-from simstudy.jobs.plan import OBJECT, Plan, storable, typed
-from simstudy.storage import folders
-from simstudy.storage.store import Table
-from simstudy.study.settings import Settings
+from simstudy import config as configs
+from simstudy.config import Config, user_code
+from simstudy.config.groups import OBJECT
+from simstudy.config.serialisation import json_safe
+from simstudy.errors import InputError, require
+from simstudy.jobs import designs, running
+from simstudy.jobs.filling import Filling, by_point, values_of
+from simstudy.jobs.plan import Plan, amended_command
+from simstudy.ladder import Ladder, Point
+from simstudy.storage import folders, long_table
+from simstudy.storage.long_table import NAMELESS, Names, Table
+from simstudy.storage.manifest import Manifest, Origin
+from simstudy.storage.outcomes import read_records
+from simstudy.storage.store import Store
+from simstudy.study.replication import Unit
+from simstudy.study.study import Study
 
-# What may change: how far the run goes, and where it runs. Nothing here alters a replication's value.
-_EXTENT = ("sizes.max", "sizes.values", "replications", "precision", "budget")
-FREE = (*_EXTENT, "jobs", "backend", "scheduler", "source")
 _SAME = 1e-7  # relative; another processor may round differently
+_UNREPEATABLE = ("seconds",)
 
 
-def flat(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in config.items():
-        yield from flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
-
-
-def _put(config: Config, key: str, value: Any) -> None:
-    *path, leaf = key.split(".")
-    for name in path:
-        config = config[name]
-    config[leaf] = value
-
-
-def _refuse_changes(stored: Config, other: Config, where: str) -> None:
-    """Compare what two configs mean, so that 1/5 and 0.2 are the same."""
-    before, after = dict(flat(stored)), dict(flat(storable(build.normalised(other))))
-    for key in {**before, **after}:
-        if key not in FREE and before.get(key) != after.get(key) and key not in ("label", "claim", "theory.candidates"):
-            change = f"{key.removesuffix('.name')} from {shorten(before.get(key))} to {shorten(after.get(key))}"
-            raise InputError(f"{where} changes {change}, and a run never mixes designs. Undo that, or start a new run.")
-
-
-def _edits(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
-    """Refuse a changed config.yaml or study file, and return what config.yaml says of the free keys."""
-    stored, (study, overrides) = manifest["config"], (manifest["origin"][key] for key in ("study", "overrides"))
-    if study and Path(study).is_absolute() and Path(study).is_file() and OBJECT not in str(overrides):
-        _refuse_changes(stored, resolve(study, overrides), study)
-    if not (file := folder / "config.yaml").exists():
-        return {}
-    _refuse_changes(stored, edited := load_file(file), str(file))
-    return {key: value for key, value in flat(edited) if key in FREE}
-
-
-def _extended(stored: Config, overrides: Mapping[str, Any]) -> Config:
-    config, asked, values = copy.deepcopy(stored), copy.deepcopy(stored), dict(flat(stored))
-    for key, value in overrides.items():
-        passed = storable(value) == OBJECT
-        if key in GROUPS or key == "sizes":
-            key += ".values" if key == "sizes" else "._target_" if passed else ".name"
-        require(key in values, key, f"is not a key of this run. {suggest(key, values)}")
-        _put(config if key in FREE or (passed and values[key] == OBJECT) else asked, key, value)
-    _refuse_changes(stored, asked, "This command")
-    for key, value in flat(config):
-        again = f"ss.resume(folder, {{'{key.removesuffix('._target_')}': ...}})"
-        require(str(value) != OBJECT, key, f"was a Python object, so resume from Python and pass it again: {again}.")
-    listed = config["sizes"]["values"] is not None and config["sizes"]["max"] != stored["sizes"]["max"]
-    require(not listed, "sizes.max", "cannot extend a listed ladder. Give the longer list: sizes=[...].")
-    return config
-
-
-def reopen(folder: Path, manifest: dict[str, Any], overrides: Mapping[str, Any]) -> Plan:
-    """The stored plan, extended by `overrides`. They also bring back functions that were passed from Python."""
+def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study) -> Plan:
+    """The stored plan, extended by keys or replaced by a whole study. Either brings back Python functions."""
+    require_same_code(manifest)
     with folders.intact(folder):
-        stored = manifest["config"]
-        config = _extended(stored, _edits(folder, manifest) | dict(overrides))
-        before = build.settings(stored)
-    plan = Plan.of(config, manifest)
-    _refuse_loss(before, plan.study.settings)
-    old, new = dict(flat(stored)), dict(flat(plan.manifest["config"]))
-    if manifest["command"] and (grown := {key: new[key] for key in _EXTENT if new[key] != old[key]}):
-        grown = {key.removesuffix(".values"): value for key, value in grown.items()}
-        kept = [word for word in shlex.split(manifest["command"]) if word.partition("=")[0] not in grown]
-        plan.manifest["command"] = shlex.join(kept + [typed(*pair) for pair in grown.items()])
+        stored = configs.storable(manifest.config)
+    if isinstance(changes, Study):
+        config = configs.serialise(changes)
+        designs.require_extension(stored, configs.storable(config), "This study")
+        plan = Plan.of(config, replace(manifest, command=None, origin=None), changes)
+    else:
+        config = _extended(folder, manifest, changes)
+        designs.require_extension(stored, configs.storable(config), "This command")
+        _require_objects(config)
+        plan = Plan.of(config, _noting(manifest, changes))
+    _require_growth(plan, folder, manifest)
     return plan
 
 
-def _refuse_loss(old: Settings, new: Settings) -> None:
-    require(
-        set(old.sizes.ladder) <= set(new.sizes.ladder),
-        "sizes",
-        "can only grow: the new ladder must keep every stored size.",
-    )
-    require(
-        not old.nested or old.sizes.ladder == new.sizes.ladder,
-        "sizes",
-        "cannot grow in a nested run, whose paths end at the largest size. Add replications instead.",
-    )
-    require(new.replications >= old.replications, "replications", f"can only grow, from {old.replications}.")
+def require_same_code(manifest: Manifest) -> None:
+    if not manifest.code:
+        return
+    for name in user_code.changed(manifest.code, Path(manifest.config["source"])):
+        problem = "has changed since this run began, and a run never mixes versions of your code or its data."
+        raise InputError(f"{name} {problem} Restore it, or start a new run.")
 
 
-def confirm(plan: Plan, table: Table) -> None:
-    """Recompute stored replications: the first at every size, and the last at the smaller half of them."""
-    study, sizes = plan.study, np.unique(table["n"]).tolist()
-    require(set(sizes) <= set(study.sizes), "The stored losses", "have sizes that are not on this run's ladder.")
-    units = [study.sizes] if study.settings.nested and sizes else [(n,) for n in sizes]
-    for index, unit in enumerate(units):
-        replications = table["replication"][table["n"] == unit[-1]]
-        for replication in {replications[0], replications[-1 if index <= len(units) // 2 else 0]}:
-            fresh = replicate(plan.portable, unit, [replication])[1]["loss"]
-            stored = table["loss"][np.isin(table["n"], unit) & (table["replication"] == replication)]
-            same = np.isclose(fresh, stored, rtol=_SAME, atol=0, equal_nan=True)
+def _extended(folder: Path, manifest: Manifest, overrides: Mapping[str, Any]) -> Config:
+    """The stored config, with the entries that the study file has gained, config.yaml's edits, and the overrides."""
+    config = manifest.config
+    if (file := folder / folders.CONFIG).exists():
+        config = _checked_against(config, configs.resolve(file), str(file))
+
+    of_entries = {key: value for key, value in overrides.items() if _names_entries(key)}
+    origin = manifest.origin
+    if origin and (origin.study is None or not Path(origin.study).is_absolute() or Path(origin.study).is_file()):
+        is_file = origin.study is not None and Path(origin.study).is_absolute()
+        if is_file or (of_entries and _has_entries_for(config, of_entries)):
+            whole = configs.resolve(origin.study, origin.overrides | of_entries)
+            config = _with_new_entries(config, _checked_against(config, whole, origin.study or "This command"))
+    for part in designs.PARTS:
+        if any(key.startswith(f"{part}s") for key in of_entries):
+            config = designs.with_entries(config, part, _stored_name(folder, manifest, part))
+    return configs.resolve(config, overrides)
+
+
+def _names_entries(key: str) -> bool:
+    return key.lstrip("+").partition(".")[0] in ("models", "estimators", "truth")
+
+
+def _has_entries_for(config: Config, overrides: Mapping[str, Any]) -> bool:
+    return all(key.lstrip("+").partition(".")[0] in config for key in overrides)
+
+
+def _checked_against(stored: Config, other: Config, where: str) -> Config:
+    designs.require_extension(configs.storable(stored), configs.storable(other), where)
+    return other
+
+
+def _with_new_entries(config: Config, whole: Config) -> Config:
+    """The design of `whole`, with the extent and the placement of `config`."""
+    return whole | {key: config[key] for key in designs.FREE if key in config}
+
+
+def _stored_name(folder: Path, manifest: Manifest, part: str) -> str:
+    if not (folder / folders.RECORD).exists():
+        return str(manifest.config.get(part, {}).get("name"))
+    return str(read_records(folder, manifest)["records"][0][part])
+
+
+def _require_objects(config: Config) -> None:
+    for key, value in designs.flat(config):
+        if isinstance(value, str) and value == OBJECT:
+            again = "ss.resume(folder, study)"
+            if key.count(".") == 1:
+                again = f"ss.resume(folder, {{'{key.removesuffix('._target_')}': ...}})"
+            raise InputError(f"{key} was a Python object, so resume from Python and pass it again: {again}.")
+
+
+def _noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
+    """With those overrides that extend the run, in its command and its origin."""
+    lasting = {key: value for key, value in overrides.items() if _names_entries(key) or key.partition(".")[0] in designs.EXTENT}
+    of_entries = {key: json_safe(value) for key, value in lasting.items() if _names_entries(key)}
+    if not _has_entries_for(manifest.config, of_entries) or OBJECT in str(of_entries):
+        return replace(manifest, command=None, origin=None)  # only config.yaml still describes the run
+    origin = manifest.origin and Origin(manifest.origin.study, manifest.origin.overrides | of_entries)
+    return replace(manifest, command=amended_command(manifest.command, lasting), origin=origin)
+
+
+def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
+    """A finished result is never cut down. What an interrupted extension had aimed at may be taken back."""
+    study = plan.study
+    if not (folder / folders.RECORD).exists() and not (folder / folders.PARTS).exists():
+        return
+    before = _stored_ladder(folder, manifest)
+    same_indices = before.names == study.ladder.names and before.axes == study.ladder.axes
+    require(same_indices, "sizes", f"must keep the run's indices, {', '.join(before.names)}.")
+    problem = "cannot grow in a nested run, whose paths end at the largest size. Add replications instead."
+    require(not study.nested or before.points == study.ladder.points, "sizes", problem)
+    require(before.formulas == study.ladder.formulas, "sizes", "must keep the formulas of the run's derived indices.")
+    if not (folder / folders.SUMMARY).exists():
+        return
+
+    kept = set(before.points) <= set(study.ladder.points)
+    require(kept, "sizes", "can only grow: the new ladder must keep every stored size.")
+    if not (study.precision or study.time):
+        for point, count in running.finished_counts(study, folder).items():
+            require(study.counts[point] >= count, "replications", f"can only grow, from {count} at {point}.")
+
+
+def _stored_ladder(folder: Path, manifest: Manifest) -> Ladder:
+    """That of record.json. A run of format 1 has it only in its config."""
+    if (folder / folders.RECORD).exists() and (sizes := read_records(folder, manifest)["sizes"]):
+        return Ladder.of(sizes)
+    from simstudy.study.sizes import Sizes
+
+    sizes = Sizes(**manifest.config["sizes"])
+    return Ladder.of(sizes.values or sizes.up_to(int(sizes.max)))
+
+
+def is_complete(plan: Plan, folder: Path) -> bool:
+    """Whether the folder's finished result is the one that the plan asks for."""
+    study = plan.study
+    if not (folder / folders.SUMMARY).exists() or study.precision or study.time:
+        return False
+    stored = Store(study.ladder.names, folder, with_parts=False).losses.tables
+    records = read_records(folder, plan.manifest)["records"]
+    same_judging = all(records[0].get(key) == getattr(study, key) for key in ("expect", "tolerance", "failures"))
+    return same_judging and len(stored) == len(study.pairs) and running.finished_counts(study, folder) == study.counts
+
+
+def stored_rows(plan: Plan, folder: Path) -> Store:
+    """The folder's rows, under the names that the plan gives their pairs."""
+    store = Store(plan.study.ladder.names, folder)
+    current = [pair.names for pair in plan.study.pairs]
+    renames = {names: _renamed(names, current) for names in store.losses.tables if names not in current}
+    if renames:
+        store.losses.rename(renames)
+        store.curves.rename(renames)
+    return store
+
+
+def _renamed(names: Names, current: list[Any]) -> Names:
+    """A single model or estimator has another name once it is an entry, of which it is taken to be the first."""
+    if names == NAMELESS:
+        return current[0]  # type: ignore[no-any-return]
+    models, estimators = zip(*current)
+    return (names[0] if names[0] in models else models[0], names[1] if names[1] in estimators else estimators[0])
+
+
+def confirmed_store(plan: Plan, folder: Path) -> Store:
+    """Recompute stored replications: the first at every point, and the last at the coarser half of them."""
+    study = plan.study
+    store = stored_rows(plan, folder)
+    stored = store.losses.tables
+    for table in stored.values():
+        by_sums = "sampling" in table and "sums" in table["sampling"]
+        problem = "drew sums, which other estimators cannot share. Run it with sampling=paths to add them later."
+        require(not (by_sums and study.estimators), str(folder), problem)
+
+    trials: dict[Unit, np.ndarray] = {}
+    points = study.ladder.points
+    for names, table in stored.items():
+        rows = by_point(table, store.indices)
+        for rank, point in enumerate(points[-1:] if study.nested else points):
+            if values_of(point) in rows:
+                replications = table["replication"][rows[values_of(point)]]
+                chosen = replications[[0, -1]] if rank <= len(points) // 2 else replications[:1]
+                trials[Unit(names[0], points if study.nested else (point,), names[1:])] = np.unique(chosen)
+
+    fresh = Store(store.indices)
+    with Filling(study, fresh) as filling:
+        filling.run(trials)
+    for names, table in fresh.losses.tables.items():
+        _require_equal(table, stored[names], study)
+    return store
+
+
+def _require_equal(fresh: Table, stored: Table, study: Study) -> None:
+    indices = study.ladder.names
+    stored_at = by_point(stored, indices)
+    for values, rows in by_point(fresh, indices).items():
+        now = long_table.take(fresh, rows)
+        then = long_table.take(stored, stored_at[values])
+        then = long_table.take(then, np.isin(then["replication"], now["replication"]))
+        compared = [name for name, column in then.items() if column.dtype == float and name not in _UNREPEATABLE]
+        for name in ["loss"] if "sampling" in then and any(then["sampling"]) else compared:
+            again = now.get(name, np.full(len(then[name]), np.nan))
+            same = np.isclose(again, then[name], rtol=_SAME, atol=_rounding(then, name), equal_nan=True)
             if not same.all():
-                at = int(np.argmin(same))
-                culprit = build.describe_own(plan.config) or "simstudy or one of its libraries"
+                row = int(np.argmin(same))
+                is_users = any(pair.runs_user_code for pair in study.pairs)
+                culprit = "your code" if is_users else "simstudy or one of its libraries"
                 raise InputError(
-                    f"Replication {replication} at n = {unit[at]:,} now gives {fresh[at]:.8g}, not the stored "
-                    f"{stored[at]:.8g}: {culprit} has changed, or draws random numbers from outside `rng`. "
-                    "Restore the code, or start a new run."
+                    f"Replication {now['replication'][row]} at {Point(tuple(zip(indices, values)))} now gives "
+                    f"{name} = {again[row]:.8g}, not the stored {then[name][row]:.8g}: {culprit} has changed, or draws "
+                    "random numbers from outside `rng`. Restore the code, or start a new run."
                 )
+
+
+def _rounding(rows: Table, name: str) -> float:
+    """A squared error that happens to be tiny has lost digits, so it is compared on the scale of its parts."""
+    scales = [np.nanmax(rows[part], initial=0) for part in ("bias", "stochastic") if part in rows]
+    return _SAME * max(scales, default=0) if name == "loss" and "sampling" in rows else 0.0

@@ -1,6 +1,6 @@
 """What a run has produced: its replications, and the records that its verdicts rest on. No user's code is needed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -98,14 +98,14 @@ class Outcomes:
         about: dict[str, Any] = {key: record[key] for key in ("model", "estimator", "command", "swept", "seed", "axes")}
         if not long_table.size(rows):
             return Fit(label=record.label, reason="No replication has finished yet.", **about)
-        if self._has_no_loss(rows):
+        if self.simulated and self._has_no_loss(rows):
             reason = "There is no loss, as the study has no truth and the estimator returns none."
             if record.theory:
                 return Fit.failure(record.label, f"The claim cannot be judged. {reason}", rows=rows, **about)
             return Fit(label=record.label, reason=reason, rows=rows, **about)
         if record.exact and len(record.exact.risk) != len(list(long_table.runs(rows, self.indices))):
             record = replace(record, exact=None)  # an unfinished run has not reached every size
-        return replace(assess(self._evidence(rows), record), rows=rows)
+        return replace(assess(evidence(rows, self.indices) if self.simulated else rows, record), rows=rows)
 
     def rows(self, record: Record) -> Table:
         """A pair's rows, without the columns that only other pairs fill."""
@@ -121,18 +121,10 @@ class Outcomes:
         ours = (*self.indices, *_BOOKKEEPING, *(_OF_A_CURVE if "sampling" in rows else ()))
         return any(_is_filled(column) for name, column in rows.items() if name not in ours)
 
-    def _evidence(self, rows: Table) -> Table:
-        """The columns that a verdict reads. A user's own `se` or `bias` is another thing than the verdict's."""
-        if not self.simulated:
-            return rows
-        wanted = (*self.indices, "replication", "loss", "error", *(_OF_A_CURVE if "sampling" in rows else ()))
-        blank = {"loss": np.full(long_table.size(rows), np.nan)}
-        return blank | {name: rows[name] for name in wanted if name in rows}
-
     @property
     def has_measures(self) -> bool:
         """Whether there is more to tabulate than the risk of one estimator."""
-        if not self.simulated:
+        if not self.simulated or not self.losses:
             return False
         usual = {*self.indices, *_BOOKKEEPING, "loss"}
         others = [set(table) - usual for table in self.losses.values() if "sampling" not in table]
@@ -143,7 +135,15 @@ class Outcomes:
         import pandas as pd
 
         ordered = {names: self.losses[names] for names in map(names_of, self.records) if names in self.losses}
-        return pd.DataFrame(long_table.joined(ordered), copy=False)
+        table = long_table.joined(ordered)
+        table.setdefault("error", np.full(long_table.size(table), None))
+        return pd.DataFrame(table, copy=False)
+
+    def measures(self) -> "pd.DataFrame":
+        """The standard measures of each pair at each point."""
+        from simstudy.analysis.summaries import summarise
+
+        return summarise(self.frame(), self.indices, curves=self.curves)
 
     @cached_property
     def curves(self) -> list[Curves]:
@@ -164,6 +164,13 @@ class Outcomes:
                 places["at"] = places["at"].reshape(count, -1)
             estimates = places["truth"] + np.stack(list(errors))
             yield Curves(*names, dict(zip(self.indices, values)), estimates=estimates, **places)
+
+
+def evidence(rows: Table, indices: Sequence[str]) -> Table:
+    """The columns that a verdict reads. A user's own `se` or `bias` is another thing than the verdict's."""
+    wanted = (*indices, "replication", "loss", "error", *(_OF_A_CURVE if "sampling" in rows else ()))
+    blank = {"loss": np.full(long_table.size(rows), np.nan)}
+    return blank | {name: rows[name] for name in wanted if name in rows}
 
 
 def _is_filled(column: np.ndarray) -> bool:

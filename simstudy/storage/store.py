@@ -104,11 +104,12 @@ class Store:
         self._started = time.monotonic()
         self._saved = self._started
 
-    def add(self, names: Names, losses: Table, curves: Table | None = None) -> None:
-        """Saves every quarter of a second at first, and every 20 seconds in a long run."""
-        if curves:
-            self.curves.add(names, curves)
-        self.losses.add(names, losses)
+    def add(self, blocks: Sequence[tuple[Names, Table, Table | None]]) -> None:
+        """Take pairs' losses and curves. They are saved four times a second at first, and later every 20 seconds."""
+        for names, losses, curves in blocks:
+            if curves:
+                self.curves.add(names, curves)
+            self.losses.add(names, losses)
         now = time.monotonic()
         if now - self._saved > min(0.25 + (now - self._started) / 100, 20):
             self.flush()

@@ -199,8 +199,8 @@ class CurvePair(Pair):
             return None
         return self.loss.power
 
-    def record(self, points: Sequence[Point]) -> Record:
-        record = super().record(points)
+    def _record(self, points: Sequence[Point]) -> Record:
+        record = super()._record(points)
         loss = self.loss
         if not isinstance(loss, Loss):
             return record

@@ -87,6 +87,7 @@ class Pair(ABC):
         self.names = names
         self.model = model
         self.loss = loss
+        self._records: dict[tuple[Point, ...], Record] = {}
 
     @abstractmethod
     def trial(self, point: Point) -> Trial: ...
@@ -113,8 +114,13 @@ class Pair(ABC):
         """If the bias is to be estimated from the replications: the power of the error that the loss is."""
         return None
 
-    def record(self, points: Sequence[Point]) -> Record:
-        """All that a verdict on these points needs beside the losses. No user's code runs."""
+    def record(self, points: tuple[Point, ...]) -> Record:
+        """All that a verdict on these points needs beside the losses. No replication runs."""
+        if points not in self._records:
+            self._records[points] = self._record(points)
+        return self._records[points]
+
+    def _record(self, points: Sequence[Point]) -> Record:
         study = self.study
         return Record(
             label=self._label,

@@ -58,8 +58,8 @@ class ParameterPair(Pair):
     def split_power(self) -> int | None:
         return self.loss.power if isinstance(self.loss, Loss) else 1
 
-    def record(self, points: Sequence[Point]) -> Record:
-        record = super().record(points)
+    def _record(self, points: Sequence[Point]) -> Record:
+        record = super()._record(points)
         if isinstance(self.loss, Loss):
             return replace(record, power=self.loss.power or 1, loss=self.loss.name.removeprefix("integrated "))
         return replace(record, loss="absolute error") if self.estimator else record

@@ -1,0 +1,31 @@
+"""`resume`, for a folder of any kind."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from simstudy.errors import require
+from simstudy.jobs import collection, publish, resume, running
+from simstudy.jobs.running import Watch, unwatched
+from simstudy.report.summary import Summary
+from simstudy.storage import folders
+from simstudy.storage.manifest import FIT, RUN, manifest_of
+from simstudy.study.study import Study
+
+
+def take_up(
+    folder: Path, changes: Mapping[str, Any] | Study, launcher: Sequence[str] = (), watch: Watch = unwatched
+) -> Summary:
+    """Finish or extend what is stored. `launcher` amends the settings of a sweep's Hydra launcher."""
+    kind = manifest_of(folder).kind
+    require(kind != FIT, str(folder), "holds a fit of other people's results, which cannot be resumed.")
+    if kind != RUN:
+        require(not isinstance(changes, Study), str(folder), "holds several runs, so it takes keys and not a study.")
+        return collection.take_up(folder, changes, launcher, watch)  # type: ignore[arg-type]
+
+    require(not launcher, "A Hydra launcher", "runs sweeps only.")
+    with folders.locked(folder):
+        plan = resume.reopen(folder, manifest_of(folder), changes)
+        plan.check_machine()
+        running.complete(plan, folder, resume.confirmed_store(plan, folder), watch)
+        return publish.draw(folder)

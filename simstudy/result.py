@@ -1,0 +1,230 @@
+"""Results in Python: their verdicts, their replications, and the tables and figures of a simulation section."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simstudy.analysis.assess import assess
+from simstudy.analysis.curves import Curves
+from simstudy.analysis.fit import HOLDS, Fit
+from simstudy.analysis.record import Record
+from simstudy.errors import require
+from simstudy.storage import long_table
+from simstudy.storage.outcomes import Outcomes, names_of
+from simstudy.theory.claim import stated
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """What one run, or several side by side, have produced.
+
+    Attributes:
+        fits: The verdict on the study's own claim, for each model and estimator.
+        folder: Where it is stored, if anywhere.
+        unfinished: Whether replications are still missing.
+        runs: Each run's outcomes, by its label.
+    """
+
+    fits: list[Fit]
+    folder: Path | None = None
+    unfinished: bool = False
+    runs: dict[str, Outcomes] = field(default_factory=dict)
+
+    @cached_property
+    def losses(self) -> "pd.DataFrame":
+        """A row per replication: model, estimator, each index, and each quantity. Several runs add their `label`."""
+        import pandas as pd
+
+        if len(self.runs) == 1:
+            return self._first.frame()
+        frames = [outcomes.frame().assign(label=label) for label, outcomes in self.runs.items()]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    @property
+    def curves(self) -> list[Curves]:
+        """The estimated curves of each pair at each size. `pointwise()` gives their squared bias and variance."""
+        return [curves for outcomes in self.runs.values() for curves in outcomes.curves]
+
+    def table(
+        self, relative_to: str | None = None, *, level: float = 0.95, quantiles: Sequence[float] = ()
+    ) -> "pd.DataFrame":
+        """The standard measures, in the columns model, estimator, each index, measure, value and se.
+
+        Args:
+            relative_to: An estimator's name. The others' risks are also given as ratios to its own, on the same data.
+            level: The level of the intervals whose coverage is counted.
+            quantiles: Adds these quantiles of each quantity.
+        """
+        from simstudy.analysis.summaries import summarise
+
+        losses = self.losses.drop(columns="label") if len(self.runs) > 1 else self.losses
+        return summarise(losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves)
+
+    def judge(
+        self,
+        rate: str | None,
+        of: str = "loss",
+        *,
+        quantile: float | None = None,
+        tolerance: float | None = None,
+        level: float = 0.95,
+    ) -> list[Fit]:
+        """Judge a rate on what is stored: a fit for each model and estimator. Nothing is drawn.
+
+        Args:
+            rate: The claim, as a formula in the indices. None only measures the exponent.
+            of: A measure of `table`. For "bias" it is the size of the mean error, and for "coverage" the distance
+                from the nominal level.
+            quantile: Judge this quantile of the loss. The default is the study's own risk.
+            tolerance: The shortfall in the exponent that is forgiven. The default is the study's own.
+            level: The nominal level of intervals.
+        """
+        require(quantile is None or of == "loss", "quantile", f"is for the loss. Judge of='{of}_q{quantile}' instead.")
+        fits = []
+        for outcomes in self.runs.values():
+            for stored in outcomes.records:
+                claim = None if rate is None else stated(rate, outcomes.ladder or stored.axes)
+                record = replace(stored, theory=claim, expect=HOLDS)
+                if tolerance is not None:
+                    record = replace(record, tolerance=tolerance)
+                if quantile not in (None, stored.quantile):
+                    record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
+                fits.append(outcomes.fit(record) if of == "loss" else _judged(outcomes, record, of, level))
+        return fits
+
+    def latex(
+        self,
+        measures: str | Sequence[str] | None = None,
+        *,
+        relative_to: str | None = None,
+        level: float = 0.95,
+        quantiles: Sequence[float] = (),
+        se: bool = True,
+        digits: int | None = None,
+        width: float = 1.0,
+    ) -> str:
+        """`table` for a journal, as a booktabs tabular that fits the text width.
+
+        Args:
+            measures: Those to show. The default is the principal ones.
+            relative_to, level, quantiles: As for `table`.
+            se: Whether to show Monte Carlo errors in brackets.
+            digits: The decimals. The default is as many as those errors warrant.
+            width: The share of the line's width that it may take.
+        """
+        from simstudy.report import latex
+
+        frame = self.table(relative_to, level=level, quantiles=quantiles)
+        return latex.measures(frame, self._indices, measures, se=se, digits=digits, width=width)
+
+    def figure(
+        self,
+        of: str | None = None,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        *,
+        title: str | None = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+        **options: Any,
+    ) -> "Figure":
+        """A measure against the size, with every estimator in a panel per model.
+
+        Args:
+            of: A measure of `table`; "curves" for median curves with an envelope; or "qq" for a normal QQ plot of
+                the studentised estimates. The default is the risk.
+            ax: The axes to draw on, one for each model.
+            title, xlabel, ylabel: In place of the usual ones.
+            options: For a measure, those of `table`.
+        """
+        from simstudy.report import figures
+
+        labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
+        if of == "curves":
+            return figures.curves(self.curves, **labels, **options)
+        if of == "qq":
+            return figures.qq(self.losses, self._indices, **labels, **options)
+        return figures.risks(self.table(**options), self._indices, of, **labels)
+
+    @property
+    def _first(self) -> Outcomes:
+        require(self.runs, "This result", "holds no replications.")
+        return next(iter(self.runs.values()))
+
+    @property
+    def _indices(self) -> tuple[str, ...]:
+        same = all(outcomes.indices == self._first.indices for outcomes in self.runs.values())
+        require(same, "These runs", "have different indices, so they do not fit in one table.")
+        return self._first.indices
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.fits))
+
+    def _repr_html_(self) -> str:
+        if len(self.fits) > 1 and not any(fit.verdict for fit in self.fits):
+            from simstudy.report import page
+
+            return page.inline_measures(self.table(), self._indices)
+        return "".join(fit._repr_html_() for fit in self.fits)
+
+
+def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
+    """The fit of a measure other than the loss, to which nothing that is known of the loss applies."""
+    import pandas as pd
+
+    from simstudy.analysis.summaries import judged, judged_name
+
+    rows = outcomes.rows(record)
+    about = ("label", "model", "estimator", "command", "swept", "seed", "axes", "theory", "expect", "tolerance")
+    bare = Record(loss=judged_name(of), failures=record.failures, paired=record.paired, **{key: record[key] for key in about})
+    frame = pd.DataFrame(long_table.joined({names_of(record): rows}))
+    table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(names_of(record))), level)
+    return assess(table, replace(bare, paired=bare.paired and "replication" in table))
+
+
+def side_by_side(runs: dict[str, Outcomes]) -> dict[str, Outcomes]:
+    """Several runs, with their pairs renamed as far as is needed to tell them apart.
+
+    In a sweep the keys of the estimator go to its name and all others to the model's. Otherwise an estimator that
+    occurs in several runs gets their labels.
+    """
+    if not _clash(runs):
+        return runs
+    swept = {label: outcomes.renamed(_by_swept_keys(outcomes)) for label, outcomes in runs.items()}
+    if not _clash(swept):
+        return swept
+    return {
+        label: outcomes.renamed({names: (names[0], _joined(names[1], label)) for names in map(names_of, outcomes.records)})
+        for label, outcomes in runs.items()
+    }
+
+
+def _clash(runs: dict[str, Outcomes]) -> bool:
+    names = Counter(names_of(record) for outcomes in runs.values() for record in outcomes.records)
+    return any(count > 1 for count in names.values())
+
+
+def _by_swept_keys(outcomes: Outcomes) -> dict[long_table.Names, long_table.Names]:
+    renames = {}
+    for record in outcomes.records:
+        model, estimator = names_of(record)
+        for key, value in (record.swept or {}).items():
+            if value is None or key in ("model", "estimator"):
+                continue
+            if key.startswith(("estimator", "bandwidth")):
+                estimator = _joined(estimator, f"{key}={value}")
+            else:
+                model = _joined(model, f"{key}={value}")
+        renames[names_of(record)] = (model, estimator)
+    return renames
+
+
+def _joined(name: str, addition: str) -> str:
+    return f"{name}, {addition}" if name else addition
