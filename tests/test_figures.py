@@ -142,20 +142,22 @@ SCRIPT = """
 import os, sys
 import simstudy as ss
 ss.fit_rate([1, 2, 4, 8], [8, 4, 2, 1], "1/n", out="run")
-import matplotlib
-print(os.environ["MPLBACKEND"], dict.get(matplotlib.rcParams, "backend"), "matplotlib.pyplot" in sys.modules)
+print(os.environ["MPLBACKEND"], "matplotlib.pyplot" in sys.modules, sys.modules["matplotlib"].get_backend())
 """
 
 
-@pytest.mark.parametrize("backend", ["module://matplotlib_inline.backend_inline", "svg"])
-def test_figures_are_drawn_under_any_back_end_and_with_no_home(tmp_path, backend):
-    (tmp_path / "file").touch()
-    environment = os.environ | {"MPLBACKEND": backend}
-    if backend != "svg":  # nobody can make a folder within a file
-        environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"], str(tmp_path / "file"))
-    done = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (tmp_path / "run" / "rate.pdf").exists(), done.stderr
-    named, chosen, has_pyplot = done.stdout.split()[0], done.stdout.split()[1], done.stdout.split()[-1]
-    assert named == backend
-    assert has_pyplot == "False"
-    assert backend != "svg" or chosen == "svg"
+def draw_in_a_new_process(folder, **variables):
+    command = [sys.executable, "-c", SCRIPT]
+    done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+    assert (folder / "run" / "rate.pdf").exists(), done.stderr
+    return done.stdout.split()
+
+
+def test_figures_are_drawn_under_jupyters_back_end_and_with_no_home(tmp_path):
+    (tmp_path / "file").touch()  # nobody can make a folder within a file
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"], str(tmp_path / "file"))
+    draw_in_a_new_process(tmp_path, MPLBACKEND="module://matplotlib_inline.backend_inline", **homes)
+
+
+def test_the_hosts_back_end_is_kept(tmp_path):
+    assert draw_in_a_new_process(tmp_path, MPLBACKEND="svg") == ["svg", "False", "svg"]

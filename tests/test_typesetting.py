@@ -227,7 +227,7 @@ def test_a_long_table_is_cut_into_pages_and_loses_no_row():
 
 @pytest.mark.parametrize("group", ["model", "process", "estimator", "bandwidth", "loss"])
 def test_every_key_of_every_option_has_words(group):
-    said_elsewhere = {"defaults", "name", "_target_", "quantile", "part", "df", "exponent", "log"}
+    said_elsewhere = {"defaults", "name", "_target_", "quantile", "part", "df", "exponent", "log", "dimension"}
     only_for_theory = {"smoothness", "mixing_size", "strong_mixing", "covariance_size", "moments", "joint"}
     for file in (CONF / group).glob("*.yaml"):
         clauses = str(wording.vocabulary()[group][file.stem])

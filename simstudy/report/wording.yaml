@@ -169,7 +169,7 @@ loss:
     - {when: {at: [null], design: [random]}, say: " at $x = 0$"}
     - {when: {at: [null], design: [mixed]}, say: " at $x = 0.25$ on a fixed design, and otherwise at $x = 0$"}
   rho: [the absolute error of the estimated lag-one autocorrelation]
-  custom: ["given by ", *function, *target, *params]
+  custom: ["given by ", *function, *target, *params, *region]
   given: []
 
 study:
