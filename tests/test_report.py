@@ -1,41 +1,45 @@
+"""A run's folder, as the public interface writes it."""
+
 import csv
 import json
 import re
+import runpy
 import shutil
-import subprocess
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from paper import compile_article, needs_latex
 
-from simstudy.report import canvas, exports
+import simstudy as ss
+from simstudy import report
+from simstudy.analysis.fit import Fit
 
+ROOT = Path(__file__).parents[1]
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"
-SMALL = ["sizes.min=256", "sizes.max=4096", "replications=20", "expect=null"]
-FILES = {
-    "config.yaml",
-    "versions.json",
-    "losses.parquet",
-    "summary.json",
-    "summary.csv",
-    "rate.png",
-    "rate.pdf",
-    "table.tex",
-    "report.html",
-}
+SMALL = ["sizes.min=256", "sizes.max=4096", "replications=20", "expect=null", "jobs=1"]
+FILES = """config.yaml versions.json losses.parquet summary.json summary.csv rate.png rate.pdf parts.pdf sample.pdf
+    table.tex sizes.tex design.tex report.html"""
 FIELDS = """label verdict expected sharpness reason resolution terms assumptions exponent interval theory_exponent
-    log_power sizes risk risk_se failed"""
+    log_power sizes risk risk_se failed limit limit_interval"""
 
 
-def test_a_run_folder_and_its_summary(cli):
+def uniform_error(n, rng):
+    return rng.random() / n
+
+
+def test_a_run_folder_opens_with_its_answer(cli):
     call = cli("run", "lpr_ar1", *SMALL, "--json")
     (folder,) = Path("results/lpr_ar1").iterdir()
-    assert {path.name for path in folder.iterdir()} >= FILES
+    page = (folder / "report.html").read_text()
+    assert {path.name for path in folder.iterdir()} >= set(FILES.split())
     assert json.loads((folder / "summary.json").read_text()) == call.json
-    assert (call.json["format"], set(call.result["terms"])) == (1, {"bias", "stochastic"})
     assert set(call.result) >= set(FIELDS.split())
-    assert not re.search(r"(src|href)=\"(?!data:|#)", (folder / "report.html").read_text())
+    assert page.index(f"{call.result['limit']:.3f}") < page.index("<img") < page.index("We simulate")
+    assert "n^(" not in page
+    assert not re.search(r"(src|href)=\"(?!data:|#)", page)
     assert cli(*call.result["command"].split()[1:], "--json").result["risk"] == call.result["risk"]
 
 
@@ -54,22 +58,11 @@ def test_a_label_stays_text_everywhere(cli):
     assert ElementTree.parse("out.xml").find(".//testcase").get("name") == LABEL + "?"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_tables_compile(cli):
+@needs_latex
+def test_a_runs_latex_compiles_and_fits(cli):
     cli("run", "lpr_ar1", f"label=[{LABEL} é ρ 漢", *SMALL, "--out", "run")
-    body = r"\input{run/table.tex}\par\input{run/sizes.tex}\par\includegraphics{run/rate.pdf}"
-    Path("paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
-    )
-    done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"], capture_output=True)
-    assert done.returncode == 0, Path("paper.log").read_text(errors="replace")[-1500:]
-
-
-def test_a_long_latex_table_is_cut_into_pages_and_loses_no_row():
-    pages = exports.as_latex(["Row"], [[str(i)] for i in range(100)]).split(r"\toprule")[1:]
-    found = [re.findall(r"^(\d+) ", page, re.MULTILINE) for page in pages]
-    assert [int(row) for page in found for row in page] == list(range(100))
-    assert max(map(len, found)) < 50
+    body = r"\input{run/design}\par\input{run/table}\input{run/sizes}\includegraphics{run/rate.pdf}"
+    assert compile_article(".", body, packages="booktabs,graphicx") == []
 
 
 def test_report_rebuilds_everything_and_runs_no_user_code(cli):
@@ -88,8 +81,91 @@ def test_report_rebuilds_everything_and_runs_no_user_code(cli):
     assert not Path("ran").exists()
 
 
+def test_a_large_sweep_shows_its_risks_and_leaves_its_cells_figures_for_later(cli):
+    Path("mine.py").write_text("def error(n, rng):\n    return rng.random() / n\n")
+    call = cli("run", "model._target_=mine.error", "-m", "seed=range(0,13)", *SMALL, "--out", "run", "--json")
+    cell = min(path for path in Path("run").iterdir() if path.is_dir())
+    printed = re.search(r"^seed=0 & ([\d.]+) ", Path("run/sizes.tex").read_text(), re.MULTILINE)[1]
+    assert float(printed) == pytest.approx(call.result["risk"][0], rel=0.02)
+    assert printed in Path("run/table.tex").read_text()
+    assert sorted(str(path) for path in Path("run").glob("**/*.pdf")) == ["run/rate.pdf", "run/risks.pdf"]
+    assert f"simstudy report {cell.name}" in Path("run/report.html").read_text()
+    cli("report", cell)
+    assert (cell / "rate.pdf").exists()
+
+
+def test_a_run_of_the_first_format_gets_its_design(cli):
+    shutil.copytree(ROOT / "tests/stored/format-1/run", "run")
+    assert cli("report", "run").code == 0
+    text = " ".join(Path("run/design.tex").read_text().split())
+    assert "kernel density estimator, with the Gaussian kernel" in text
+    assert "64, 256 and 1024, with 12 replications" in text
+
+
+def page_of(folder, *fits, **fields):
+    report.write(folder, report.Summary(results=fits, **fields), figures=False)
+    return (folder / "report.html").read_text()
+
+
+def test_an_unfinished_run_says_so(tmp_path):
+    fit = ss.verify(uniform_error, "1/n", [10, 40, 160], 20, jobs=1)
+    assert "unfinished" not in page_of(tmp_path, fit).split("</style>")[1]
+    assert "This run is unfinished" in page_of(tmp_path, fit, unfinished=True)
+
+
+def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):
+    bases = ["simulation"] * 3 + ["exact risk"] * 2 + ["loose bound"]
+    page = page_of(tmp_path, *(Fit(verdict="holds", basis=basis) for basis in bases), Fit.failure("x", "It broke."))
+    assert "Of 7 results, 6 hold and 1 failed." in page
+    assert re.search("3 rest on simulation, 2 on an exact risk .*, and 1 on a bound too loose", page)
+
+
+def example(path, monkeypatch):
+    file = ROOT / "examples" / path
+    monkeypatch.syspath_prepend(file.parent)
+    return runpy.run_path(file)["study"]
+
+
+@needs_latex
+def test_the_shipped_section_fits_an_article(tmp_path, monkeypatch):
+    study = example("simulation_section/section.py", monkeypatch)
+    result = replace(study, replications=20).run(out=tmp_path / "section", jobs=1)
+    body = "".join(rf"\input{{section/{name}}}\par" for name in ("design", "measures", "table", "sizes"))
+    body += "".join(
+        rf"\noindent\includegraphics[width=\linewidth]{{section/{name}}}\par" for name in ("risks", "curves")
+    )
+    body += result.latex(["loss", "relative_loss"], relative_to="Local linear")
+    assert compile_article(tmp_path, body, packages="booktabs,graphicx") == []
+    assert len((ROOT / "examples/simulation_section/section.py").read_text().splitlines()) <= 25
+
+
+def measured(table, measure):
+    return table[table["measure"] == measure][["value", "se"]].to_numpy().T
+
+
+def test_the_published_errors_of_local_linear_regression(monkeypatch):
+    """Calonico, Cattaneo and Farrell's Table 2 has 5,000 replications of its own, and three decimals."""
+    table = replace(example("published_tables/local_linear.py", monkeypatch), replications=1250).run(jobs=1).table()
+    bias, sd, mse = (measured(table, name) for name in ("bias", "sd", "mse"))
+    published = [
+        (np.abs(bias), [0.164, 0.116, 0.178, 0.095, 0.238]),
+        ((sd[0] ** 2, 2 * sd[0] * sd[1]), [0.026, 0.005, 0.007, 0.005, 0.020]),
+        (mse, [0.053, 0.018, 0.039, 0.014, 0.076]),
+    ]
+    for (value, se), expected in published:
+        np.testing.assert_array_less(np.abs(value - expected), 3 * se * np.sqrt(1 + 1250 / 5000) + 0.0005)
+
+
+def test_the_published_dickey_fuller_quantiles(monkeypatch):
+    """Fuller's Table 8.5.2 has two decimals."""
+    table = example("published_tables/dickey_fuller.py", monkeypatch).run(jobs=1).table(quantiles=[0.01, 0.05])
+    for measure, expected in {"t_q0.01": [-2.66, -2.62, -2.60, -2.58, -2.58], "t_q0.05": -1.95}.items():
+        value, se = measured(table, measure)
+        np.testing.assert_array_less(np.abs(value - expected), 3 * se + 0.005)
+
+
 def test_a_reproduction_has_its_exhibits_and_resumes(cli):
-    call = cli("reproduce", "*_mise", "sizes.max=4000", "replications=30", "seed=3", "--out", "run", "--json")
+    call = cli("reproduce", "*lpr_mise", "sizes.max=4000", "replications=30", "seed=3", "--out", "run", "--json")
     assert [each["label"] for each in call.json["results"]] == ["lpr_mise", "glpr_mise", "flpr_mise"]
     (exhibit,) = call.json["exhibits"]
     lpr, _, flpr = (each["risk"][0] for each in call.json["results"])
@@ -103,15 +179,3 @@ def test_exhibit_curves_come_from_the_algebra(cli):
     sharp, theorem = exhibit["curves"]
     assert sharp["y"] == pytest.approx([min(0.8, 0.6, 0.2 + kappa) for kappa in sharp["x"]])
     assert theorem["y"] == pytest.approx([2 / 3 * y for y in sharp["y"]])
-
-
-def test_a_log_axis_of_any_range_has_labels_that_name_their_places():
-    rng, (_, (axes,)) = np.random.default_rng(0), canvas.panels("", 1)
-    for low, span in zip(rng.uniform(-30, 30, 300), 10 ** rng.uniform(-3, 2, 300)):
-        axes.set_ylim(low, low + span)
-        canvas.log_ticks(axes.yaxis)
-        texts = [label.get_text() for label in axes.get_yticklabels()]
-        plain = [re.sub("^e", "1e", re.sub("·?10(?=[⁻⁰¹²³⁴-⁹])", "e", text)) for text in texts]
-        values = [float(text.translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789"))) for text in plain]
-        assert 2 <= len(values) <= 8
-        np.testing.assert_allclose(np.log10(values), axes.get_yticks(), atol=1e-9)

@@ -60,7 +60,7 @@ def write(
         files.write(folder / "sizes.tex", latex.tabulars(rows.risks(comparable)))
     if figures:
         page = _with_figures(folder, page, example, measures, losses, curves)
-    if fits or measures is None:
+    if measures is None or page.is_about_rates:
         table = latex.tabulars(rows.overview(fits, brief=True))
     else:
         table = latex.measures(measures, journal.indices_of(measures))
@@ -93,13 +93,15 @@ def _with_figures(
     sections = page.sections
     if len(fits) == 1:
         sections = [Section(fits[0], drawing.of_fit(folder, fits[0], example))]
-    elif fits:
+    elif page.is_about_rates or any(fit.exponent is not None for fit in fits):
         images = drawing.of_several(folder, fits, with_risks=measures is None)
-        if len(fits) <= _MOST_DRAWN:
+        if page.is_about_rates and len(fits) <= _MOST_DRAWN:
             numbered = enumerate(fits, start=1)
             sections = [Section(fit, drawing.of_fit(folder, fit, suffix=f"-{number}")) for number, fit in numbered]
     if measures is not None:
-        images |= drawing.of_section(folder, measures, losses, curves, with_risks=len(fits) != 1)
+        images |= drawing.of_section(
+            folder, measures, losses, curves, with_risks=len(fits) != 1 or not page.is_about_rates
+        )
     return replace(page, sections=sections, images=images)
 
 

@@ -57,8 +57,13 @@ class Page:
     measures: Sequence[Table] = ()
     risks: Table | None = None
 
+    @property
+    def is_about_rates(self) -> bool:
+        """Otherwise it is a simulation section with no claim, which leads with its measures."""
+        return not self.measures or any(fit.theory for fit in self.summary.results)
+
     def html(self) -> str:
-        return _templates().get_template("page.html.jinja").render(vars(self))
+        return _templates().get_template("page.html.jinja").render(vars(self), is_about_rates=self.is_about_rates)
 
 
 @cache
@@ -86,9 +91,9 @@ def inline(fit: Fit) -> str:
     return _part("brief", fit, drawing.rate_alone(fit))
 
 
-def table(frame: "pd.DataFrame") -> str:
+def inline_measures(frame: "pd.DataFrame", indices: Sequence[str]) -> str:
     """The principal measures of a long table."""
-    return _part("table", journal.table(frame, journal.indices_of(frame), journal.principal(frame)))
+    return _part("table", journal.table(frame, indices, journal.principal(frame)))
 
 
 def _part(macro: str, *arguments: object) -> str:
