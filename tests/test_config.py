@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from omegaconf import OmegaConf
 
 import simstudy as ss
-from simstudy.config import build, groups, text
-from simstudy.config.resolve import resolve
+from simstudy import config as configs
+from simstudy.config import groups, text, yaml_files
 
 TINY = ["sizes.min=64", "sizes.max=128", "replications=3"]
 STUDY = """\
@@ -29,7 +32,7 @@ sizes: {min: 2**8, max: 1e4}
 
 
 def config(study=None, *words):
-    return build.normalised(resolve(study, text.single(words)))
+    return configs.storable(configs.resolve(study, text.single(words)))
 
 
 @pytest.mark.parametrize(
@@ -62,8 +65,11 @@ def test_values_need_no_hydra_quoting():
         "label=é, ${x}",
         "loss.interval=[0.1,0.9]",
     )
-    assert (found["sizes"]["max"], found["sizes"]["min"], found["loss"]["interval"]) == (10**6, 256, (0.1, 0.9))
-    assert (found["theory"]["bound"], found["label"]) == ("max(h^2, sqrt(log(n)/(n*h)))", "é, ${x}")
+    assert found["sizes"]["max"] == 10**6
+    assert found["sizes"]["min"] == 256
+    assert found["loss"]["interval"] == [0.1, 0.9]
+    assert found["theory"]["bound"] == "max(h^2, sqrt(log(n)/(n*h)))"
+    assert found["label"] == "é, ${x}"
 
 
 def test_the_last_value_of_a_key_counts():
@@ -76,7 +82,9 @@ def test_references_resolve():
 
 def test_switching_an_option_keeps_only_the_keys_that_it_shares():
     found = config("lpr_ar1", "noise=fgn", "bandwidth=optimal", "loss=mise")
-    assert ("rho" in found["noise"], found["bandwidth"]["scale"], found["loss"]["interval"]) == (False, 0.5, (0, 1))
+    assert "rho" not in found["noise"]
+    assert found["bandwidth"]["scale"] == 0.5
+    assert found["loss"]["interval"] == [0, 1]
     assert config("lpr_ar1", "model=density")["estimator"]["name"] == "kde"
 
 
@@ -87,17 +95,97 @@ def test_a_stored_config_runs_again(cli):
 
 @pytest.mark.parametrize("name", groups.experiments())
 def test_shipped_experiments_state_a_claim_that_can_be_judged(name):
-    study = build.build(resolve(name, {}))
+    study = ss.Study.load(name)
     assert study.claim
-    assert study.settings.expect in ("holds", "attained", "violated")
-    assert study.settings.tolerance == 0.03
+    assert study.expect in ("holds", "attained", "violated")
+    assert study.tolerance is None
+    assert all(study.claims().values())
 
 
-def test_it_composes_inside_another_hydra_application():
-    import hydra
+@pytest.mark.parametrize(
+    ("study", "word", "part", "key"),
+    [
+        ("lpr_student", "noise.innovation=normal", "noise", "df"),
+        ("panel_growth_0", "common_noise=null", "model", "noise_share"),
+        ("panel_growth_0", "~common_noise", "model", "noise_share"),
+    ],
+)
+def test_an_inherited_key_lapses_with_what_it_served(study, word, part, key):
+    found = config(study, word)[part]
+    assert found[key] == groups.option(part, found["name"])[key]
 
-    with hydra.initialize(version_base="1.3"):
-        assert config(None, "noise=arma", "loss=mse", "bandwidth=formula")["noise"]["ar"] == (0.5,)
+
+@pytest.mark.parametrize(("typed", "seconds"), [("90", 90), ("90s", 90), ("10m", 600), ("2h", 7200), ("1h30m", 5400)])
+def test_times_take_units(typed, seconds):
+    assert config("lpr_ar1", f"time={typed}")["time"] == seconds
+
+
+@pytest.mark.parametrize(
+    ("words", "values"),
+    [
+        (["sizes=[2**6,1e3]"], [64, 1000]),
+        (["sizes.dt=[2^-2,0.125]"], {"dt": [0.25, 0.125]}),
+        (["sizes={N: [2,4], T: [8,16]}", "sizes.T=[8,32]"], {"N": [2, 4], "T": [8, 32]}),
+        (["sizes=[10,20]", "sizes.p=n^2"], {"n": [10, 20], "p": "n^2"}),
+    ],
+)
+def test_sizes_take_any_index(words, values):
+    assert config("lpr_ar1", *words)["sizes"]["values"] == values
+
+
+@pytest.mark.parametrize("word", ["rate=1/n", "theory=1/n", "theory.bound=1/n"])
+def test_a_rate_is_the_bound_of_ones_own_theorem(word):
+    assert config("lpr_ar1", word)["theory"] == {**groups.option("theory", "custom"), "bound": "1/n"}
+
+
+@pytest.mark.parametrize(
+    "written", ["no", "On", "none", "None", "null", "1e-3", "'1e-3'", "'no'", "10_000", "0x10", "-.inf", "[no, 'no']"]
+)
+def test_a_users_parameters_are_read_as_omegaconf_reads_them(tmp_path, written):
+    source = f"model: {{_target_: mine.error, params: {{value: {written}}}}}"
+    (tmp_path / "mine.py").write_text("def error(n, rng, value): ...")
+    (tmp_path / "study.yaml").write_text(source)
+    (tmp_path / "stored.yaml").write_text(configs.dump(config(tmp_path / "study.yaml")))
+    expected = OmegaConf.to_container(OmegaConf.create(source))["model"]["params"]
+    assert repr(ss.Study.load(tmp_path / "study.yaml").model.function.keywords) == repr(expected)
+    assert repr(ss.Study.load(tmp_path / "stored.yaml").model.function.keywords) == repr(expected)
+
+
+TEXTS = st.text(max_size=12) | st.sampled_from(["none", "1e-3", "no", "1/5", "2**3", "${x}", "\\${x}", "a, b", "", "[1"])
+SCALARS = st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False, allow_infinity=False)
+VALUES = st.recursive(SCALARS | TEXTS, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
+
+
+@given(VALUES)
+def test_a_stored_parameter_reads_back_as_written(value):
+    stored = config(None, "model._target_=mine.error")
+    stored["model"]["params"] = {"value": value}
+    content = yaml_files.load(configs.dump(stored), "config.yaml")
+    assert repr(configs.resolve(None, content)["model"]["params"]["value"]) == repr(value)
+
+
+@given(VALUES.filter(lambda value: not (isinstance(value, str) and {"'", '"'} <= set(value))))
+def test_a_printed_command_reads_back_as_written(value):
+    word = text.typed("model.params.value", value)
+    assert repr(text.single([word])["model.params.value"]) == repr(value)
+
+
+@pytest.mark.parametrize(
+    "value", ["${oc.env:SECRET}", "x${ oc.env:SECRET,1}", "${${claim}:SECRET}", "${oc.select:a,${oc.env:SECRET}}"]
+)
+def test_the_environment_never_reaches_a_config(cli, monkeypatch, value):
+    monkeypatch.setenv("SECRET", "hunter2")
+    Path("study.yaml").write_text(f"claim: oc.env\nmodel: {{_target_: mine.error, params: {{key: ['{value}']}}}}")
+    call = cli("run", "study.yaml", "--cfg", "job")
+    assert call.code == 2
+    assert "resolver" in call.err
+    assert "hunter2" not in call.err
+
+
+def test_a_reference_to_a_label_does_not_resolve_what_the_label_holds(monkeypatch):
+    monkeypatch.setenv("SECRET", "hunter2")
+    found = config(None, "label=${oc.env:SECRET}", "model._target_=mine.error", "model.params.name=${label}")
+    assert found["model"]["params"]["name"] == "${oc.env:SECRET}"
 
 
 @pytest.mark.parametrize(
@@ -152,6 +240,17 @@ def test_it_composes_inside_another_hydra_application():
         ("run model=regression model.errors=held", "process=sticky"),
         ("run lpr_ar1 -m seed=range(100000)", "cells"),
         ("run lpr_ar1 -m noise.rho=0,0.5 hydra/launcher=nowhere", "hydra/launcher"),
+        ("run lpr_ar1 noise.df=3", "noise.df"),
+        ("run lpr_ar1 budget=100", "budget"),
+        ("run lpr_ar1 time=soon", "such as 90s, 10m or 2h"),
+        ("run lpr_ar1 sizes=[64,128] sizes.max=1e3", "sizes.max has no effect"),
+        ("run lpr_ar1 sizes.mx=1e3", "Did you mean sizes.max?"),
+        ("run lpr_ar1 theory.params.zeta=1", "theory.params.zeta appears in neither"),
+        ("run lpr_ar1 estimator=lpr estimator._target_=mine.f", "not used by estimator=lpr"),
+        ("run lpr_ar1 theory=panel theory.bound=1/n", "not used by theory=panel"),
+        ("run lpr_ar1 ~noise.roh", "Did you mean noise.rho?"),
+        ("run lpr_ar1 estimators.LRP.degree=2", "has no entry 'LRP'"),
+        ("run lpr_ar1 estimators=[lpr,glpr]", "must map names to options"),
         ("run lpr_ar2", "Did you mean lpr_ar1?"),
         ("run missing.yaml", "missing.yaml does not exist"),
         ("run lpr_ar1 --ot x", "Did you mean --out?"),
@@ -168,7 +267,8 @@ def test_it_composes_inside_another_hydra_application():
 )
 def test_a_mistake_exits_2_with_a_short_message_and_leaves_nothing(cli, words, named):
     call = cli(*words.split())
-    assert (call.code, call.out) == (2, "")
+    assert call.code == 2
+    assert call.out == ""
     assert named in call.err
     assert len(call.err) < 400
     assert not list(Path().iterdir())
@@ -210,7 +310,8 @@ def test_under_json_an_error_is_one_object_too(cli):
 def test_a_cap_on_memory_is_respected_before_work_starts(tmp_path):
     command = f"ulimit -v 3000000 -t 60; {sys.executable} -m simstudy run kde_ar1 sizes.max=2**29"
     done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert done.returncode == 2
+    assert not list(tmp_path.iterdir())
     assert "GB of memory" in done.stderr
 
 
@@ -218,3 +319,8 @@ def test_python_writes_nothing_unless_asked(cli):
     result = ss.run("lpr_ar1", {"noise.rho": 0.9, "sizes": [64, 128], "replications": 3})
     assert result.losses[["n", "replication"]].to_numpy().tolist() == [[n, r] for n in (64, 128) for r in range(3)]
     assert not list(Path().iterdir())
+
+
+def test_listing_the_studies_imports_nothing_heavy():
+    code = "import sys; from simstudy.cli import main; main(['list']); sys.exit(len({'numpy', 'hydra'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

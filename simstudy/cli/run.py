@@ -72,15 +72,14 @@ def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Nam
 
 def _single(study: str | None, overrides: dict[str, Any], out: str | None, output: Output) -> int:
     from simstudy.cli.showing import announce_compilation, conclude
-    from simstudy.jobs import jobs
+    from simstudy.jobs import running
     from simstudy.jobs.plan import Plan
     from simstudy.report.terminal import Meter
-    from simstudy.storage import folders
 
     announce_compilation()
     plan = Plan.new(study, overrides)
-    output.resumable = folder = folders.begin(out, plan.manifest)
-    return conclude(output, jobs.start(plan, folder, Meter), folder)
+    output.resumable = folder = running.begin(plan, out)
+    return conclude(output, running.start(plan, folder, Meter), folder)
 
 
 def _sweep(
@@ -88,16 +87,15 @@ def _sweep(
 ) -> int:
     from simstudy.cli.showing import announce_compilation, conclude
     from simstudy.config.launcher import check
-    from simstudy.jobs import jobs
+    from simstudy.jobs import collection
     from simstudy.jobs.sweep import Sweep
     from simstudy.report.terminal import Meter
-    from simstudy.storage import folders
 
     announce_compilation()
     if launcher:
         check(launcher)
     sweep = Sweep(study, values)
-    members = [plan.manifest for plan in sweep.plans()]
-    manifest = folders.collection("sweep", sweep.label, output.command, members, launcher=launcher)
-    output.resumable = folder = folders.begin(out, manifest)
-    return conclude(output, jobs.start_collection(folder, Meter), folder)
+    output.resumable = folder = collection.begin(
+        sweep.plans(), kind="sweep", label=sweep.label, command=output.command, out=out, launcher=launcher
+    )
+    return conclude(output, collection.start(folder, Meter), folder)

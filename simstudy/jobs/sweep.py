@@ -129,7 +129,7 @@ def _is_about(error: UnusedError, key: str) -> bool:
 def _refuse_repeats(cells: Iterable[tuple[str, Plan]]) -> None:
     seen: dict[str, str] = {}
     for name, plan in cells:
-        study = repr(plan.manifest["config"] | {"label": None})
+        study = repr(plan.manifest.config | {"label": None})
         if study in seen:
             raise InputError(f"The cells {seen[study]} and {name} are the same study. Leave one out.")
         seen[study] = name
