@@ -210,7 +210,7 @@ def ladder(fit: Fit) -> Table:
     local = dict(zip(fit.sizes_used[1:], fit.local_exponents))
     indices = points(fit)
     body = [
-        Column("Reps", [f"{count:,}" for count in fit.replications]),
+        Column("Reps", [f"{count:,}" for count in fit.replications] if set(fit.replications) != {1} else []),
         Column("Failed", [f"{count:,}" for count in fit.failed] if any(fit.failed) else []),
         column("Risk", fit.risk, digits=4),
         column("s.e.", fit.risk_se, digits=2),
@@ -248,8 +248,6 @@ def along(fit: Fit) -> Table | None:
         Column("Exponent", [number(one.exponent) for one in each]),
         Column("95% interval", [span(one.interval) for one in each]),
         Column("The bound's", [number(one.claimed) for one in each]),
-        Column("Gain on the bound", [number(one.drift) for one in each]),
-        Column("Its interval", [span(one.drift_interval) for one in each]),
     ]
     return Table([Column("Along", list(fit.grid.along), numeric=False)], filled(body))
 

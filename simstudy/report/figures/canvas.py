@@ -48,7 +48,9 @@ _STYLE = _TEXT | {
     "lines.markersize": 3.2,
     "lines.markeredgewidth": 0.7,
     "legend.frameon": False,
-    "legend.fontsize": 7,
+    "legend.fontsize": 6.5,
+    "legend.handlelength": 1.8,
+    "legend.borderaxespad": 0.2,
     "savefig.dpi": _DPI,
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "ps.fonttype": 42,

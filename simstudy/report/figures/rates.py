@@ -83,7 +83,7 @@ def _midpoints(sizes: list[Any]) -> Array:
 
 
 def _risks(axes: Axes, fit: Fit) -> dict[str, Any]:
-    """Sizes that the fit left out have open markers."""
+    """Sizes that the fit left out have open markers. A risk that a logarithmic axis cannot hold is on its edge."""
     sizes, risk, se = np.array([fit.sizes, fit.risk, fit.risk_se], float)
     used = np.isin(sizes, _used(fit)) | (not fit.fitted)
     look: Any = {"color": ink(axes), "marker": "o", "linestyle": "none"}
@@ -92,6 +92,10 @@ def _risks(axes: Axes, fit: Fit) -> dict[str, Any]:
     if np.any(positive(risk[~used]) > 0):
         left_out = with_intervals(axes, sizes[~used], risk[~used], se[~used], markerfacecolor="none", **look)
         entries["left out of the fit"] = left_out
+    for label, where, edge, marker in [("risk 0", risk == 0, 0, "v"), ("infinite risk", risk == np.inf, 1, "^")]:
+        if where.any():
+            at_edge = look | {"marker": marker, "transform": axes.get_xaxis_transform(), "clip_on": False}
+            (entries[label],) = axes.plot(sizes[where], np.full(where.sum(), edge), **at_edge)
     return entries
 
 
