@@ -1,0 +1,77 @@
+"""A kernel estimator with each of its window sums replaced by that sum's expectation."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from simstudy.arrays import Array, product_points
+from simstudy.estimators.base import KernelEstimator
+from simstudy.models.base import CurveModel
+from simstudy.models.density import Density
+from simstudy.models.fixed_design import FixedDesign
+from simstudy.models.regression import Regression
+from simstudy.processes.laws import Law
+from simstudy.quadrature import graded, panels
+from simstudy.windows.scan import Scan
+from simstudy.windows.solve import derivative_rows, hankel
+from simstudy.windows.windows import Windows
+
+_MOST_NODES = 10**7
+_ORDER = 10  # of the Gauss rule on each panel, on a line
+_PRODUCT_ORDER = 5  # the same in several dimensions
+_FEWEST_PANELS = 8
+
+
+def _breaks(edges: Array, kinks: Sequence[float], bandwidth: float) -> Array:
+    """The ends of panels that respect the cells' edges, and close in on each kink."""
+    low, high = edges[[0, -1]]
+    near = graded(tuple(kinks), bandwidth / 4)
+    parts = [edges, near[(low < near) & (near < high)]]
+    if len(edges) <= _FEWEST_PANELS:
+        parts.append(np.linspace(low, high, _FEWEST_PANELS + 1))
+    return np.unique(np.concatenate(parts))
+
+
+def _rule(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float]) -> tuple[Array, Array] | None:
+    """Nodes, and their probabilities over h^d, for coordinates that are independent with `law`; None if too many."""
+    breaks = [_breaks(axis.edges, [*kinks, *(law.kinks or ())], bandwidth) for axis in windows.axes]
+    affordable = int((_MOST_NODES / math.prod(map(len, breaks))) ** (1 / len(breaks)))
+    order = min(affordable, _ORDER if len(breaks) == 1 else _PRODUCT_ORDER)
+    if order < 2:
+        return None
+    rules = [panels(each, order) for each in breaks]
+    masses = [weights * law.pdf(points) / bandwidth for points, weights in rules]
+    return product_points([points for points, _ in rules]), reduce(np.multiply.outer, masses).ravel()
+
+
+def _kinks(model: CurveModel) -> list[float]:
+    """The truth's own kinks, which may be known even where those of the design's density are not."""
+    if isinstance(model, Regression | FixedDesign):
+        return list(model.mean.kinks() or ())
+    return list(model.kinks(-math.inf, math.inf) or ())
+
+
+def expected(model: CurveModel, estimator: KernelEstimator, at: Array, bandwidth: float, n: int) -> Array | None:
+    """The estimate from E K_h(Z - a) u^j and E m(Z) K_h(Z - a) u^j, pooled over the model's populations.
+
+    A quadrature rule on the windows' cells goes through the same sums as a sample does. The answer is None if
+    a design's law is unknown, or if the rule would be too large.
+    """
+    degree = estimator.local_degree
+    kinks = _kinks(model)
+    design = np.zeros((len(at), 2 * degree + 1))
+    response = np.zeros((len(at), degree + 1))
+    for share, law, multiple in model.populations(n):
+        windows = Windows(at, multiple * bandwidth, estimator.shape)
+        rule = _rule(windows, multiple * bandwidth, law, kinks) if law else None
+        if rule is None:
+            return None
+        nodes, mass = rule
+        scan = Scan(windows, nodes, degree=degree)
+        design += share * scan.weighted(mass, 2 * degree + 1)
+        if isinstance(model, Density):
+            return design[:, 0]
+        response += share * scan.weighted(np.where(mass > 0, mass * model.truth(nodes), 0), degree + 1)
+    return (derivative_rows(hankel(design, degree + 1), estimator.target, bandwidth) * response).sum(axis=1)

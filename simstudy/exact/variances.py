@@ -1,0 +1,87 @@
+"""Exact variances of LPR and GLPR on a fixed design: each estimate is a weighted sum of the errors."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import fft
+
+from simstudy.arrays import Array
+from simstudy.exact.cell_fit import CellFit
+from simstudy.exact.cell_law import CellLaw
+from simstudy.windows.kernels import Kernel
+
+_CHUNK = 2**10  # windows handled at once, so that temporaries stay in cache
+
+
+def by_points(weights: Iterable[Array], autocovariance: Array) -> Array:
+    """w' Gamma w for each vector w of weights on successive errors, by one FFT each."""
+    spectra: dict[int, Array] = {}
+    variances = []
+    for each in weights:
+        half = fft.next_fast_len(len(each), real=True)
+        if half not in spectra:
+            padded = np.pad(autocovariance[: half + 1], (0, half + 1))[: half + 1]
+            spectra[half] = fft.dct(padded, type=1) / half
+            spectra[half][[0, -1]] /= 2
+        transform = fft.rfft(each, 2 * half)
+        variances.append(np.sum(spectra[half] * (transform.real**2 + transform.imag**2)))
+    return np.array(variances)
+
+
+def by_cells(fit: CellFit, law: CellLaw) -> Array:
+    """The same for ARMA errors, at any n. They need not be Gaussian.
+
+    Going backwards through a window's cells, `carried` is the estimate's coefficient on the errors' state.
+    """
+    size = law.maps.shape[1]
+    variances = np.zeros(len(fit.axis.at))
+    for start in range(0, len(variances), _CHUNK):
+        points = slice(start, start + _CHUNK)
+        cells, weights = cell_weights(fit, points)
+        carried = np.zeros((cells.shape[1], len(law.start)))
+        for kinds, on_moments in zip(law.kinds[cells[::-1]], weights[::-1]):
+            on_inputs = np.einsum("ij,ijk->ik", np.hstack([on_moments, carried]), law.maps[kinds])
+            variances[points] += np.square(on_inputs[:, :size]).sum(axis=1)
+            carried = on_inputs[:, size:]
+        variances[points] += np.square(carried @ law.start).sum(axis=1)
+    return variances
+
+
+def cell_weights(fit: CellFit, points: slice) -> tuple[Array, Array]:
+    """The cells [c, i] from the start of each window on, and the weights [c, i, moment] of their moments in it."""
+    first, middle, end = fit.axis.bounds[:, points]
+    wanted = first + np.arange((end - first).max())[:, None]
+    cells = np.minimum(wanted, len(fit.axis.centres) - 1)
+    shifts = (fit.axis.centres[cells] - fit.axis.at[points]) * fit.axis.inverse
+    shifts[wanted >= end] = 0.0
+    kernel = _kernel_series(fit.estimator.shape, shifts, cells >= middle, fit.terms) * (wanted < end)
+
+    weights = np.zeros((fit.lags, fit.terms, *cells.shape))
+    for of_lag, coefficients in zip(weights, fit.coefficients[:, points]):
+        for j, term in enumerate(_recentred(coefficients.T[:, None], shifts)):
+            count = min(len(kernel), fit.terms - j)
+            of_lag[j : j + count] += term * kernel[:count]
+    return cells, weights.reshape(-1, *cells.shape).transpose(1, 2, 0)
+
+
+def _recentred(coefficients: Array, shifts: Array) -> Array:
+    """The coefficients in t of polynomials in u = shift + t, by Horner's scheme. Powers run along the first axis."""
+    recentred = coefficients + np.zeros(shifts.shape)
+    for done in range(len(recentred) - 1):
+        for k in range(len(recentred) - 1, done, -1):
+            recentred[k - 1] += shifts * recentred[k]
+    return recentred
+
+
+def _kernel_series(kernel: Kernel, shifts: Array, on_right: Array, terms: int) -> Array:
+    """The Taylor coefficients of K about each shift. The normal density's follow Hermite's recurrence."""
+    if not kernel.gaussian:
+        right, left = np.array([kernel.right, kernel.left])[:, :, None, None]
+        return _recentred(np.where(on_right, right, left), shifts)
+    series = np.empty((terms, *shifts.shape))
+    series[0] = np.exp(-(shifts**2) / 2) / math.sqrt(2 * math.pi)
+    series[1] = -shifts * series[0]
+    for k in range(2, terms):
+        series[k] = -(shifts * series[k - 1] + series[k - 2]) / k
+    return series
