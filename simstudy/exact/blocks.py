@@ -1,19 +1,17 @@
-"""The law of weighted sums of Gaussian ARMA errors over a block of m successive points, at any m.
+"""The law of a block's sums under Gaussian ARMA errors, at any length.
 
-Within a block, let v_t = 2t/m - 1 for t = 1, ..., m, and let w_t = e_t - rho e_(t-1) be the whitened error.
-The block's vector holds the sums of v_t^k w_t, and then the errors' state at its end. Given the state
-before the block, that vector is normal. Two blocks join by a binomial shift of their sums, so m points take
-O(log m) joins; and once a block outlasts the errors' memory, its law is a polynomial in 1/m.
+The block's vector holds its sums, and then the errors' state at its end. Given the state before the block,
+that vector is normal. Once a block outlasts the errors' memory, its law is a polynomial in 1/m.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
-from scipy.special import comb
 
 from simstudy.arrays import Array
+from simstudy.exact.joins import halved, put, take
 from simstudy.processes.arma import StateSpace
 
 _FORGOTTEN = 1e-18  # the share of a state that is left when a block has outlasted the errors' memory
@@ -25,14 +23,6 @@ class Laws(NamedTuple):
     loading: Array  # (blocks, sums + order, order)
     covariance: Array  # (blocks, sums + order, sums + order)
 
-    @classmethod
-    def empty(cls, blocks: int, sums: int, order: int) -> "Laws":
-        """Blocks with no points, which pass the state on."""
-        size = sums + order
-        loading = np.zeros((blocks, size, order))
-        loading[:, sums:] = np.eye(order)
-        return cls(loading, np.zeros((blocks, size, size)))
-
     @property
     def order(self) -> int:
         return self.loading.shape[2]
@@ -40,13 +30,6 @@ class Laws(NamedTuple):
     @property
     def sums(self) -> int:
         return self.loading.shape[1] - self.order
-
-    def take(self, blocks: Array) -> "Laws":
-        return Laws(self.loading[blocks], self.covariance[blocks])
-
-    def put(self, blocks: Array, laws: "Laws") -> None:
-        self.loading[blocks] = laws.loading
-        self.covariance[blocks] = laws.covariance
 
     def mixed(self, matrices: Array) -> "Laws":
         """The laws of other sums, each a row of `matrices` times the present ones."""
@@ -62,21 +45,6 @@ class Laws(NamedTuple):
         carry[:, : self.sums, : self.sums] = np.eye(self.sums)
         carry[:, :, self.sums :] = later.loading
         return Laws(carry @ self.loading, carry @ self.covariance @ carry.mT + later.covariance)
-
-
-@cache
-def _binomials(size: int) -> tuple[Array, Array]:
-    """The coefficients (k choose j), and the differences k - j where they are not negative."""
-    k, j = np.ogrid[:size, :size]
-    return comb(k, j), np.maximum(k - j, 0)
-
-
-def substitution(scale: Array, shift: Array, size: int) -> Array:
-    """[i, k, j]: the coefficient of v^j in (scale_i v + shift_i)^k."""
-    binomials, differences = _binomials(size)
-    shifts = np.vander(shift, size, increasing=True)
-    scales = np.vander(scale, size, increasing=True)
-    return binomials * shifts[:, differences] * scales[:, None, :]
 
 
 class Blocks:
@@ -98,6 +66,13 @@ class Blocks:
         self._degree = 2 * sums  # of the law, as a polynomial in 1/m
         self._long = self._memory()
 
+    def empty(self, blocks: int, sums: int) -> Laws:
+        """Blocks with no points, which pass the state on."""
+        size = sums + self.order
+        loading = np.zeros((blocks, size, self.order))
+        loading[:, sums:] = np.eye(self.order)
+        return Laws(loading, np.zeros((blocks, size, size)))
+
     def point(self, own: float, previous: float) -> Laws:
         """The law of a single point, whose sums all equal own e_t + previous e_(t-1)."""
         loading = self.space.loading
@@ -109,12 +84,12 @@ class Blocks:
         """The laws of blocks of these whole, positive lengths, which are floats."""
         distinct, places = np.unique(lengths, return_inverse=True)
         short = distinct < self._long
-        laws = Laws.empty(len(distinct), self.sums, self.order)
+        laws = self.empty(len(distinct), self.sums)
         if short.any():
-            laws.put(short, self._joined(distinct[short]))
+            put(laws, short, self._joined(distinct[short]))
         if not short.all():
-            laws.put(~short, self._interpolated(distinct[~short]))
-        return laws.take(places)
+            put(laws, ~short, self._interpolated(distinct[~short]))
+        return take(laws, places)
 
     def _memory(self) -> float:
         """A length from which the state is forgotten, and which leaves room for distinct nodes in 1/m."""
@@ -126,20 +101,7 @@ class Blocks:
         return 4 * length
 
     def _joined(self, lengths: Array) -> Laws:
-        """Join each block from its two halves. The lengths are distinct and increasing."""
-        laws = self.point(1.0, -self.whitening).take(np.zeros(len(lengths), int))
-        several = lengths > 1
-        if not several.any():
-            return laws
-        whole = lengths[several]
-        halves = np.concatenate([whole // 2, whole - whole // 2])
-        distinct, places = np.unique(halves, return_inverse=True)
-        shares = halves / np.tile(whole, 2)
-        shifts = (1 - shares) * np.repeat([-1, 1], len(whole))
-        parts = self._joined(distinct).take(places).mixed(substitution(shares, shifts, self.sums))
-        first = np.arange(len(whole))
-        laws.put(several, parts.take(first).then(parts.take(first + len(whole))))
-        return laws
+        return halved(lengths, self.point(1.0, -self.whitening), self.sums)
 
     def _growth(self, lengths: Array) -> Array:
         """The covariances of the sums grow as m, and the others not at all."""
@@ -153,7 +115,7 @@ class Blocks:
     @cached_property
     def _series(self) -> Laws:
         """The Chebyshev coefficients, in 1/m, of a long block's law."""
-        lengths = np.round(2 * self._long / (1 + chebpts1(self._degree + 1)[::-1]))
+        lengths = np.round(2 * self._long / (1 + chebpts1(self._degree + 1)))
         laws = self._joined(lengths)
         inverse = np.linalg.inv(self._basis(lengths))
         return Laws(

@@ -12,6 +12,7 @@ from simstudy.exact import batches
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.centres import centre
+from simstudy.exact.long_memory import LongCellLaw, exponentials
 from simstudy.exact.pairs import linear_form, short_memory
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
@@ -21,6 +22,7 @@ from simstudy.streams import Streams
 SUMS = "sums"
 PATHS = "paths"
 
+_SHORT_PATH = 2**14  # up to this length, paths of long memory cost little more than the law of their sums
 _CACHED_NORMALS = 2**15  # drawn at once, so that they stay in cache
 
 
@@ -43,7 +45,8 @@ def draws_sums(model: Model, estimator: Estimator) -> bool:
     """Whether the estimator's cell sums have a known law, so that no data need be drawn."""
     if not isinstance(model, FixedDesign) or not linear_form(model, estimator):
         return False
-    return model.noise.gaussian and short_memory(model.noise) is not None
+    noise = model.noise
+    return noise.gaussian and bool(short_memory(noise) or exponentials(noise, _SHORT_PATH))
 
 
 def shortcut(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int, sums: bool) -> Shortcut | None:
@@ -68,14 +71,23 @@ def _by_sums(model: Model, estimator: Estimator, at: Array, bandwidth: float, n:
     linear = linear_form(model, estimator)
     assert isinstance(model, FixedDesign) and linear
     space = short_memory(model.noise)
-    fit = CellFit(model, linear, at, bandwidth, n)
-    if not space or not fit.usable:
+    series = None if space or n <= _SHORT_PATH else exponentials(model.noise, n)
+    if not (space or series):
         return None
+    fit = CellFit(model, linear, at, bandwidth, n)
+    if not fit.usable:
+        return None
+    law: CellLaw | LongCellLaw
+    if space:
+        law = CellLaw.of(fit, space)
+    else:
+        assert series
+        law = LongCellLaw(fit, series)
     middle = fit.truth + fit.bias
-    return Shortcut(middle, partial(_estimates, fit, CellLaw.of(fit, space), middle), SUMS)
+    return Shortcut(middle, partial(_estimates, fit, law, middle), SUMS)
 
 
-def _estimates(fit: CellFit, law: CellLaw, middle: Array, streams: Streams) -> Array:
+def _estimates(fit: CellFit, law: CellLaw | LongCellLaw, middle: Array, streams: Streams) -> Array:
     """A linear estimate is its centre plus the estimate from the errors alone."""
     states = streams.states()
     estimates = np.empty((len(states), len(middle)))

@@ -11,7 +11,7 @@ from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.windows.kernels import Kernel
 
-_CHUNK = 2**10  # windows handled at once, so that temporaries stay in cache
+_CHUNK = 2**10  # windows
 
 
 def by_points(weights: Iterable[Array], autocovariance: Array) -> Array:
@@ -36,8 +36,7 @@ def by_cells(fit: CellFit, law: CellLaw) -> Array:
     """
     size = law.maps.shape[1]
     variances = np.zeros(len(fit.axis.at))
-    for start in range(0, len(variances), _CHUNK):
-        points = slice(start, start + _CHUNK)
+    for points in chunks_of_windows(fit):
         cells, weights = cell_weights(fit, points)
         carried = np.zeros((cells.shape[1], len(law.start)))
         for kinds, on_moments in zip(law.kinds[cells[::-1]], weights[::-1]):
@@ -46,6 +45,11 @@ def by_cells(fit: CellFit, law: CellLaw) -> Array:
             carried = on_inputs[:, size:]
         variances[points] += np.square(carried @ law.start).sum(axis=1)
     return variances
+
+
+def chunks_of_windows(fit: CellFit) -> list[slice]:
+    """Few enough windows at a time that their weights stay in cache."""
+    return [slice(start, start + _CHUNK) for start in range(0, len(fit.axis.at), _CHUNK)]
 
 
 def cell_weights(fit: CellFit, points: slice) -> tuple[Array, Array]:
