@@ -7,6 +7,7 @@ import numpy as np
 
 from simstudy.analysis.record import FarBias
 from simstudy.arrays import Array, diagonal, product_points
+from simstudy.errors import InputError
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.exact import sticky
 from simstudy.exact.cell_fit import NARROWEST, CellFit
@@ -14,7 +15,7 @@ from simstudy.exact.centres import has_centre
 from simstudy.exact.expectation import expected
 from simstudy.exact.pairs import Schedule, noise_free_form
 from simstudy.exact.risk import sticky_at_median
-from simstudy.measures.losses import Given, Loss, OverInterval
+from simstudy.measures.losses import MISE, Given, Grid, Loss, OverInterval
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
 
@@ -22,7 +23,8 @@ _LIMIT_SIZES = (10**22, 10**24)  # between which a variance has its limiting exp
 _SHRINKAGE = (16, 32)  # of the bandwidth: enough for the bias's leading term to show, and not to drown in rounding
 _QUADRUPLINGS = 60  # of n, within which the bandwidth is waited for
 _PROBES = 33  # points on a line at which the bias is followed
-_PROBES_PER_AXIS = 4  # the same in several dimensions
+_PROBES_PER_LAYER = 9
+_PROBES_PER_AXIS = 4  # in several dimensions
 _QUADRATURE_ERROR = 1e-11  # of an expected sum, relative to the truth
 _ROUNDING = 1e-10  # an error that never exceeds this share of the truth is only rounding
 
@@ -51,7 +53,7 @@ def lag(model: Model, estimator: Estimator, loss: Given, schedule: Schedule, siz
 
 
 def far_bias(model: Model, estimator: Estimator, loss: Given, schedule: Schedule, top: int) -> FarBias | None:
-    """The largest bias at a few fixed points, at two sizes far beyond `top`; None where it is not known.
+    """The loss's bias part at two sizes far beyond `top`; None where its order cannot be told.
 
     A ladder shrinks h only a few times over, which can leave the bias far from its limiting order. The two
     sizes give that order, which can excuse a slow ladder or refute a claim.
@@ -60,10 +62,15 @@ def far_bias(model: Model, estimator: Estimator, loss: Given, schedule: Schedule
         return None
     assert isinstance(model, CurveModel) and isinstance(estimator, KernelEstimator)
     sizes = _far_sizes(schedule, top)
-    biases = [largest_bias(model, estimator, loss, schedule(n), n, top) for n in sizes]
-    if not np.isfinite(biases).all():
-        return None
-    return FarBias([float(n) for n in sizes], [bias**loss.power for bias in biases])
+    risk = []
+    for n in sizes:
+        bandwidth = schedule(n)
+        grid = probes(model, loss, bandwidth, estimator.shape.reach)
+        bias = None if grid is None else probed_bias(model, estimator, grid.points, bandwidth, n, top)
+        if grid is None or bias is None:
+            return None
+        risk.append(float(loss(bias, np.zeros(len(bias)), grid)))
+    return FarBias([float(n) for n in sizes], risk)
 
 
 def _far_sizes(schedule: Schedule, top: int) -> list[int]:
@@ -80,35 +87,57 @@ def _far_sizes(schedule: Schedule, top: int) -> list[int]:
     return sizes
 
 
-def largest_bias(
-    model: CurveModel, estimator: KernelEstimator, loss: Loss, bandwidth: float, n: int, populations_at: int
-) -> float:
-    """The largest bias at a few points of the loss's region: 0 if it is lost in rounding, NaN if it is not known.
+def probed_bias(
+    model: CurveModel, estimator: KernelEstimator, at: Array, bandwidth: float, n: int, populations_at: int
+) -> Array | None:
+    """The bias at the points `at`, with 0 where it is lost in rounding; None if it is not known.
 
     A panel keeps the mix of individuals that it has at the length `populations_at`.
     """
     if not NARROWEST <= bandwidth < 1 / NARROWEST:
-        return math.nan
-    at = _probes(model, loss, bandwidth)
+        return None
     linear = noise_free_form(model, estimator)
     if isinstance(model, FixedDesign) and linear:
-        fit = CellFit(model, linear, at, bandwidth, n)
-        return float(np.abs(fit.bias).max())
-    centre = expected(model, estimator, at, bandwidth, populations_at)
-    if centre is None:
-        return math.nan
-    bias = float(np.abs(centre - model.truth(at, estimator.target)).max())
-    lost = _QUADRATURE_ERROR * np.abs(model.truth(at)).max() / bandwidth**estimator.target
-    return 0.0 if bias <= lost else bias
+        try:
+            bias = CellFit(model, linear, at, bandwidth, n).bias
+        except InputError:  # the truth is too rough
+            return None
+    else:
+        centre = expected(model, estimator, at, bandwidth, populations_at)
+        if centre is None:
+            return None
+        bias = centre - model.truth(at, estimator.target)
+        if np.abs(bias).max() <= _QUADRATURE_ERROR * np.abs(model.truth(at)).max() / bandwidth**estimator.target:
+            bias[:] = 0.0
+    return bias if np.isfinite(bias).all() else None
 
 
-def _probes(model: CurveModel, loss: Loss, bandwidth: float) -> Array:
+def probes(model: CurveModel, loss: Loss, bandwidth: float, reach: float) -> Grid | None:
+    """Few points on which the loss of the bias has its true order, however small h is; None if there are none.
+
+    They are evenly spread, and close in on each end and kink, where the bias has a layer as wide as a window.
+    """
     if not isinstance(loss, OverInterval):
-        return product_points(loss.axes(model, bandwidth, 1))
+        return loss.grid(model, bandwidth, 1)
     low, high = loss.region(model)
-    count = _PROBES if model.dimension == 1 else _PROBES_PER_AXIS
-    line = np.union1d(np.linspace(low, high, count), list(model.kinks(low, high) or ()))
-    return product_points([line] * model.dimension)
+    kinks = model.kinks(low, high)
+    if kinks is None:
+        return None
+    if model.dimension > 1:
+        if kinks and isinstance(loss, MISE):  # a product of layers would be too large
+            return None
+        line = np.union1d(np.linspace(low, high, _PROBES_PER_AXIS), list(kinks))
+    else:
+        of_design = [point for _, law, _ in model.populations(0) if law for point in law.kinks or ()]
+        spacing = (high - low) / (_PROBES - 1)
+        layer = reach * bandwidth * np.linspace(0, 1, _PROBES_PER_LAYER)
+        approach = spacing * 0.5 ** np.arange(max(math.log2(spacing / layer[-1]), 0))
+        offsets = np.concatenate([layer, -layer, approach, -approach])
+        near = np.add.outer([low, high, *kinks, *of_design], offsets).ravel()
+        line = np.union1d(np.linspace(low, high, _PROBES), near[(low < near) & (near < high)])
+    weights = np.convolve(np.diff(line), [0.5, 0.5])
+    axes = [line] * model.dimension
+    return Grid(product_points(axes), product_points([weights] * model.dimension).reshape(-1, len(axes)).prod(axis=1))
 
 
 def truth_scale(model: CurveModel, derivative: int = 0) -> float:

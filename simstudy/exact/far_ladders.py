@@ -14,8 +14,9 @@ from simstudy import limits
 from simstudy.errors import require_between
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.lpr import LPR
-from simstudy.exact.approach import largest_bias, truth_scale
+from simstudy.exact.approach import probed_bias, probes, truth_scale
 from simstudy.exact.cell_fit import LONGEST_PATH, NARROWEST, CellFit
+from simstudy.exact.long_memory import exponential_count
 from simstudy.exact.pairs import Schedule, linear_form, short_memory
 from simstudy.exact.shortcuts import draws_sums
 from simstudy.measures.losses import MISE, Given, Loss, OverInterval
@@ -29,6 +30,7 @@ _BYTES = 6e8  # that the set-ups of a ladder may keep
 _RUNGS = 16  # at most, so that the ladder's table can be read
 _SHORTEST_REACH = 1000  # the least ratio of the top to the bottom, whatever it costs
 _RESOLVED = 1e-12  # of the truth: added to it, an error of this size still keeps four digits
+_KINDS = 10  # of cell, on a uniform design
 _AFFORDABLE_PATH = 2**20
 
 
@@ -137,7 +139,7 @@ class _Study(NamedTuple):
         points = self.points(n)
         lags = size if self.estimator.whitening else 1
         space = short_memory(self.model.noise)
-        assert space
+        order = len(space.ar) if space else 0
         if kernel.gaussian:
             cells = points / 4 + 40
             terms = size + 15
@@ -146,7 +148,7 @@ class _Study(NamedTuple):
             cells = points + 2
             terms = size + len(kernel.right) - 1
             combining = terms**2 * points
-        normals = lags * terms + len(space.ar)
+        normals = lags * terms + order
         replication = 2000 + cells * normals * (2 + normals / 4) + lags * combining + 6 * points
 
         setup = 3e6 + lags * (50 * terms**2 * cells + 5 * combining)
@@ -154,6 +156,12 @@ class _Study(NamedTuple):
         if self.model.density is not None:  # each cell then has a law of its own
             setup += cells * (8000 + 250 * normals**2)
             memory += 16 * cells * normals**2
+        if not space:  # long memory, whose law is factored cell by cell
+            carried = normals * exponential_count(n)
+            own_laws = cells if self.model.density else _KINDS
+            setup += cells * (40_000 + 100 * carried) + own_laws * math.log2(n) * 50 * carried
+            replication += cells * carried / 2
+            memory += 8 * carried * (cells + 2 * own_laws)
         if isinstance(self.loss, MISE):  # its exact risk
             setup = 2 * setup + points * 150 * normals**2
         return Cost(setup, replication, memory)
@@ -173,7 +181,11 @@ class _Study(NamedTuple):
         return not self._bias(n) < floor < self._bias(smallest)
 
     def _bias(self, n: int) -> float:
-        return largest_bias(self.model, self.estimator, self.loss, self.schedule(n), n, n)
+        """The largest at a few points; NaN if it is not known."""
+        bandwidth = self.schedule(n)
+        grid = probes(self.model, self.loss, bandwidth, self.estimator.shape.reach)
+        bias = None if grid is None else probed_bias(self.model, self.estimator, grid.points, bandwidth, n, n)
+        return math.nan if bias is None else float(np.abs(bias).max())
 
     def avoids_long_paths(self, n: int) -> bool:
         """False for a size whose thin windows would call for paths, if those would be long."""

@@ -12,7 +12,7 @@ from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.kde import KDE
 from simstudy.estimators.lpr import LPR
-from simstudy.exact import gaussian, sticky, variances
+from simstudy.exact import gaussian, long_memory, sticky, variances
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.expectation import expected
@@ -104,10 +104,14 @@ def _formula(model: Model, estimator: Estimator, loss: MSE | MISE, smallest: int
 def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, bandwidth: float) -> Split:
     """By cells where the errors allow, and otherwise by each observation's weight; NaN if those are too many."""
     grid = loss.grid(model, bandwidth, estimator.resolution)
-    if space := short_memory(model.noise):
+    space = short_memory(model.noise)
+    series = None if space else long_memory.exponentials(model.noise, n)
+    if space or series:
         fit = CellFit(model, estimator, grid.points, bandwidth, n)
-        if fit.usable:
+        if fit.usable and space:
             return Split(grid.weights @ fit.bias**2, grid.weights @ variances.by_cells(fit, CellLaw.of(fit, space)))
+        if fit.usable and series:
+            return Split(grid.weights @ fit.bias**2, grid.weights @ long_memory.variances(fit, series))
 
     window = min(n, 2 * estimator.shape.reach * bandwidth * n)
     if len(grid.points) * window + n > _MOST_WEIGHTS:
