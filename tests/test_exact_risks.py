@@ -1,9 +1,14 @@
+"""Exact risks, far biases and lags, against dense formulas, known orders and simulation."""
+
+import math
+
 import dense
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import linalg, stats
 
 import simstudy as ss
+from simstudy import exact
 from simstudy.exact import gaussian, sticky
 from simstudy.windows.kernels import KERNELS
 
@@ -33,17 +38,68 @@ def test_gaussian_variance_is_the_sum_of_bivariate_densities(process):
     assert gaussian.variance(process, n, h, [(np.array([z]), np.ones(1))]) == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("at", [0.0, 0.4])
-@pytest.mark.parametrize(("estimator", "rho"), [("lpr", 0.0), ("glpr", 0.8)])
-def test_fixed_design_risk_is_the_dense_quadratic_form(estimator, rho, at):
+@pytest.mark.parametrize("loss", [ss.MSE(at=(0.0,)), ss.MISE()], ids=repr)
+@pytest.mark.parametrize("rho", [0.0, 0.8])
+@pytest.mark.parametrize(
+    "noise",
+    [ss.AR1(0.8, innovation="uniform"), ss.ARMA(ar=(0.5, -0.3), ma=(0.9,)), ss.FGN(0.8), ss.FGN(0.2)],
+    ids=repr,
+)
+def test_fixed_design_risk_is_the_dense_quadratic_form(noise, rho, loss):
     n = 300
-    overrides = {"estimator": estimator, "estimator.degree": 2, "estimator.derivative": 1, "noise.rho": 0.8}
-    fit = ss.run("lpr_ar1", overrides | {"loss": "mse", "loss.at": at, "sizes": [n], "replications": 5}).fits[0]
-    x = np.linspace(0, 1, n)
-    (weights,), _ = dense.smoother(x, [at], 0.5 * (np.log(n) / n) ** 0.2, 2, 1, rho=rho)
-    bias = weights @ np.sin(2 * np.pi * x) - 2 * np.pi * np.cos(2 * np.pi * at)
-    variance = weights @ 0.8 ** np.abs(np.subtract.outer(np.arange(n), np.arange(n))) @ weights
-    assert fit.exact["risk"] == pytest.approx([bias**2 + variance], rel=1e-9)
+    h = 0.22
+    model = ss.FixedDesign(noise=noise, density="1/2 + x")
+    estimator = ss.GLPR(degree=2, derivative=1, kernel="triangular", rho=rho)
+    grid = loss.grid(model, h, estimator.resolution)
+    x = model.design(n)
+    weights, _ = dense.smoother(x, grid.points, h, 2, 1, "triangular", rho)
+    bias = weights @ np.sin(2 * np.pi * x) - 2 * np.pi * np.cos(2 * np.pi * grid.points)
+    variance = np.diag(weights @ linalg.toeplitz(noise.autocovariance(np.arange(n))) @ weights.T)
+    found = exact.risks(model, estimator, loss, lambda _: h, [n])
+    assert found.risk == pytest.approx([grid.weights @ (bias**2 + variance)], rel=1e-7)
+
+
+def test_the_risk_at_1e24_is_the_asymptotic_one():
+    n = 10**24
+    h = n**-0.2
+    found = exact.risks(ss.FixedDesign(noise=ss.AR1(0.6)), ss.LPR(), ss.MSE(), lambda _: h, [n])
+    expected = (h**2 * (2 * math.pi) ** 2 / 10) ** 2 + 0.6 * (1 + 0.6) / (1 - 0.6) / (n * h)
+    assert found.risk[0] / expected == pytest.approx(1, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "estimator", "loss", "order"),
+    [
+        (ss.FixedDesign(function="x^2"), ss.LPR(), ss.MISE(), 4),
+        (ss.FixedDesign(), ss.NadarayaWatson(), ss.Sup(), 1),
+        (ss.FixedDesign(function="x"), ss.NadarayaWatson(), ss.MISE(), 3),
+        (ss.FixedDesign(), ss.NadarayaWatson(), ss.MISE(interval=(0.2, 0.8)), 4),
+        (ss.FixedDesign(function="abs(x - 0.3)"), ss.LPR(), ss.MISE(), 3),
+        (ss.FixedDesign(function="sign(x - 0.3) * abs(x - 0.3)^1.5"), ss.FLPR(), ss.MSE(at=(0.6,)), 4),
+        (ss.FixedDesign(), ss.LPR(degree=3, derivative=1), ss.Sup(), 3),
+        (ss.Regression(function="abs(x)"), ss.NadarayaWatson(), ss.Sup(), 1),
+        (ss.Density(), ss.KDE(), ss.MISE(), 4),
+    ],
+)
+@pytest.mark.parametrize("exponent", [0.2, 0.02])
+def test_the_far_bias_has_the_order_of_the_loss_s_own_bias_part(model, estimator, loss, order, exponent):
+    far = exact.far_bias(model, estimator, loss, lambda n: 0.05 * n**-exponent, 2000)
+    slope = math.log(far.risk[0] / far.risk[1]) / math.log(far.sizes[1] / far.sizes[0])
+    assert slope == pytest.approx(order * exponent, rel=0.02)
+
+
+def test_the_bias_of_a_constant_bandwidth_is_seen_not_to_fall():
+    far = exact.far_bias(ss.FixedDesign(), ss.LPR(), ss.Sup(), lambda _: 0.1, 2000)
+    assert far.risk[1] == pytest.approx(far.risk[0])
+
+
+def test_a_lag_is_claimed_only_for_the_study_that_it_is_known_for():
+    chain = ss.Sticky(1.5, 0.5)
+    ladder = (lambda n: n**-0.2, [512, 2**17])
+    assert exact.lag(ss.Density(process=chain), ss.KDE(), ss.MSE(), *ladder) > 0.01
+    assert exact.lag(ss.Density(process=chain), ss.KDE(), ss.MSE(at=(1.0,)), *ladder) == 0
+    assert exact.lag(ss.Density(process=chain), ss.KDE(), ss.Sup(), *ladder) == 0
+    assert exact.lag(ss.Regression(process=chain), ss.NadarayaWatson(), ss.MSE(), *ladder) == 0
 
 
 @pytest.mark.parametrize(
@@ -72,7 +128,9 @@ def test_the_exact_curve_shows_a_divergence_and_overrules_the_fit():
     fit = ss.run("density_usual_diverges", {"replications": 1500, "sizes.max": 2**11}).fits[0]
     assert fit.exact["exponent"] == pytest.approx(-0.1, abs=1e-3)
     assert fit.exponent < -0.13  # the simulated one, which is far from its limit
-    assert (fit.verdict, fit.sharpness, fit.exact["decides"]) == ("holds", "attained", True)
+    assert fit.verdict == "holds"
+    assert fit.sharpness == "attained"
+    assert fit.exact["decides"]
     assert "exact risk" in fit.reason
 
 
@@ -80,4 +138,5 @@ def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict(monkeypatch):
     paths = ss.AR1.paths
     monkeypatch.setattr(ss.AR1, "paths", lambda *args: 1.2 * paths(*args))
     fit = ss.run("lpr_ar1", {"loss": "mise", "sampling": "paths", "sizes.max": 2**14, "replications": 500}).fits[0]
-    assert (fit.verdict, fit.exact["agrees"]) == ("inconclusive", False)
+    assert fit.verdict == "inconclusive"
+    assert not fit.exact["agrees"]
