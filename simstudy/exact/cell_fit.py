@@ -15,7 +15,7 @@ from simstudy.estimators.lpr import LPR
 from simstudy.exact.design import ROUNDING, SMOOTH_DEGREE, Design, Runs
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.windows.scan import weak_windows
-from simstudy.windows.solve import derivative_rows
+from simstudy.windows.solve import derivative_rows, hankel
 from simstudy.windows.whitening import lag_matrices, whitened_gram
 from simstudy.windows.windows import Windows
 
@@ -128,8 +128,13 @@ class CellFit:
         return self._window_sums(min(self._gap_powers(), 2 * degree + 1), 2 * degree + 1, responses=False)
 
     def _gram(self, gap_sums: Array) -> Array:
+        """X'P'WPX for each window. The powers of the gap that were left out count as 0."""
+        powers = gap_sums.shape[2]
+        if not self.whitening:
+            return hankel(gap_sums[0], powers // 2 + 1)
+        every = np.pad(gap_sums, ((0, powers - len(gap_sums)), (0, 0), (0, 0)))
         first_u = (self.design.positions(np.zeros(1)) - self.axis.at) / self.bandwidth
-        return whitened_gram(gap_sums, self.whitening, self.estimator.shape, first_u)
+        return whitened_gram(every, self.whitening, self.estimator.shape, first_u)
 
     def estimates(self, moments: Array) -> Array:
         """[r, i]: the estimates that the cell moments [r, l, cell, k] give."""
