@@ -25,6 +25,7 @@ NARROWEST = 1e-10  # the bandwidth below which floats no longer resolve a window
 _SLIVER = 4 * ROUNDING  # two edges this close are one edge, rounded in two ways
 _SAFETY = 32  # roundings that a window's sum may gather
 _DOUBTFUL = 1e-3  # the share of the bias that may be rounding, before a Taylor series is tried
+_TRUNCATION = 1000  # times h^2: the share from which that series is the better of the two
 _TAYLOR_TERMS = 2  # of the bias; by symmetry, the first may vanish
 
 
@@ -156,7 +157,8 @@ class CellFit:
         sums = self._window_sums(self.lags, self.estimator.degree + 1, responses=True)
         direct = np.einsum("lij,lij->i", self.coefficients, sums) - self.truth
         rounding = self._rounding()
-        if not rounding.max() > _DOUBTFUL * np.abs(direct).max():
+        allowed = np.clip(_TRUNCATION * self.bandwidth**_TAYLOR_TERMS, _DOUBTFUL, 1)
+        if not rounding.max() > allowed * np.abs(direct).max():
             return direct
         series = self._taylor_bias()
         bias = np.where(np.abs(direct) <= rounding, 0.0, direct)

@@ -14,8 +14,8 @@ import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.compiled import vectorised
-from simstudy.exact.joins import halved
 from simstudy.exact.cell_fit import CellFit
+from simstudy.exact.joins import halved
 from simstudy.exact.kinds import Kinds
 from simstudy.exact.variances import cell_weights, chunks_of_windows
 from simstudy.processes.base import Process
