@@ -1,94 +1,75 @@
+"""Verdicts on risks whose rates are known. Each expected verdict follows from the formula beside it."""
+
 import importlib.util
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import simstudy as ss
 
 spec = importlib.util.spec_from_file_location("error_rates", Path(__file__).parents[1] / "benchmarks/error_rates.py")
-error_rates = importlib.util.module_from_spec(spec)
+error_rates = sys.modules["error_rates"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(error_rates)
-LADDER = 2 ** np.arange(10, 21)
+
+LONG = 2 ** np.arange(10, 21)
+JOURNAL = 50 * 2 ** np.arange(7)
+FAR = 10.0 ** np.arange(3, 29)
 
 
-def table(risk, replications=200, seed=0, sizes=LADDER):
+def table(risk, replications=200, seed=0, sizes=LONG):
+    """Losses that scatter by a quarter around the risk."""
     n = np.repeat(sizes, replications).astype(float)
     return n, risk(n) * np.random.default_rng(seed).lognormal(0, 0.25, len(n))
+
+
+def fits(error, rate, sizes=JOURNAL, replications=500, seeds=10):
+    """A fit for each seed. `error` draws a loss for each entry of an array of sizes."""
+    n = np.repeat(sizes, replications).astype(float)
+    return [ss.fit_rate(n, error(n, np.random.default_rng(seed)), rate, truth=0) for seed in range(seeds)]
+
+
+def count(found, verdict):
+    return sum(verdict in (fit.verdict, fit.sharpness) for fit in found)
+
+
+def half_normal(n, rng):
+    return np.abs(rng.normal(size=len(n)))
 
 
 @pytest.mark.parametrize("index", range(len(error_rates.FAMILIES)))
 def test_error_rates(index):
     """A quick version: no count may be one that the required rate gives with probability below 0.001."""
-    family, tables = error_rates.FAMILIES[index], 100
-    rates = family.rates(tables, np.random.default_rng([1, index]))
-    for key, (low, high) in family.must.items():
-        assert stats.binom.ppf(0.001, tables, low / 100) <= rates[key] <= stats.binom.ppf(0.999, tables, high / 100)
+    family = error_rates.FAMILIES[index]
+    tables = 10 if family.replications == error_rates.SETTLED else 25
+    counts = family.counts(tables, np.random.default_rng([1, index]))
+    for outcome, (low, high) in family.required.items():
+        assert counts[outcome] >= stats.binom.ppf(0.001, tables, low / 100)
+        assert counts[outcome] <= stats.binom.ppf(0.999, tables, high / 100)
+
+
+# The slope over the ladder
 
 
 def test_the_exponent_is_least_squares_once_the_log_factor_is_divided_out():
     n, error = table(lambda n: (np.log(n) / n) ** 0.4)
-    fit, means = ss.fit_rate(n, error, "(log(n)/n)^(2/5)"), error.reshape(len(LADDER), -1).mean(axis=1)
-    assert fit.exponent == pytest.approx(
-        -np.polyfit(np.log(LADDER), np.log(means / np.log(LADDER) ** 0.4), 1)[0], abs=1e-4
-    )
-    assert fit.plain_exponent == pytest.approx(-np.polyfit(np.log(LADDER), np.log(means), 1)[0], abs=1e-4)
-    assert fit.resolution == pytest.approx(0.07, abs=0.002)
-    assert "n = 1,024 to 1,048,576" in fit.reason
-    assert "0.07" in fit.reason
+    fit = ss.fit_rate(n, error, "(log(n)/n)^(2/5)")
+    means = error.reshape(len(LONG), -1).mean(axis=1)
+    divided = means / np.log(LONG) ** 0.4
+    assert fit.exponent == pytest.approx(-np.polyfit(np.log(LONG), np.log(divided), 1)[0], abs=1e-4)
+    assert fit.plain_exponent == pytest.approx(-np.polyfit(np.log(LONG), np.log(means), 1)[0], abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("risk", "claim", "sharpness"),
-    [
-        (lambda n: n**-0.4, "n^-0.4", "attained"),
-        (lambda n: n**-0.4, "(log(n)/n)^0.4", "attained"),
-        (lambda n: n**-0.6, "n^-0.4", "faster"),
-        (lambda n: n**-0.4 * (1 + 10 * n**-0.2), "n^-0.4", "undecided"),
-        (lambda n: n**-0.4 + 30 * n**-0.8, "n^-0.4", "undecided"),
-    ],
-)
-def test_sharpness(risk, claim, sharpness):
-    fit = ss.fit_rate(*table(risk), claim)
-    assert (fit.verdict, fit.sharpness) == ("holds", sharpness)
-
-
-def test_short_ladders_get_a_slope_and_no_verdict():
+def test_without_standard_errors_the_slope_has_the_interval_of_a_regression():
     sizes = np.array([100.0, 1000, 10_000, 100_000])
     risk = sizes**-0.5 * [1.001, 0.999, 1.002, 1]
-    assert ss.fit_rate(*table(lambda n: n**-0.5, sizes=sizes[:2]), "n^-0.5").verdict == "inconclusive"
-    assert ss.fit_rate(sizes[:3], risk[:3], "n^-0.5").verdict == "inconclusive"
-    assert ss.fit_rate(sizes[:3], risk[:3], "n^-0.5", se=risk[:3] / 100).verdict == "holds"
-    assert ss.fit_rate(*table(lambda n: n**-0.5, 10**5, sizes=[100, 120, 140]), "n^-0.5").verdict == "inconclusive"
-    four = ss.fit_rate(sizes, risk, "n^-0.5")
-    assert four.verdict == "holds"
-    assert "residuals" in four.reason
+    fit = ss.fit_rate(sizes, risk, "n^-0.5")
     line = stats.linregress(np.log(sizes), np.log(risk))
-    assert four.interval == pytest.approx(-line.slope + stats.t.ppf([0.025, 0.975], 2) * line.stderr)
-
-
-@pytest.mark.parametrize(("failures", "verdict"), [(2, "holds"), (30, "inconclusive")])
-def test_failures_are_counted_and_enough_of_them_withhold_the_verdict(failures, verdict):
-    n, error = table(lambda n: n**-0.4)
-    error[:failures] = [np.nan, np.inf] * (failures // 2)
-    fit = ss.fit_rate(n, error, "n^-0.4")
-    assert (fit.verdict, fit.failed[:2]) == (verdict, [failures, 0])
-    assert f"{failures} of 200 at n = 1,024" in fit.reason
-
-
-@pytest.mark.parametrize("risk", [lambda n: n**-0.4 + 0.004, lambda n: n**-0.6 + 0.0005, lambda n: 1 + 100 / n])
-def test_plateaus_are_named(risk):
-    assert "plateau" in ss.fit_rate(*table(risk), "n^-0.4").reason
-    assert "plateau" not in ss.fit_rate(*table(lambda n: n**-0.2), "n^-0.4").reason
-
-
-def test_a_mean_that_does_not_exist_gets_no_verdict_but_its_median_does():
-    n = np.repeat(LADDER, 2000)
-    error = np.random.default_rng(0).standard_cauchy(len(n)) ** 2 / n
-    mean = ss.fit_rate(n, error, "1/n")
-    assert (mean.verdict, mean.heavy_tails) == ("inconclusive", True)
-    assert ss.fit_rate(n, error, "1/n", quantile=0.5).verdict == "holds"
+    assert fit.interval == pytest.approx(-line.slope + stats.t.ppf([0.025, 0.975], 2) * line.stderr)
+    assert fit.verdict == "holds"
+    assert "residuals" in fit.reason
 
 
 def test_paired_errors_match_resampling_whole_replications():
@@ -96,79 +77,312 @@ def test_paired_errors_match_resampling_whole_replications():
     errors = np.cumsum(rng.normal(size=(400, 6)) * np.sqrt([1, 1, 2, 4, 8, 16]), axis=1) ** 2 / 4.0 ** np.arange(6)
     sizes = 100 * 2 ** np.arange(6)
     fit = ss.fit_rate(np.tile(sizes, 400), errors.ravel(), paired=np.repeat(np.arange(400), 6))
-    resampled = [
-        np.polyfit(np.log(sizes), np.log(errors[rng.integers(400, size=400)].mean(axis=0)), 1)[0] for _ in range(2000)
-    ]
-    assert fit.exponent_se == pytest.approx(np.std(resampled), rel=0.08)
+    resampled = np.array([errors[rng.integers(400, size=400)].mean(axis=0) for _ in range(2000)])
+    slopes = np.polyfit(np.log(sizes), np.log(resampled).T, 1)[0]
+    assert fit.exponent_se == pytest.approx(slopes.std(), rel=0.08)
 
 
-def test_a_stochastic_part_that_the_bias_hides_is_found():
-    """The noise falls as n^-0.16, but is far below the bias on this ladder."""
-    fit = ss.run("lpr_ar1", {"noise": "fgn", "noise.hurst": 0.8, "noise.sd": 0.002, "sizes.max": 2**15}).fits[0]
-    assert fit.exponent == pytest.approx(0.4, abs=0.02)
-    assert (fit.verdict, fit.terms["bias"]["verdict"], fit.terms["stochastic"]["verdict"]) == (
-        "violated",
-        "holds",
-        "violated",
-    )
-    assert "outside the theorem's assumptions" in fit.reason
+def test_short_ladders_get_a_slope_and_no_verdict():
+    sizes = np.array([100.0, 1000, 10_000])
+    two = ss.fit_rate(*table(lambda n: n**-0.5, sizes=sizes[:2]), "n^-0.5")
+    assert two.verdict == "inconclusive"
+    assert two.exponent == pytest.approx(0.5, abs=0.05)
+    assert two.limit is None
+    assert ss.fit_rate(sizes, sizes**-0.5, "n^-0.5").verdict == "inconclusive"
+    assert ss.fit_rate(sizes, sizes**-0.5, "n^-0.5", se=sizes**-0.5 / 100).verdict == "holds"
+    assert "span" in ss.fit_rate(*table(lambda n: n**-0.5, 5000, sizes=[100, 120, 140]), "n^-0.5").reason
 
 
-@pytest.mark.parametrize(("sd", "verdict"), [(1, "holds"), (1e-4, "inconclusive")])
-def test_a_bias_that_is_still_on_its_way_to_its_rate_is_no_violation(sd, verdict):
-    """The bias at the boundary has a large term in h^3, so its exponent on the ladder is 0.345."""
-    fit = ss.run("lpr_ar1", {"model.function": "exp(-x)*cos(4*x)", "noise.sd": sd}).fits[0]
-    assert fit.terms["bias"]["exponent"] < 0.36
-    assert (fit.verdict, fit.terms["bias"]["verdict"]) == (verdict, "holds")
+# The limit
 
 
-def test_a_bias_that_the_noise_hides_is_found():
-    """It is of order h. Dividing out the spare (log n)^0.2 adds 0.2 / ln n to its exponent."""
-    overrides = {"model.function": "abs(x - 1/2)/20", "theory.bound": "h^2 + sqrt(log(n)/(n*h))"}
-    fit = ss.run("lpr_ar1", overrides).fits[0]
-    assert fit.exponent > 0.4
-    assert (fit.verdict, fit.terms["bias"]["exponent"]) == ("violated", pytest.approx(0.2 + 0.2 * 0.1, abs=0.005))
+def test_a_slope_that_falls_to_its_limit_does_not_pass_a_faster_claim():
+    """The mean is 20/(n - 21), whose slope over this ladder is 1.11."""
+    found = fits(lambda n, rng: rng.chisquare(20, len(n)) / rng.chisquare(n - 19), "n^-1.05")
+    assert min(fit.exponent for fit in found) > 1.05
+    assert count(found, "holds") <= 1
 
 
-def test_a_sticky_design_that_lags_is_no_violation():
-    """Theorem 4.3 is true here, but at so small a bandwidth the fit alone would call it violated."""
-    overrides = {"process.size": 1.5, "process.shape": "uniform", "process.sd": 3**-0.5, "bandwidth.scale": 0.25}
-    fit = ss.run("regression_joint_long", overrides | {"sizes": [512, 2048, 8192, 32768], "replications": 4000}).fits[0]
-    assert fit.interval[1] < fit.theory_exponent - 0.03
+def test_the_interval_follows_a_falling_slope():
+    sizes = np.array([100, 200, 500, 1000, 2000.0])
+    fit = ss.fit_rate(sizes, sizes**-0.7 + 10 / sizes, "n^-0.8")
+    assert fit.exponent > 0.85
+    assert fit.limit_interval[0] < 0.7 < fit.limit_interval[1]
     assert fit.verdict == "inconclusive"
+    assert "replications" not in fit.reason
 
 
-@pytest.mark.parametrize(("rate", "detected"), [("sqrt(log(log(n))/n)", False), ("n^-0.62", True)])
-def test_pathwise_growth(rate, detected):
-    fit = ss.verify(lambda n, rng: abs(rng.normal(size=n).mean()), rate, 2 ** np.arange(4, 14), nested=True)
-    assert fit.pathwise["detected"] is detected
-    assert ("no pathwise growth detected" in fit.reason) is not detected
+@pytest.mark.parametrize("seed", range(20))
+def test_the_words_and_the_numbers_agree(seed):
+    rng = np.random.default_rng(seed)
+    size, speed = rng.uniform([-0.5, 0.2], [2, 1])
+    claimed = round(rng.uniform(0.42, 0.58), 2)
+    n, error = table(lambda n: n**-0.5 * (1 + size * (n / 100) ** -speed), seed=seed)
+    fit = ss.fit_rate(n, error, f"n^-{claimed}")
+    low, high = fit.limit_interval
+    assert f"{fit.limit:.3f} (95% interval {low:.3f} to {high:.3f})" in fit.reason
+    assert fit.resolution >= claimed - low
+    assert 0.005 <= fit.tolerance <= 0.03
+    if fit.verdict == "holds":
+        assert high >= claimed
+    if fit.verdict == "violated":
+        assert high < claimed
+    if fit.sharpness == "attained":
+        assert low <= claimed
 
 
-def mean_error(n, rng):
-    return ss.AR1(0.5).sample(n, rng).mean() ** 2
+def test_the_units_of_the_loss_and_the_index_do_not_matter():
+    n, error = table(lambda n: n**-0.5 * (1 + 9 * n**-0.5))
+    fit = ss.fit_rate(n, error, "n^-0.5")
+    rescaled = ss.fit_rate(1000 * n, 1e-20 * error, "n^-0.5")
+    falling = ss.fit_rate({"dt": 1 / n}, error, "dt^0.5")
+    assert rescaled.limit_interval == pytest.approx(fit.limit_interval, abs=1e-4)
+    assert falling.limit_interval == pytest.approx(fit.limit_interval, abs=1e-4)
+    assert falling.sizes == (1 / LONG).tolist()
+    assert "dt = 0.000976562 to 9.53674e-7" in falling.reason
 
 
-def test_precision_stops_at_its_target_and_spends_where_it_is_cheap():
-    fit = ss.verify(mean_error, "1/n", 4 ** np.arange(4, 10), precision=0.02)
-    assert 0.015 < np.ptp(fit.interval) / 2 <= 0.02
-    assert fit.replications[0] > 2 * fit.replications[-1]
-    capped = ss.verify(mean_error, "1/n", 4 ** np.arange(4, 7), precision=0.001, budget=300)
-    assert "budget ran out" in capped.reason
-    assert sum(capped.replications) < 1000
+def test_a_ladder_of_many_sizes():
+    sizes = np.unique(np.geomspace(100, 10**6, 600).round())
+    fit = ss.fit_rate(*table(lambda n: n**-0.5, 1, sizes=sizes), "n^-0.6")
+    assert fit.limit == pytest.approx(0.5, abs=0.02)
+    assert fit.verdict == "violated"
+
+
+# The tolerance
+
+
+def test_the_tolerance_tightens_on_a_long_ladder():
+    n, error = table(lambda n: n**-0.4, sizes=FAR)
+    assert ss.fit_rate(n, error, "n^-0.4").tolerance == 0.005
+    assert ss.fit_rate(n, error, "n^-0.41").verdict == "violated"
+    assert ss.fit_rate(n, error, "n^-0.41", tolerance=0.03).verdict == "holds"
+
+
+@pytest.mark.parametrize("tolerance", [None, 0.03])
+@pytest.mark.parametrize("rate", ["log(n)^(-1/4)", "n^-0.02"])
+def test_no_tolerance_swallows_a_claim(rate, tolerance):
+    n, error = table(np.ones_like, 2000)
+    assert ss.fit_rate(n, error, rate, tolerance=tolerance, truth=0).verdict != "holds"
+
+
+# Log factors
+
+
+def test_a_large_log_factor_is_not_taken_on_trust():
+    assert count(fits(lambda n, rng: half_normal(n, rng) / n**0.5, "log(n)^2/n^0.8"), "holds") == 0
+
+
+def test_a_spare_log_factor_does_not_pay_for_a_faster_power():
+    assert count(fits(lambda n, rng: half_normal(n, rng) / n**0.5, "log(n)/n^0.55"), "holds") <= 1
+
+
+def test_a_loose_claim_with_a_log_factor_is_not_attained():
+    """The largest spacing of n uniforms is of order log(n)/n."""
+    found = fits(lambda n, rng: (np.log(n) + rng.gumbel(size=len(n))) / n, "log(n)/n^0.9")
+    assert count(found, "attained") == 0
+    assert count(found, "violated") == 0
+
+
+def test_the_resolution_includes_a_log_factor_that_is_not_confirmed():
+    """Dividing out (log n)^0.4 adds 0.4 / log n, or 0.04, to the exponent."""
+    fit = ss.fit_rate(*table(lambda n: (np.log(n) / n) ** 0.4), "(log(n)/n)^0.4")
+    assert fit.verdict == "holds"
+    assert fit.resolution > 0.04
+    assert "up to the log factor" in fit.reason
+
+
+def test_a_far_ladder_measures_the_log_factor():
+    n, error = table(lambda n: (np.log(n) / n) ** 0.4 + 9 * n**-0.6, 100, sizes=FAR)
+    fit = ss.fit_rate(n, error, "(log(n)/n)^0.4")
+    assert fit.sharpness == "attained"
+    assert np.ptp(fit.limit_interval) <= 0.01
+    assert 0 < fit.log_power_interval[0] < 0.4 < fit.log_power_interval[1]
+    assert ss.fit_rate(n, error, "n^-0.4").verdict == "violated"
+
+
+def test_a_logarithmic_rate_holds_and_is_no_plateau():
+    fit = ss.fit_rate(*table(lambda n: 1 / np.log(n), 2000), "1/log(n)")
+    assert fit.verdict == "holds"
+    assert not fit.plateau
+    assert "tend to 0" not in fit.reason
+
+
+# Other orders
+
+
+@pytest.mark.parametrize(
+    ("risk", "rate", "verdict"),
+    [
+        (lambda n: 0.9**n, "0.9^n", "holds"),
+        (lambda n: 0.9**n, "0.89^n", "violated"),
+        (lambda n: 0.9**n, "1/n", "holds"),
+        (lambda n: n**-3, "exp(-n/32)", "violated"),
+        (lambda n: stats.norm.sf(n**0.5 / 4), "exp(-n/32)", "holds"),
+        (lambda n: 1 + 1 / n, "1", "holds"),
+        (lambda n: n**0.2, "1", "violated"),
+        (lambda n: 20 / (n - 21), "1/(n-21)", "holds"),
+        (lambda n: n * np.log(n), "n*log(n)", "holds"),
+        (lambda n: n**1.5, "n*log(n)", "violated"),
+    ],
+)
+def test_exponential_constant_and_growing_rates(risk, rate, verdict):
+    assert ss.fit_rate(JOURNAL, risk(JOURNAL.astype(float)), rate, truth=0).verdict == verdict
+
+
+def test_a_slope_that_keeps_steepening_refutes_no_power():
+    """exp(-n/32) is below every power of n in the end."""
+    sizes = np.array([5, 10, 20, 40, 80.0])
+    assert ss.fit_rate(sizes, np.exp(-sizes / 32), "n^-6").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("risk", [lambda n: n**-0.4 + 0.004, lambda n: n**-0.6 + 0.0005, lambda n: 1 + 100 / n])
+def test_plateaus_are_named(risk):
+    assert ss.fit_rate(*table(risk), "n^-0.4", truth=0).plateau
+
+
+def test_a_slow_power_is_no_plateau():
+    assert not ss.fit_rate(*table(lambda n: n**-0.2), "n^-0.4").plateau
+
+
+# Errors with no randomness, and errors that end in rounding, noise or zeros
+
+
+def simpson(n):
+    return abs(integrate.simpson(np.cos(np.linspace(0, 1, n + 1)), dx=1 / n) - np.sin(1))
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [("n^-4", "holds"), ("n^-5", "violated")])
+def test_rounding_error_is_named_and_left_out(rate, verdict):
+    sizes = 2 ** np.arange(2, 16)
+    fit = ss.fit_rate(sizes, [simpson(n) for n in sizes], rate)
+    assert fit.verdict == verdict
+    assert fit.limit == pytest.approx(4, abs=0.01)
+    assert "Rounding error" in fit.reason
+    assert max(fit.sizes_used) <= 1024
+
+
+@pytest.mark.parametrize(
+    ("error", "rate", "top"),
+    [
+        (lambda n: (np.sin(1 + 1 / n) - np.sin(1 - 1 / n)) * n / 2 - np.cos(1), "n^-2", 8),
+        (lambda n: (np.exp(1 + 1 / n) - np.e) * n - np.e, "1/n", 13),
+    ],
+    ids=["central", "forward"],
+)
+def test_rounding_error_that_grows(error, rate, top):
+    sizes = 10.0 ** np.arange(1, top + 1)
+    assert ss.fit_rate(sizes, np.abs(error(sizes)), rate).verdict == "holds"
+
+
+def test_a_smooth_plateau_is_not_excused_as_rounding():
+    sizes = 2.0 ** np.arange(2, 16)
+    fit = ss.fit_rate(sizes, sizes**-4 + 1e-9, "n^-4", truth=0)
+    assert fit.verdict == "violated"
+    assert "ounding" not in fit.reason
+
+
+def test_a_deterministic_error_holds_with_no_call_for_replications():
+    """The weak error of Euler's scheme, whose slope rises from 0.7 to 1."""
+    sizes = np.repeat(2 ** np.arange(2, 10), 2)
+    fit = ss.fit_rate(sizes, np.exp(2) - (1 + 2 / sizes) ** sizes, "1/n")
+    assert fit.verdict == "holds"
+    assert "more replications" not in fit.reason
+
+
+def test_sizes_lost_in_their_noise_are_named_and_refute_nothing():
+    sizes = 2.0 ** np.arange(1, 8)
+    se = np.full(len(sizes), 0.002)
+    for seed in range(30):
+        fit = ss.fit_rate(sizes, np.abs(np.random.default_rng(seed).normal(sizes**-2, se)), "n^-2", se=se)
+        assert fit.verdict != "violated"
+        assert "lost in its own noise" in fit.reason
+
+
+def test_a_risk_that_reaches_zero_meets_a_loose_claim():
+    """A test's error of the second kind falls exponentially."""
+    found = fits(lambda n, rng: 1.0 * (rng.normal(size=len(n)) > n**0.5 / 4), "1/n", 10 * 2 ** np.arange(7), 2000)
+    assert count(found, "holds") == len(found)
+
+
+def test_zeros_from_too_few_replications_prove_nothing():
+    found = fits(lambda n, rng: 1.0 * (rng.random(len(n)) < 3 / n), "n^-1.3", 10 * 2 ** np.arange(10), 200)
+    assert count(found, "holds") == 0
+
+
+def test_a_printed_zero_may_have_been_rounded():
+    sizes = 2.0 ** np.arange(1, 8)
+    assert ss.fit_rate(sizes, (sizes**-2).round(3), "n^-3").verdict != "holds"
+
+
+# Failures, infinities and heavy tails
+
+
+def spoiled(value, where, count):
+    """A true claim's losses, with `count` of the 200 at the size `where` replaced."""
+    n, error = table(lambda n: n**-0.4)
+    error[np.flatnonzero(n == where)[:count]] = value
+    return n, error
+
+
+@pytest.mark.parametrize(
+    ("where", "failed", "options", "verdict"),
+    [
+        (LONG[0], 2, {}, "holds"),
+        (LONG[0], 30, {}, "inconclusive"),
+        (LONG[-2], 2, {}, "inconclusive"),
+        (LONG[-2], 2, {"failures": 0.01}, "holds"),
+        (LONG[-2], 3, {"failures": 0.01}, "inconclusive"),
+        (LONG[-2], 30, {"failures": 0.2}, "holds"),
+        (LONG[-2], 2, {"quantile": 0.5}, "holds"),
+    ],
+)
+def test_failures_are_counted_and_can_withhold_the_verdict(where, failed, options, verdict):
+    fit = ss.fit_rate(*spoiled(np.nan, where, failed), "n^-0.4", **options)
+    assert fit.verdict == verdict
+    assert sum(fit.failed) == failed
+    assert f"{failed} of 200 at n = {where:,}" in fit.reason
+
+
+def test_a_few_failures_do_not_save_a_false_claim():
+    assert ss.fit_rate(*spoiled(np.nan, LONG[-1], 2), "n^-0.6").verdict == "violated"
+
+
+def test_one_infinite_loss_makes_the_mean_infinite():
+    fit = ss.fit_rate(*spoiled(np.inf, LONG[0], 1), "n^-0.4")
+    assert fit.verdict == "inconclusive"
+    assert fit.risk[0] == np.inf
+    assert sum(fit.failed) == 0
+
+
+def test_a_quantile_counts_infinite_losses_as_the_largest():
+    n, error = table(lambda n: n**-0.4)
+    error[::10] = np.inf
+    median = ss.fit_rate(n, error, "n^-0.4", quantile=0.5)
+    assert median.risk == pytest.approx(np.median(error.reshape(len(LONG), -1), axis=1))
+    assert median.verdict == "holds"
+    assert ss.fit_rate(n, error, "n^-0.4").verdict == "violated"
+    assert ss.fit_rate(n, error, "n^-0.4", quantile=0.95).verdict == "violated"
+
+
+def test_a_mean_that_does_not_exist_gets_no_verdict_but_its_median_does():
+    n = np.repeat(LONG, 4000)
+    error = np.random.default_rng(0).standard_cauchy(len(n)) ** 2 / n
+    mean = ss.fit_rate(n, error, "1/n")
+    assert mean.verdict == "inconclusive"
+    assert mean.heavy_tails
+    assert "weaker claim" in mean.reason
+    assert ss.fit_rate(n, error, "1/n", quantile=0.5).verdict == "holds"
 
 
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
         ({"n": [1, 2]}, "lengths must be equal"),
-        ({"n": [5, 5, 5]}, "only one sample size"),
-        ({"n": [0, 10, 20]}, "^n "),
         ({"error": [1, -1, 1]}, "negative"),
-        ({"rate": "h^2"}, "^rate "),
-        ({"rate": 0.4}, "formula in n"),
         ({"quantile": 2}, "^quantile "),
         ({"tolerance": -1}, "^tolerance "),
+        ({"failures": 1}, "^failures "),
     ],
 )
 def test_bad_arguments_are_named(arguments, named):

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
 
 from simstudy.analysis.assess import assess, case_of
 from simstudy.analysis.curve import RESIDUALS, Curve, curve_of, from_summary
 from simstudy.analysis.evidence import Evidence
 from simstudy.analysis.fit import ATTAINED, INCONCLUSIVE, UNDECIDED
 from simstudy.analysis.record import Record, Table
-from simstudy.analysis.rules import Ruling
+from simstudy.analysis.rules import Ruling, is_confirmed
 from simstudy.analysis.slopes import contrast
 from simstudy.arrays import Array
 
@@ -21,6 +20,7 @@ _GROWTH = 4  # the most by which one round of `Precision` multiplies a count, as
 _OVERSHOOT = 1.1  # the least by which it does, so that the last rounds do not creep up on the target
 _EARLY_CAUTION = 2  # to stop before the cap, a verdict must survive Monte Carlo variances this many times larger
 _POWER = 0.8  # the chance of `violated` at a shortfall that is called detectable
+_TRIALS = 100  # imagined studies, from which that shortfall is read
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class UntilSettled:
     """Doubles the replications while only their number keeps the verdict open.
 
     Looking again and again would raise the chance of a wrong verdict. So an early look stops only for a verdict that
-    survives larger errors, and the last look has the usual ones, as in the Haybittle-Peto design. The verdict then
-    follows from the stored rows alone.
+    survives larger errors, and for `holds` only if the whole interval is then within the tolerance. The last look is
+    the usual one, as in the Haybittle-Peto design, so the verdict follows from the stored rows alone.
 
     Attributes:
         first: The replications per size in the first round.
@@ -107,7 +107,10 @@ def _ladder_is_open(table: Table, record: Record) -> bool:
         return ruling.rule.imprecise
     if record.expect == ATTAINED and ruling.sharpness == UNDECIDED:
         return True
-    return Ruling.on(replace(case, caution=_EARLY_CAUTION)).verdict != ruling.verdict
+    cautious = Ruling.on(replace(case, caution=_EARLY_CAUTION))
+    if cautious.verdict != ruling.verdict:
+        return True
+    return cautious.is_by(is_confirmed) and cautious.evidence.limit.low < cautious.evidence.forgiven
 
 
 def _grid_is_open(table: Table, record: Record) -> bool:
@@ -134,9 +137,13 @@ def detectable(table: Table, record: Record, counts: Mapping[int | float, int]) 
         return math.inf
     spreads = (np.diag(pilot.covariance) * pilot.counts)[measured]
     variances = np.interp(np.log(sizes), np.log(pilot.sizes[measured]), spreads) / list(counts.values())
-    planned = Evidence(from_summary(sizes, np.ones(len(sizes)), np.sqrt(variances)), stated_tolerance=record.tolerance)
-    if not planned.has_limit:
-        return math.inf
-    least = max(planned.tolerance, planned.limit.high - planned.limit.value + planned.violation_margin)
-    # Noise that looks like a bend moves the interval's end by about twice the slope's own error.
-    return least + 2 * float(ndtri(_POWER)) * planned.line.exponent().se
+
+    needed = []
+    for noise in np.random.default_rng(0).standard_normal((_TRIALS, len(sizes))):
+        risk = np.exp(np.sqrt(variances) * noise)
+        curve = replace(from_summary(sizes, risk, np.sqrt(variances) * risk), ceiling=np.full(len(sizes), np.nan))
+        flat = Evidence(curve, stated_tolerance=record.tolerance)
+        if not flat.has_limit:
+            return math.inf
+        needed.append(max(flat.limit.value + flat.tolerance, flat.limit.high + flat.violation_margin))
+    return float(np.quantile(needed, _POWER))

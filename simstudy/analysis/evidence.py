@@ -10,7 +10,6 @@ from scipy.special import logsumexp
 from simstudy.analysis.approach import Approach
 from simstudy.analysis.belief import Belief
 from simstudy.analysis.curve import RESIDUALS, Curve
-from simstudy.analysis.fit import ATTAINED, FASTER, UNDECIDED
 from simstudy.analysis.rounding import lost_in_rounding
 from simstudy.analysis.slopes import LogLog, Slope
 from simstudy.arrays import Array
@@ -23,7 +22,6 @@ _FORGIVEN_DRIFT = 0.1  # an error that gains 10% on its bound over the whole lad
 SHORTEST_SPAN = 4  # the largest size over the smallest
 _WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; a narrow one needs only its half-width
 _DOUBT = 0.12  # the most probability of a shortfall beyond the tolerance that `holds` allows
-_DOUBT_ATTAINED = 0.2  # the same for an excess, and `attained`
 _TOP_LEVEL = 0.995  # one-sided; several stretches of the top are tested
 _TOP_LEVEL_OF_RESIDUALS = 0.95  # lower, as a bend at the top also inflates the residuals that it is tested against
 _BEND_LEVEL = 0.999  # one-sided, for a bend that gathers pace
@@ -248,7 +246,7 @@ class Evidence:
         return self.has_limit and self.reaches and self.doubt <= _DOUBT
 
     @cached_property
-    def _lower_logs(self) -> list[Belief]:
+    def lower_logs(self) -> list[Belief]:
         """Where a log factor is claimed: the limit if the risk has one power of log n less, and if it has none."""
         power = float(self.claim.log)
         lower = {max(power - 1, 0), 0} if power > 0 else {power - 1}
@@ -256,9 +254,9 @@ class Evidence:
 
     @cached_property
     def _rival_logs(self) -> list[Belief]:
-        """Those of `_lower_logs` that the data do not reject."""
+        """Those of `lower_logs` that the data do not reject."""
         rejected = self.limit.log_evidence - math.log(_LOG_SEEN)
-        return [belief for belief in self._lower_logs if belief.log_evidence > rejected]
+        return [belief for belief in self.lower_logs if belief.log_evidence > rejected]
 
     @cached_property
     def leans_on_log(self) -> bool:
@@ -268,7 +266,7 @@ class Evidence:
     @property
     def follows_log(self) -> bool:
         """Whether the risk runs parallel to the bound, log factor and all, which a spare factor seldom does."""
-        best_rival = max(belief.log_evidence for belief in self._lower_logs)
+        best_rival = max(belief.log_evidence for belief in self.lower_logs)
         if best_rival - self.limit.log_evidence > math.log(_LOG_DOUBTED):
             return False
         if self.approach.log_share > _MOST_LOG_SHARE:
@@ -304,19 +302,6 @@ class Evidence:
 
     def _log_bound(self, sizes: Array) -> Array:
         return self.claim.logs(sizes) - self.claim.exponent * np.log(sizes)
-
-    @property
-    def sharpness(self) -> str:
-        """`attained` if the limit is the claim's, with its log factor; `faster` if it is more, even without that."""
-        if not self.has_limit:
-            return UNDECIDED
-        ceiling = self.claim.exponent + self.tolerance
-        if self.limit.low > ceiling and all(belief.value > ceiling for belief in self._lower_logs):
-            return FASTER
-        contains = self.limit.low <= self.claim.exponent + (self.stated_tolerance or 0)
-        if contains and 1 - self.limit.below(ceiling) <= _DOUBT_ATTAINED and not self.gathering_bend:
-            return ATTAINED
-        return UNDECIDED
 
     # Descriptions
 

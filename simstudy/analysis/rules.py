@@ -13,6 +13,7 @@ from simstudy.analysis.belief import Belief
 from simstudy.analysis.case import Case
 from simstudy.analysis.evidence import TIGHTEST_TOLERANCE, WIDEST_TOLERANCE, Evidence
 from simstudy.analysis.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
+from simstudy.analysis.sharpness import sharpness
 
 _FAR_BIAS_SD = 0.01  # the error of the bias's far exponent, which is measured at bandwidths that are small but not 0
 _BIAS_MARGIN = 0.1  # a bias is often far from its order on a ladder, so a shortfall there must be this large to refute
@@ -297,7 +298,7 @@ class Ruling:
         if self.is_by(reaches_zero):
             return FASTER
         if not self.is_by(bias_arrives_later):
-            return self.evidence.sharpness
+            return sharpness(self.evidence)
         excess = self.case.far_bias - self.evidence.claim.exponent
         if excess > 2 * WIDEST_TOLERANCE:
             return FASTER

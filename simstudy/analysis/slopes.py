@@ -138,10 +138,15 @@ class LogLog:
         return [self.over(-int(count)) for count in counts]
 
     def bends(self) -> tuple[Slope, Slope]:
-        """The changes of the exponent between the ladder's thirds. It takes four sizes."""
+        """The changes of the exponent between the ladder's thirds. It takes four sizes.
+
+        If every local exponent moves the same way, what a polynomial leaves over is the bend itself, and no scatter.
+        """
+        moves = np.sign(np.diff(self.local_exponents()))
+        scatter = _Scatter() if (moves == moves[0]).all() else self._about_curve
         ends = np.linspace(0, len(self.x) - 1, 4).round().astype(int)
         first, middle, last = (self._row(start, stop + 1) for start, stop in pairwise(ends))
-        return self._slope(middle - first, self._about_curve), self._slope(last - middle, self._about_curve)
+        return self._slope(middle - first, scatter), self._slope(last - middle, scatter)
 
     def local_exponents(self) -> Array:
         """Between neighbouring sizes."""

@@ -1,0 +1,191 @@
+"""The order of the rules, on records written by hand, and the numerics behind the limit."""
+
+import json
+import warnings
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from simstudy.analysis import approach, rules, wording
+from simstudy.analysis.assess import assess
+from simstudy.analysis.belief import Belief
+from simstudy.analysis.curve import from_summary
+from simstudy.analysis.fit import Fit, exit_code
+from simstudy.analysis.record import EstimatedBias, ExactRisks, FarBias, Record
+from simstudy.formula.order import CONSTANT
+from simstudy.plain import plain, typed
+from simstudy.theory.claim import stated
+
+SIZES = 2.0 ** np.arange(7, 15)
+FAR = np.array([1e15, 1e18])
+
+
+def judged(bias, noise, rate="n^-0.8", known_parts=True, **record):
+    """The fit of a loss that is a fixed bias plus a noise, each a function of n."""
+    n = np.repeat(SIZES, 400)
+    stochastic = noise(n) * np.random.default_rng(0).gamma(16, 1 / 16, len(n))
+    table = {"n": n, "loss": bias(n) + stochastic}
+    if known_parts:
+        table |= {"bias": bias(n), "stochastic": stochastic}
+    return assess(table, Record(label="study", theory=stated(rate), **record))
+
+
+def far_bias(exponent):
+    return FarBias(FAR.tolist(), (FAR**-exponent).tolist())
+
+
+def hidden(n):
+    """Too slow for n^-0.8, and far below it on the ladder."""
+    return 1e-4 * n**-0.4
+
+
+def usual(n):
+    return n**-0.8
+
+
+def test_every_rule_has_its_words():
+    assert set(wording.FINDINGS) == {rule.applies for rule in rules.RULES}
+
+
+def test_a_bias_of_known_order_is_not_outvoted_by_an_exact_risk():
+    exact = ExactRisks((hidden(SIZES) + usual(SIZES)).tolist())
+    fit = judged(hidden, usual, far_bias=far_bias(0.4), exact=exact)
+    assert fit.exact.agrees
+    assert fit.verdict == "violated"
+    assert fit.limit == pytest.approx(0.4, abs=1e-3)
+    assert fit.exponent == pytest.approx(0.8, abs=0.02)
+
+
+def test_a_hidden_stochastic_part_is_not_outvoted_by_an_exact_risk():
+    fit = judged(usual, hidden, exact=ExactRisks((hidden(SIZES) + usual(SIZES)).tolist()))
+    assert fit.verdict == "violated"
+    assert fit.terms["bias"].verdict == "holds"
+
+
+def test_a_bias_that_is_slow_on_the_ladder_alone_only_withholds():
+    assert judged(hidden, usual).verdict == "inconclusive"
+    assert judged(hidden, usual, far_bias=far_bias(0.8)).verdict == "holds"
+
+
+def test_a_total_that_a_late_bias_slows_is_not_violated():
+    late = judged(lambda n: n**-0.6, usual, far_bias=far_bias(0.8))
+    assert late.verdict == "inconclusive"
+    assert late.terms["bias"].verdict == "holds"
+    assert judged(lambda n: n**-0.6, usual).verdict == "violated"
+
+
+@pytest.mark.parametrize(
+    ("exponent", "relative_se", "verdict"), [(0.4, 0.02, "violated"), (0.8, 0.02, "holds"), (0.4, 2, "holds")]
+)
+def test_an_estimated_bias_refutes_where_it_can_be_seen(exponent, relative_se, verdict):
+    risk = 1e-4 * SIZES**-exponent
+    estimated = EstimatedBias(SIZES.tolist(), risk.tolist(), (relative_se * risk).tolist())
+    assert judged(lambda n: 1e-4 * n**-exponent, usual, known_parts=False, estimated_bias=estimated).verdict == verdict
+
+
+def test_a_known_lag_excuses_only_as_much_as_it_explains():
+    assert judged(np.zeros_like, lambda n: n**-0.7, lag=0.1).verdict == "inconclusive"
+    assert judged(np.zeros_like, lambda n: n**-0.6, lag=0.1).verdict == "violated"
+
+
+def test_a_part_that_is_zero_holds():
+    assert judged(np.zeros_like, usual).terms["bias"].verdict == "holds"
+
+
+def test_an_exact_risk_that_goes_far_decides():
+    def risk(n):
+        """Its exponent is 0.6 on the ladder, and 0.8 from n = 1e8."""
+        return 1 / (n**0.6 + 0.03 * n**0.8)
+
+    far = 10.0 ** np.arange(3, 25)
+    fit = judged(np.zeros_like, risk, exact=ExactRisks(risk(SIZES).tolist(), far.tolist(), risk(far).tolist()))
+    assert fit.exponent < 0.65
+    assert fit.verdict == "holds"
+    assert fit.basis == "exact risk"
+    assert fit.exact.decides
+    assert fit.limit_interval[0] < 0.8 < fit.limit_interval[1]
+
+
+def test_a_simulation_that_misses_the_exact_risk_has_no_verdict():
+    fit = judged(np.zeros_like, usual, exact=ExactRisks((1.2 * usual(SIZES)).tolist()))
+    assert fit.verdict == "inconclusive"
+    assert "misses the exact one" in fit.reason
+
+
+def test_a_rough_truth_withholds_the_verdict():
+    assert judged(np.zeros_like, usual, truth_error=0.01, power=2).verdict == "inconclusive"
+
+
+def test_a_bound_far_above_the_risk_is_called_loose():
+    assert judged(np.zeros_like, usual, "n^-0.5").basis == "loose bound"
+
+
+def test_a_fit_reads_back_as_it_was_stored():
+    fit = judged(usual, usual, exact=ExactRisks((2 * usual(SIZES)).tolist()))
+    assert typed(json.loads(json.dumps(plain(fit))), Fit) == fit
+    assert len(fit.losses) == 400 * len(SIZES)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "sharpness", "expected", "code"),
+    [
+        ("holds", "undecided", "holds", 0),
+        ("violated", None, None, 0),
+        ("inconclusive", None, "not_violated", 0),
+        ("holds", "faster", "attained", 1),
+        ("holds", "attained", "violated", 1),
+        ("holds", "undecided", "attained", 3),
+        ("inconclusive", None, "holds", 3),
+        ("failed", None, None, 4),
+    ],
+)
+def test_exit_codes(verdict, sharpness, expected, code):
+    assert exit_code([Fit(verdict=verdict, sharpness=sharpness, expected=expected)]) == code
+
+
+def test_a_mixture_has_the_quantiles_of_its_draws():
+    belief = Belief(np.array([0.7, 0.3]), np.array([0.0, 1.0]), np.array([0.1, 2.0]))
+    rng = np.random.default_rng(0)
+    draws = np.concatenate([rng.normal(0, 0.1, 700_000), rng.normal(1, 2, 300_000)])
+    assert [belief.low, belief.value, belief.high] == pytest.approx(np.quantile(draws, [0.02, 0.5, 0.985]), abs=0.02)
+
+
+def test_the_posterior_is_that_of_dense_generalised_least_squares(monkeypatch):
+    """Two models, with the flat priors stood in for by very wide normal ones."""
+    speeds = {0.3: 1.0, 1.0: 2.0}
+    monkeypatch.setattr(approach, "_SHAPES", {approach._Decay(speed): weight for speed, weight in speeds.items()})
+    monkeypatch.setattr(approach, "_AMPLITUDES", {0.4: 1})
+    monkeypatch.setattr(approach, "_SCATTERS", {0.01: 1})
+    monkeypatch.setattr(approach, "_DISTRUSTED", {0: 1})
+    x = np.log(SIZES)
+    y = -0.5 * x + 0.3 * np.exp(-0.5 * (x - x[0])) + np.random.default_rng(0).normal(0, 0.02, len(x))
+    belief = approach.Approach(from_summary(SIZES, np.exp(y), 0.02 * np.exp(y)), CONSTANT).exponent()
+
+    line = np.column_stack([np.ones(len(x)), -x])
+    means = []
+    weights = []
+    for speed, prior in speeds.items():
+        f = np.exp(-speed * (x - x[0]))
+        noise = (0.02**2 + 0.01**2) * np.eye(len(x)) + 0.4**2 * np.outer(f, f) + 0.08**2 * np.outer(f**2, f**2)
+        whitened = np.linalg.solve(noise, line)
+        means.append(np.linalg.solve(line.T @ whitened, whitened.T @ y)[1])
+        weights.append(prior * stats.multivariate_normal(cov=noise + 400 * line @ line.T).pdf(y))
+    assert belief.means == pytest.approx(means, abs=1e-8)
+    assert belief.weights == pytest.approx(np.array(weights) / sum(weights), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_odd_tables_get_an_answer_in_words(seed):
+    rng = np.random.default_rng(seed)
+    sizes = np.unique(np.round(3 * rng.choice([1.1, 2, 10]) ** np.arange(rng.choice([1, 2, 3, 4, 8, 20]))))
+    n = np.repeat(sizes, rng.choice([1, 2, 30]))
+    noise = rng.choice([np.ones(len(n)), rng.standard_cauchy(len(n)) ** 2, rng.random(len(n)) < 0.1])
+    loss = rng.choice([1e-150, 1, 1e150]) * n ** rng.choice([-4, -0.5, 0, 1]) * noise
+    loss[rng.random(len(n)) < rng.choice([0, 0.1, 1])] = rng.choice([0, np.nan, np.inf])
+    rate = str(rng.choice(["n^-0.5", "1", "exp(-n/30)", "log(n)^2/n", "1/log(n)"]))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        fit = assess({"n": n, "loss": loss}, Record(label="odd", theory=stated(rate)))
+    assert fit.verdict in ("holds", "violated", "inconclusive")
+    assert "nan" not in fit.reason
