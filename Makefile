@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench error-rates clean
+.PHONY: run test lint reproduce check conf bench error-rates measure-coverage clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -27,6 +27,9 @@ bench: $(VENV)/.bench
 
 error-rates: $(VENV)/.base
 	$(BIN)/python benchmarks/error_rates.py $(ARGS)
+
+measure-coverage: $(VENV)/.base
+	$(BIN)/python benchmarks/measure_coverage.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) build *.egg-info

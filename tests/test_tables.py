@@ -1,30 +1,68 @@
-"""`simstudy fit` on files of the shapes that R, MATLAB, Julia and Excel write."""
+"""`simstudy fit` on files of the shapes that R, MATLAB, Julia, Python and spreadsheets write."""
 
+import gzip
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+import rdata
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.io import savemat
 
 import simstudy as ss
+from simstudy.storage.tables import delimited, numbers
+from simstudy.storage.tables.sheet import framed
 
 SIZES = np.repeat([1000, 10_000, 100_000, 1_000_000], 40)
 ERRORS = (np.random.default_rng(0).lognormal(0, 0.1, len(SIZES)) * 30 * SIZES**-0.4).round(6)
 FRAME = pd.DataFrame({"n": SIZES, "rep": np.tile(np.arange(1, 41), 4), "error": ERRORS})
+LADDER = sorted(set(SIZES))
+MEANS = list(FRAME.groupby("n")["error"].mean())
 CLEAN = FRAME.to_csv(index=False)
 EUROPEAN = FRAME.to_csv(index=False, sep=";", decimal=",")
-EXPECTED = ss.fit_rate(SIZES, ERRORS, "n^-0.4")
+COLUMNS = {name: values.to_numpy() for name, values in FRAME.items()}
+WIDE = FRAME.pivot(index="rep", columns="n", values="error")
+
+
+@pytest.fixture(autouse=True)
+def no_report(monkeypatch):
+    monkeypatch.setattr("simstudy.report.write", lambda *arguments, **options: None)
+    monkeypatch.setattr("simstudy.report.write_collection", lambda *arguments, **options: None)
+
+
+def save(content, name="table.csv"):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def exponents(call):
+    assert "results" in call.json, call.err
+    return {fit["label"]: round(fit["exponent"], 2) for fit in call.json["results"]}
+
+
+def assert_clean(call):
+    assert "results" in call.json, call.err
+    assert call.result["sizes"] == LADDER
+    assert call.result["replications"] == [40] * 4
+    assert call.result["risk"] == pytest.approx(MEANS, rel=1e-12)
 
 
 def sizes_as(form, **options):
     return FRAME.assign(n=[form(n) for n in SIZES]).to_csv(index=False, **options)
 
 
-FORMS = {
+TEXTS = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", " "),
+    "aligned": FRAME.to_string(index=False, float_format="%.6e"),
+    "bars": "| n | rep | error |\n|--|--:|---|\n" + FRAME.to_csv(index=False, header=False, sep="|"),
     "padded": CLEAN.replace(",", ", "),
     "decimal commas": EUROPEAN,
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
@@ -38,6 +76,7 @@ FORMS = {
     "title row": "Simulation results, 2024\n\n" + CLEAN,
     "padded title row": "Simulation results;;\n;;\n" + EUROPEAN,
     "comments": "# seed 1, n = 5\n" + CLEAN + "# done\n",
+    "commented header": "# " + CLEAN.replace(",", " "),
     "footnote": CLEAN + "Source: our own runs,,\n",
     "concatenated": FRAME[:80].to_csv(index=False) + FRAME[80:].to_csv(index=False),
     "1e+05": sizes_as(lambda n: f"{n:.0e}"),
@@ -47,116 +86,292 @@ FORMS = {
     "thousands spaces": sizes_as(lambda n: f"{n:,}".replace(",", "\xa0"), sep=";"),
     "labels": sizes_as(lambda n: f"N = {n:,}").replace("n,rep", "Row,rep"),
     "powers": sizes_as(lambda n: f"10^{round(np.log10(n))}"),
+    "superscripts": sizes_as(lambda n: "10" + "⁰¹²³⁴⁵⁶"[round(np.log10(n))]),
+    "sizes given once": FRAME.assign(n=np.where(FRAME["rep"] == 1, SIZES.astype(str), "")).to_csv(index=False),
     "write.csv": FRAME.set_axis(range(1, 161)).to_csv(quoting=2),
     "write.table": FRAME.set_axis(range(1, 161)).to_csv(sep=" ", index_label=False),
     "no header": FRAME[["n", "error"]].to_csv(index=False, header=False),
+    "savetxt": "".join(f"{n:.18e} {error:.18e}\n" for n, error in zip(SIZES, ERRORS)),
     "shuffled": FRAME.sample(frac=1, random_state=0).to_csv(index=False),
+    "sizes across": WIDE.to_csv(),
+    "labelled sizes across": WIDE.add_prefix("n=").to_csv(index=False),
+    "a label that starts with #": FRAME.assign(method="#1")[["method", *FRAME]].to_csv(index=False),
+    "a late quote": FRAME.assign(note=["x" * 200] * 159 + ['a, "b"']).to_csv(index=False),
+    "a late accent": FRAME.assign(note=["x" * 2000] * 159 + ["café"]).to_csv(index=False).encode("cp1252"),
 }
 
 
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr("simstudy.report.folder._draw", lambda folder, drawn: {})
+@pytest.mark.parametrize("form", TEXTS)
+def test_every_form_of_text_gives_the_clean_result(cli, form):
+    assert_clean(cli("fit", save(TEXTS[form]), "--json"))
 
 
-def save(content, name="table.csv"):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
+WRITERS = {
+    "lists.parquet": lambda path: FRAME.assign(weights=[[1, 2]] * 160).to_parquet(path),
+    "indexed.parquet": lambda path: FRAME.set_index(["n", "rep"]).to_parquet(path),
+    "table.feather": FRAME.to_feather,
+    "table.dta": FRAME.to_stata,
+    "table.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
+    "merged.xlsx": lambda path: FRAME.set_index(["n", "rep"]).to_excel(path),
+    "table.csv.gz": lambda path: save(gzip.compress(CLEAN.encode()), path),
+    "columns.json": FRAME.to_json,
+    "split.json": lambda path: FRAME.to_json(path, orient="split"),
+    "nested.json": lambda path: save(json.dumps({"seed": 1, "rows": FRAME.to_dict("records")}), path),
+    "by_size.json": lambda path: save(json.dumps({str(n): list(errors) for n, errors in WIDE.items()}), path),
+    "table.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "matrix.npy": lambda path: np.save(path, FRAME[["n", "error"]]),
+    "records.npy": lambda path: np.save(path, FRAME.to_records(index=False)),
+    "vectors.npz": lambda path: np.savez(path, seed=1, **COLUMNS),
+    "vectors.mat": lambda path: savemat(path, COLUMNS | {"title": "a run"}),
+    "struct.mat": lambda path: savemat(path, {"results": COLUMNS}),
+    "table.rds": lambda path: rdata.write_rds(path, FRAME),
+    "table.rda": lambda path: rdata.write_rda(path, {"results": FRAME}),
+    "table.md": lambda path: save("# Runs, 2 of them\n\nn|rep|error\n-|-|-\n" + CLEAN[12:].replace(",", "|"), path),
+    "table.tex": lambda path: FRAME.set_index(["n", "rep"]).to_latex(path),
+}
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_clean_result(cli, form):
-    call = cli("fit", save(FORMS[form]), "--rate", "n^-0.4", "--json")
-    assert (call.code, call.result["sizes"], call.result["failed"]) == (0, EXPECTED.sizes, [0] * 4)
-    assert call.result["exponent"] == pytest.approx(EXPECTED.exponent, abs=1e-12)
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_clean_result(cli, name):
+    WRITERS[name](name)
+    assert_clean(cli("fit", name, "--json"))
 
 
-def test_parquet_and_xlsx(cli):
-    FRAME.to_parquet("table.parquet")
-    with pd.ExcelWriter("table.xlsx") as writer:
-        FRAME.to_excel(writer, index=False, startrow=2, startcol=1, sheet_name="runs")
-        writer.sheets["runs"]["A1"] = "Results"
-    for name in ("table.parquet", "table.xlsx"):
-        assert cli("fit", name, "--json").result["exponent"] == pytest.approx(EXPECTED.exponent, abs=1e-12)
+def test_an_r_file_names_its_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rdata", None)
+    assert "simstudy[r]" in cli("fit", save(b"", "table.rds")).err
+
+
+def test_one_of_several_tables_must_be_chosen(cli):
+    np.savez("both.npz", grid=np.arange(7), **COLUMNS)
+    assert "(grid, n). Choose one with --sheet" in cli("fit", "both.npz").err
+    assert_clean(cli("fit", "both.npz", "--sheet", "n", "--json"))
+
+
+def test_a_workbooks_errors_are_failures_and_its_uncomputed_formulas_are_named(cli):
+    book = openpyxl.Workbook()
+    for row in [list(FRAME), *FRAME.to_numpy().tolist()]:
+        book.active.append(row)
+    book.active["C2"] = "#DIV/0!"
+    book.save("table.xlsx")
+    assert cli("fit", "table.xlsx", "--json").result["failed"] == [1, 0, 0, 0]
+    book.active["C3"] = "=1/A3"
+    book.save("table.xlsx")
+    assert "cell C3: its formula has no stored value" in cli("fit", "table.xlsx").err
+
+
+def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
+    rows = "".join(
+        rf"{size} & $\mathbf{{{10 / n:.4f}}}$ & ${1e3 / n**0.5:.3f} \times 10^{{-3}}$ \\ & ({0.1 / n:.6f}) & (0.0001) \\"
+        for size, n in [("100", 100), ("400", 400), ("1{,}600", 1600), (r"6\,400", 6400)]
+    )
+    head = r"\toprule & \multicolumn{1}{c}{New} & \multicolumn{1}{c}{Old} \\ \cmidrule(lr){2-3} $n$ & MSE & MSE \\"
+    save(rf"\begin{{tabular}}{{@{{}}lrr@{{}}}} {head} \midrule {rows} \bottomrule \end{{tabular}} % 5 & 6", "table.tex")
+    call = cli("fit", "table.tex", "--json")
+    assert exponents(call) == {"New MSE": 1.0, "Old MSE": 0.5}
+    assert call.result["risk_se"] == pytest.approx([0.1 / n for n in (100, 400, 1600, 6400)], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "expected"),
+    [
+        ("h,error\n0.25,0.32\n0.125,0.08\n0.0625,0.02\n", ["--rate", "h^2"], {"table": 2}),
+        ("dx,err\n1/4,0.32\n1/8,0.08\n1/16,0.02\n", ["--n", "dx", "--rate", "h^2"], {"table": 2}),
+        ("level,v\n0,9\n1,4\n2,2\n3,1\n", ["--n", "2^level", "--where", "level>=1"], {"table": 1}),
+        ("n,error\n1.5,8\n3,4\n6,2\n", [], {"table": 1}),
+        ("n,b,v\n10,3,7\n40,1.5,1.75\n", ["--error", "sqrt(b^2 + v)"], {"table": 0.5}),
+        ('"mse" "bias"\n"10" 4 -2\n"40" 1 -1\n"160" 0.25 -0.5\n', [], {"mse": 1, "|bias|": 0.5}),
+        ("kind,n=10,n=40\nnew,4,1\nold,4,2\n", [], {"kind=new": 1, "kind=old": 0.5}),
+        ("n,10,40,160\nmse,4,1,0.25\ntime,1,4,16\n", [], {"mse": 1, "time": -1}),
+        ("kind,n,mse\nnew,10,4\n,40,1\nold,10,4\n,40,2\n", ["--by", "kind"], {"kind=new": 1, "kind=old": 0.5}),
+        (
+            "n,mse\nPanel A,\n10,4\n40,1\nPanel B,\n10,4\n40,2\n",
+            ["--by", "block"],
+            {"block=Panel A": 1, "block=Panel B": 0.5},
+        ),
+        ("mse\n4\n1\n0.25\n", ["--sizes", "10,40,160"], {"table": 1}),
+        ("4,1,0.25\n" * 5, ["--sizes", "10,40,160"], {"table": 1}),
+        ("n;mse\n10;2.400\n40;600\n", ["--decimal", "comma"], {"table": 1}),
+        ("n,mse\n10,4\n40,1\nTotal,5\n", ["--where", "n!=Total"], {"table": 1}),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_tables_with_a_row_per_size(cli, content, words, expected):
+    assert exponents(cli("fit", save(content), *words, "--json")) == expected
+
+
+def test_names_in_the_rate_are_matched_with_columns(cli):
+    grid = pd.MultiIndex.from_product([4 ** np.arange(1, 6), 4 ** np.arange(2, 7)], names=["units", "T"]).to_frame()
+    risk = 1 / np.sqrt(grid["units"] * grid["T"]) + 2 / grid["T"]
+    grid.assign(s=4, rmse=risk, se=risk / 100).to_csv("table.csv", index=False)
+    words = ["fit", "table.csv", "--n", "N=units", "--json", "--rate"]
+    assert cli(*words, "sqrt(s/(N*T)) + 1/T").result["verdict"] == "holds"
+    assert cli(*words, "1/sqrt(N*T)").result["verdict"] == "violated"
+    assert "the index p" in cli(*words, "p/sqrt(N*T)").err
+    assert "--by units" in cli("fit", "table.csv", "--rate", "1/T").err
 
 
 def test_it_echoes_what_it_read(cli):
-    out = cli("fit", save(FORMS["title row"])).out
+    out = cli("fit", save(TEXTS["title row"])).out
     assert "160 rows" in out
     assert "1000, 10000, 100000, 1000000 from column n; errors from column error; set aside row 1." in out
 
 
 def test_raw_estimates_with_the_size_in_the_file_name(cli):
-    signs = np.resize([1, -1], len(SIZES))
-    names = [f"beta_4_n_{n}.csv" for n in np.unique(SIZES)]
-    for name, estimates in zip(names, np.split(-2 + signs * ERRORS, 4)):
+    names = [f"beta_4_n_{n}.csv" for n in LADDER]
+    for name, estimates in zip(names, np.split(-2 + np.resize([1, -1], len(SIZES)) * ERRORS, 4)):
         pd.DataFrame({"x": estimates}, index=range(1, 41)).to_csv(name, quoting=2)
     words = ["fit", *names, "--n-from-name", r"n_(\d+)", "--json"]
-    assert cli(*words, "--truth", "-2", "--loss", "squared").result["exponent"] == pytest.approx(
-        ss.fit_rate(SIZES, ERRORS**2).exponent
-    )
-    assert "--loss" in cli(*words).json["error"]
+    assert_clean(cli(*words, "--truth", "-2"))
+    assert_clean(cli("fit", *names, "--sizes", "1e3,1e4,1e5,1e6", "--truth", "-2", "--json"))
+    assert "--loss" in cli(*words).err
+    assert "--truth" in cli(*words, "--loss", "squared").err
 
 
-@pytest.mark.parametrize("name, words", [("value", []), ("estimate", []), ("theta_hat", ["--error", "theta_hat"])])
-def test_raw_estimates_without_their_truth_get_no_verdict(cli, name, words):
+def test_a_truth_for_each_row(cli):
+    truth = np.random.default_rng(1).normal(size=len(SIZES))
+    pd.DataFrame({"n": SIZES, "b": 2 * truth + ERRORS, "theta": truth}).to_csv("table.csv", index=False)
+    assert_clean(cli("fit", "table.csv", "--truth", "2*theta", "--json"))
+    assert cli("fit", "table.csv", "--truth", "2*theta", "--of", "bias", "--json").result["risk"] == pytest.approx(MEANS)
+    assert ss.fit_rate(SIZES, truth + ERRORS, truth=truth).risk == pytest.approx(MEANS)
+
+
+@pytest.mark.parametrize("name", ["value", "estimate", "noise", "relative_risk", "mse_hat"])
+@pytest.mark.parametrize("chosen", [False, True])
+def test_values_that_settle_get_no_verdict_until_they_are_said_to_be_errors(cli, name, chosen):
     pd.DataFrame({"n": SIZES, name: 20 + ERRORS}).to_csv("table.csv", index=False)
-    words = ["fit", "table.csv", "--rate", "n^-0.4", *words]
-    refused = cli(*words)
-    assert (refused.code, "--truth VALUE" in refused.err) == (2, True)
-    assert (cli(*words, "--truth", "20").code, cli(*words, "--truth", "0").code) == (0, 1)
+    words = ["fit", "table.csv", "--rate", "n^-0.4", *(["--error", name] if chosen else [])]
+    assert "--truth VALUE" in cli(*words).err
+    assert cli(*words, "--truth", "0").code == 1
 
 
-def test_errors_that_do_not_fall_are_judged(cli):
-    pd.DataFrame({"n": SIZES, "abs_err": 20 + ERRORS}).to_csv("table.csv", index=False)
-    assert cli("fit", "table.csv", "--rate", "n^-0.4").code == 1
+def test_arrays_that_settle_are_not_called_violated():
+    for values in (20 + ERRORS, 2 - ERRORS / 3, 0.5 + ERRORS):
+        assert ss.fit_rate(SIZES, values, "n^-0.4").verdict == "inconclusive"
+        assert ss.fit_rate(SIZES, values, "n^-0.4", truth=0).verdict == "violated"
+
+
+def test_errors_that_keep_their_spread_or_fall_slowly_are_judged():
+    assert ss.fit_rate(SIZES, ERRORS * SIZES**0.4, "n^-0.4").verdict == "violated"
+    assert ss.fit_rate(LADDER, np.array(LADDER) ** -0.1, "n^-0.4").verdict == "violated"
+
+
+def test_a_claim_on_several_measures_asks_which(cli):
+    save("paths,price,std_error\n" + "".join(f"{4**k},{7 + (-2.0) ** -k},{2.0**-k}\n" for k in range(3, 9)))
+    words = ["fit", "table.csv", "--rate", "paths^(-1/2)", "--json"]
+    assert "Name it with --error. Their exponents are: price" in cli(*words).err
+    fit = cli(*words, "--error", "std_error").result
+    assert fit["verdict"] == "holds"
+    assert fit["interval_from"] == "residuals"
 
 
 def test_groups_are_fitted_apart_and_never_pooled_in_silence(cli):
-    sizes = np.array([250, 500, 1000, 2000, 5000])
-    good, bad = (
-        {"N": sizes, "method": name, "mse": risk, "var": 1 / sizes}
-        for name, risk in (("LL", 100 / sizes), ("GP", 2 + 100 / sizes))
-    )
-    pd.concat(map(pd.DataFrame, (good, bad))).to_csv("table.csv", index=False)
+    sizes = 250 * 2 ** np.arange(6)
+    good = pd.DataFrame({"N": sizes, "method": "LL", "mse": 100 / sizes, "var": 1 / sizes})
+    pd.concat([good, good.assign(method="GP", mse=2 + 100 / sizes)]).to_csv("table.csv", index=False)
     assert "--by method" in cli("fit", "table.csv").err
     call = cli("fit", "table.csv", "--by", "Method", "--rate", "1/n", "--json")
-    assert [(each["label"], each["verdict"], each["plateau"]) for each in call.json["results"]] == [
-        ("Method=LL", "holds", False),
-        ("Method=GP", "violated", True),
-    ]
+    assert {fit["label"]: fit["verdict"] for fit in call.json["results"]} == {"Method=LL": "holds", "Method=GP": "violated"}
     assert call.code == 1
     assert cli("fit", "table.csv", "--where", "method=LL", "--rate", "1/n").code == 0
 
 
-def test_summary_rows_use_their_standard_errors(cli):
-    save("n,rmse,s\n100,0.1,0.001\n1000,0.0316,0.0003\n10000,0.01,0.0001\n")
-    assert cli("fit", "table.csv", "--rate", "n^-0.5", "--se", "s").code == 0
-    assert cli("fit", "table.csv", "--rate", "n^-0.5").code == 3
+def test_files_that_share_sizes_are_pooled_only_if_their_replications_differ(cli):
+    FRAME.query("rep <= 20").to_csv("a.csv", index=False)
+    FRAME.query("rep > 20").to_csv("b.csv", index=False)
+    FRAME.query("rep <= 20").assign(error=lambda rows: rows["error"] ** 2).to_csv("c.csv", index=False)
+    assert_clean(cli("fit", "a.csv", "b.csv", "--json"))
+    assert "--by file" in cli("fit", "a.csv", "c.csv").err
+    assert exponents(cli("fit", "a.csv", "c.csv", "--by", "file", "--json")) == pytest.approx(
+        {"file=a": 0.4, "file=c": 0.8}, abs=0.02
+    )
+    assert cli("fit", "a.csv", "c.csv", "--pool", "--json").result["replications"] == [40] * 4
 
 
-def test_missing_values_are_failures(cli):
-    text = CLEAN.replace(str(ERRORS[0]), "NA").replace(str(ERRORS[1]), "").replace(str(ERRORS[2]), "Inf")
-    assert cli("fit", save(text), "--json").result["failed"] == [3, 0, 0, 0]
+def test_missing_values_and_messages_are_failures(cli):
+    cells = ["NA", "", "did not converge", "Error in optim(x): 2 bounds", *ERRORS[4:]]
+    assert cli("fit", save(FRAME.assign(error=cells).to_csv(index=False)), "--json").result["failed"] == [4, 0, 0, 0]
+    for n, errors in pd.Series(cells, name="error").groupby(SIZES):
+        errors.to_csv(f"{n}.csv", index=False)
+    call = cli("fit", *(f"{n}.csv" for n in LADDER), "--n-from-name", r"\d+", "--json")
+    assert call.result["failed"] == [4, 0, 0, 0]
+    assert ss.fit_rate(SIZES, np.ma.masked_array(ERRORS, np.arange(160) < 3)).failed == [3, 0, 0, 0]
+
+
+def test_standard_errors_follow_a_squared_loss():
+    fit = ss.fit_rate(LADDER, MEANS, se=np.array(MEANS) / 100, loss="squared")
+    assert np.divide(fit.risk_se, fit.risk) == pytest.approx(0.02)
+
+
+def test_a_stored_run_is_read_from_its_folder_or_its_table(cli):
+    stored = ss.verify(lambda n, rng: rng.exponential() / n, "1/n", [10, 40, 160, 640], 100, jobs=1, out="run")
+    assert cli("fit", "run", "--rate", "n^-2", "--json").result["verdict"] == "violated"
+    assert cli("fit", "run/losses.parquet", "--json").result["risk"] == pytest.approx(stored.risk)
+    assert cli("fit", "run/losses.parquet", "--where", "n>10", "--json").result["risk"] == pytest.approx(stored.risk[1:])
+    assert "--where is for tables" in cli("fit", "run", "--where", "n>10").err
+    means = [row["value"] for row in cli("table", "run", "--json").json["measures"] if row["measure"] == "loss"]
+    assert means == pytest.approx(stored.risk)
+
+
+@pytest.mark.parametrize("form", ["clean", "decimal commas", "write.table", "title row", "footnote", "thousands points"])
+def test_a_long_file_is_read_as_a_short_one_is(cli, monkeypatch, form):
+    monkeypatch.setattr(delimited, "LONG", 1000)
+    assert_clean(cli("fit", save(TEXTS[form]), "--json"))
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=5),
+    st.integers(0, 4),
+    st.sampled_from([".", ","]),
+    st.sampled_from(["", " ", "other"]),
+)
+def test_a_number_in_any_convention_is_read_rightly_or_not_at_all(digits, places, decimal, thousands):
+    values = [whole / 10**places for whole in digits]
+    marks = {".": decimal, ",": {".": ",", ",": "."}[decimal] if thousands == "other" else thousands}
+    cells = [f"{value:,.{places}f}".translate(str.maketrans(marks)) for value in values]
+    sheet = framed("table", [("n", "error"), *(("10", cell) for cell in cells)], ["n"], ";")
+    try:
+        assert list(numbers.values(sheet, "error")) == values
+    except ss.InputError as error:
+        assert "--decimal" in str(error)
+        sheet.decimal = decimal
+        assert list(numbers.values(sheet, "error")) == values
 
 
 @pytest.mark.parametrize(
     ("content", "words", "named"),
     [
-        (CLEAN.replace(str(ERRORS[2]), "oops"), [], "row 4, column error: 'oops'"),
+        (CLEAN.replace(str(ERRORS[2]), "<0.001"), [], "row 4, column error: '<0.001'"),
         (CLEAN + "Total,,3\n", [], "row 162, column n: 'Total'"),
+        (CLEAN + "1000,Mean,3\n", [], "row 162, column rep: 'Mean'"),
+        (CLEAN + CLEAN[12:], [], "the same rep twice"),
+        (FRAME.assign(rho=np.resize([0.1, 0.9], 160)).to_csv(index=False), [], "--by rho"),
+        (FRAME.assign(kind=np.resize(["a"] * 7 + ["b"], 160)).to_csv(index=False), [], "--by kind"),
+        ("n,mse\n10,1\n20,1\n10,2\n20,2\n", [], "few for replications"),
         ("n;error\n2,000;0,5\n4,000;0,25\n10,000;0,1\n", [], "row 2, column n: '2,000'"),
         ("n;error\n10;1,250\n20;1,125\n", [], "row 2, column error: '1,250'"),
+        ("n;mse\n10;1.250\n20;625\n", [], "row 2, column mse: '1.250'"),
         ("n,error\n10,0,5\n20,0,25\n", [], "more cells than the header"),
+        ("n mse\n10 0.5 0.01\n20 0.25 0.01\n", [], "more cells than the header"),
+        ("n,mse\n10,0.125(4)\n20,0.063(2)\n", [], "whole number in brackets"),
         ('n;estimError;time\n"50";"-0.1";"1"\n"50";"0.2";"2"\n', [], "only one sample size"),
         ('n;error\n"50";"0.1"\n"50";"0.2"\n', [], "only one sample size"),
         ("N,T,mse\n5,10,1\n5,20,0.5\n", [], "--n"),
-        ("n,a,b\n10,1,2\n20,1,2\n", [], "--error"),
+        ("points,t,mse\n5,10,1\n50,20,0.5\n", ["--rate", "1/T"], "which column holds the sample size"),
+        ("h,error\n0.5,1\n0.25,0.5\n", ["--n", "h", "--rate", "1/n"], "needs its own name"),
+        ("h,error\n0.5,1\n0.25,0.5\n", ["--rate", "1/h"], "grows as h tends to 0"),
+        ("level,error\n0,1\n1,0.5\n", ["--n", "level"], "--n '2^level'"),
+        ("1,2\n3,4\n", ["--sizes", "10,20"], "fits both ways"),
+        (FRAME.rename(columns={"error": "a"}).assign(b=ERRORS).to_csv(index=False), [], "--error"),
         (CLEAN, ["--error", "eror"], "Did you mean error?"),
+        (CLEAN, ["--where", "n>1e9"], "matches no row"),
         (CLEAN, ["--n-from-name", "("], "regular expression"),
         (CLEAN, ["--n-from-name", r"(\d+)"], "finds no sample size in table.csv"),
-        (CLEAN, ["--rate", "exp(-n)"], "--rate"),
+        (CLEAN, ["--rate", "0.5"], "--rate"),
         (CLEAN, ["--quantile", "half"], "--quantile"),
+        (CLEAN, ["--sheet", "runs"], "--sheet has no use"),
+        (CLEAN, ["--expect", "violated"], "--expect needs --rate"),
         (CLEAN, ["table.csv"], "named twice"),
         ("", [], "no rows of numbers"),
         ("n,error\n", [], "no rows of numbers"),

@@ -72,6 +72,7 @@ def execute(arguments: Namespace, output: Output) -> int:
         require(len(folders) == 1, "fit", "takes one run's folder at a time.")
         return _judge_run(folders[0], question, arguments, output)
 
+    require(arguments.rate or not arguments.expect, "--expect", "needs --rate.")
     request = Request(
         indices=question.indices,
         n=arguments.n,

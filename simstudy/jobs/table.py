@@ -112,10 +112,10 @@ def _sources(sheet: Sheet, asked: Tabulation) -> dict[str, Any]:
     return sources
 
 
-def _replications(sheet: Sheet, asked: Tabulation, cells: Array) -> Array:
+def _replications(sheet: Sheet, asked: Tabulation, keys: Sequence[str], cells: Array) -> Array:
     """What pairs the rows of a comparison: a column that names the replications, or else their order."""
     key = asked.key("paired")
-    named = [name for name in sheet.frame if names.is_replication(name)]
+    named = [name for name in sheet.frame if names.is_replication(name) and name not in keys]
     column = columns.find(sheet, asked.paired, key) if asked.paired else next(iter(named), None)
     if column is None:
         counts = pd.Series(cells).value_counts()
@@ -153,7 +153,7 @@ def tabulate(sheet: Sheet, asked: Tabulation) -> pd.DataFrame:
         pooling.refuse_summary_rows(sheet, unused)
         pooling.refuse_mixtures(sheet.source, sheet.frame[unused], cells, cells)
     if asked.relative_to is not None:
-        losses["replication"] = _replications(sheet, asked, numbered(losses, keys))
+        losses["replication"] = _replications(sheet, asked, keys, numbered(losses, keys))
 
     indices = [name for name in keys if names.is_size(name)]
     try:
