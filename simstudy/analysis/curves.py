@@ -76,14 +76,14 @@ class Curves:
     def integrated_squared_bias(self) -> Measured:
         """A U-statistic, whose variance is 4 b'Sb / R + 2 tr(S^2) / (R (R - 1)) by Hoeffding's decomposition.
 
-        b is the bias and S the curves' covariance, both under the quadrature weights. Their estimates are
-        plugged in, which errs on the safe side where the bias is lost in its noise.
+        b is the bias and S the curves' covariance, both under the quadrature weights. The first term, at the
+        estimated b, is the jackknife's variance and already allows for the second, which only serves as a floor.
         """
         count = len(self.errors)
         noise = self.errors - self.bias
         trace = np.mean(((noise[1:] * noise[:-1]) @ self.weights) ** 2)
         along_bias = np.var(noise @ (self.bias * self.weights), ddof=1)
-        spread = 4 * along_bias / count + 2 * trace / (count * (count - 1))
+        spread = np.maximum(4 * along_bias / count, 2 * trace / (count * (count - 1)))
         return Measured(float(self.squared_bias @ self.weights), float(np.sqrt(spread)))
 
     def pointwise(self) -> "pd.DataFrame":
@@ -95,7 +95,7 @@ class Curves:
 
         count = len(self.errors)
         bias_variance = self.variance / count
-        squared_bias_variance = 4 * self.bias**2 * bias_variance + 2 * bias_variance**2
+        squared_bias_variance = np.maximum(4 * self.bias**2 * bias_variance, 2 * bias_variance**2)
         squares = self.errors**2
         measures = {
             "bias": (self.bias, np.sqrt(bias_variance)),
