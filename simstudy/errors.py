@@ -76,10 +76,11 @@ def choose(key: str, name: str, options: Mapping[str, T]) -> T:
 
 def suggest(name: object, options: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists the valid ones."""
-    by_lower = {str(option).lower(): str(option) for option in options}
+    options = list(dict.fromkeys(map(str, options)))
+    by_lower = {option.lower(): option for option in options}
     if close := get_close_matches(str(name).lower()[:100], by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]}?"
-    return f"Choose from: {shorten(', '.join(by_lower.values()), 250)}." if by_lower else ""
+    return f"Choose from: {shorten(', '.join(options), 250)}." if by_lower else ""
 
 
 def shorten(value: object, width: int = 70) -> str:

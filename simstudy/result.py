@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis.assess import assess
 from simstudy.analysis.curves import Curves
-from simstudy.analysis.fit import HOLDS, Fit
+from simstudy.analysis.fit import EXPECTATIONS, HOLDS, Fit
 from simstudy.analysis.record import Record
-from simstudy.errors import require
+from simstudy.errors import require, require_option
 from simstudy.storage import long_table
 from simstudy.storage.outcomes import Outcomes, names_of
 from simstudy.theory.claim import stated
@@ -75,6 +75,8 @@ class Result:
         *,
         quantile: float | None = None,
         tolerance: float | None = None,
+        failures: float | None = None,
+        expect: str = HOLDS,
         level: float = 0.95,
     ) -> list[Fit]:
         """Judge a rate on what is stored: a fit for each model and estimator. Nothing is drawn.
@@ -85,16 +87,21 @@ class Result:
                 from the nominal level.
             quantile: Judge this quantile of the loss. The default is the study's own risk.
             tolerance: The shortfall in the exponent that is forgiven. The default is the study's own.
+            failures: The share of failed replications that is allowed. The default is the study's own.
+            expect: The verdict that counts as success.
             level: The nominal level of intervals.
         """
         require(quantile is None or of == "loss", "quantile", f"is for the loss. Judge of='{of}_q{quantile}' instead.")
+        require_option("expect", expect, EXPECTATIONS)
         fits = []
         for outcomes in self.runs.values():
             for stored in outcomes.records:
                 claim = None if rate is None else stated(rate, outcomes.ladder or stored.axes)
-                record = replace(stored, theory=claim, expect=HOLDS)
+                record = replace(stored, theory=claim, expect=expect)
                 if tolerance is not None:
                     record = replace(record, tolerance=tolerance)
+                if failures is not None:
+                    record = replace(record, failures=failures)
                 if quantile not in (None, stored.quantile):
                     record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
                 fits.append(outcomes.fit(record) if of == "loss" else _judged(outcomes, record, of, level))
@@ -142,16 +149,23 @@ class Result:
                 the studentised estimates. The default is the risk.
             ax: The axes to draw on, one for each model.
             title, xlabel, ylabel: In place of the usual ones.
-            options: For a measure, those of `table`.
+            options: For a measure, those of `table`. For curves and QQ plots, a point such as n=500; the default is
+                the finest.
         """
         from simstudy.report import figures
 
         labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
-        if of == "curves":
-            return figures.curves(self.curves, **labels, **options)
+        if of not in ("curves", "qq"):
+            return figures.risks(self.table(**options), self._indices, of, **labels)
+
+        losses = self.losses
+        for name, value in options.items():
+            require_option("An index", name, self._indices)
+            require(value in losses[name].to_numpy(), name, f"= {value} is not on the ladder.")
+            losses = losses[losses[name] == value]
         if of == "qq":
-            return figures.qq(self.losses, self._indices, **labels, **options)
-        return figures.risks(self.table(**options), self._indices, of, **labels)
+            return figures.qq(losses, self._indices, **labels)
+        return figures.curves([each for each in self.curves if options.items() <= each.point.items()], **labels)
 
     @property
     def _first(self) -> Outcomes:
@@ -171,7 +185,7 @@ class Result:
         if len(self.fits) > 1 and not any(fit.verdict for fit in self.fits):
             from simstudy.report import page
 
-            return page.inline_measures(self.table(), self._indices)
+            return page.table(self.table())
         return "".join(fit._repr_html_() for fit in self.fits)
 
 

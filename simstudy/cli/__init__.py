@@ -27,13 +27,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(code)
     except InputError as error:
         return output.fail(2, str(error))
-    except KeyboardInterrupt:
-        return output.fail(130, "Interrupted.")
+    except KeyboardInterrupt as interruption:
+        return output.fail(130, _with_notes("Interrupted.", interruption))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 4
-    except (RunError, MemoryError) as error:
-        return output.fail(4, str(error) if isinstance(error, RunError) else "The machine ran out of memory.")
+    except RunError as error:
+        return output.fail(4, _with_notes(str(error), error))
+    except MemoryError:
+        return output.fail(4, "The machine ran out of memory.")
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         return output.fail(4, f"{'The disk is full' if full else 'A file operation failed'}: {error}.")
@@ -42,3 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         traceback.print_exc()
         return output.fail(4, f"The run failed with {type(error).__name__}, which is a fault in simstudy.")
+
+
+def _with_notes(message: str, error: BaseException) -> str:
+    return " ".join([message, *getattr(error, "__notes__", ())])

@@ -142,3 +142,8 @@ def target(words: list[str], required: str = "") -> tuple[str | None, list[str]]
         raise InputError(f"{named[-1]!r} is not of the form KEY=VALUE.")
     require(named or not required, required, "is missing.")
     return next(iter(named), None), overrides
+
+
+def launcher_words(words: list[str]) -> list[str]:
+    """Those that set up a Hydra launcher, which are passed on as typed."""
+    return [word for word in words if re.match(r"\+*hydra[./]launcher\b", word)]

@@ -2,15 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simstudy import files
 from simstudy.cli.arguments import add_words, target
 from simstudy.cli.output import Output
-from simstudy.cli.showing import announce_compilation
 from simstudy.config import text
 from simstudy.errors import require
-from simstudy.jobs.check import check
-from simstudy.report import exports, rows, terminal
+
+if TYPE_CHECKING:
+    from simstudy.jobs.check import Checked
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -23,32 +24,41 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.cli.showing import announce_compilation
+    from simstudy.jobs.check import check
+    from simstudy.plain import plain
+    from simstudy.report import exports, terminal
+
     name, words = target(arguments.words)
-    path, junit = Path(name or "results/baseline.json"), arguments.junit and Path(arguments.junit)
-    require(
-        not junit or not (junit.is_dir() or junit.resolve() == path.resolve()),
-        "--junit",
-        "must name a file other than the baseline.",
-    )
+    path = Path(name or "results/baseline.json")
+    junit = Path(arguments.junit) if arguments.junit else None
+    is_other_file = junit is None or not (junit.is_dir() or junit.resolve() == path.resolve())
+    require(is_other_file, "--junit", "must name a file other than the baseline.")
+
     announce_compilation()
     results = check(path, arguments.update, arguments.add, text.single(words), terminal.Meter)
-    moved = [result for result in results if result["moved"]]
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
-        files.write(junit, exports.junit([(result["label"], result["moved"]) for result in results]))
+        files.write(junit, exports.junit([(result.fit.label, result.moved) for result in results]))
 
-    def show() -> None:
-        body = [
-            [each["label"], rows.number(each["exponent"]), each["verdict"] or "", "MOVED" if each["moved"] else "ok"]
-            for each in results
-        ]
-        terminal.table(["Study", "Exponent", "Verdict", "Against the baseline"], body)
-        for result in moved:
-            terminal.say(f"\n{result['label']}:\n  " + "\n  ".join(result["moved"]))
-        terminal.say(
-            f"\n{len(moved)} of {len(results)} studies moved by more than Monte Carlo noise allows."
-            + f" Updated {path}." * arguments.update
-        )
+    passed = not any(result.moved for result in results)
+    described = [plain(result.fit) | {"moved": result.moved} for result in results]
+    value = {"format": files.FORMAT, "passed": passed, "updated": arguments.update, "results": described}
+    output.set(value, lambda: _show(results, path if arguments.update else None))
+    return 0 if passed or arguments.update else 1
 
-    output.set({"format": files.FORMAT, "passed": not moved, "updated": arguments.update, "results": results}, show)
-    return 1 if moved and not arguments.update else 0
+
+def _show(results: "list[Checked]", updated: Path | None) -> None:
+    from simstudy.report import tables, terminal
+
+    body = [
+        [result.fit.label, tables.number(result.fit.exponent), result.fit.verdict or "", "MOVED" if result.moved else "ok"]
+        for result in results
+    ]
+    terminal.table(["Study", "Exponent", "Verdict", "Against the baseline"], body)
+    moved = [result for result in results if result.moved]
+    for result in moved:
+        terminal.say("\n  ".join([f"\n{result.fit.label}:", *result.moved]))
+    terminal.say(f"\n{len(moved)} of {len(results)} studies moved by more than Monte Carlo noise allows.")
+    if updated:
+        terminal.say(f"Updated {updated}.")

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from simstudy.cli.arguments import add_words
 from simstudy.cli.output import Output
-from simstudy.cli.showing import conclude
 from simstudy.errors import require
-from simstudy.jobs import publish
 
 
 def declare(parser: ArgumentParser) -> None:
-    add_words(parser, "DIR", "a results folder")
+    add_words(parser, "DIR", "a results folder, finished or not")
 
 
 def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.cli.showing import conclude
+    from simstudy.jobs import publish
+
     require(len(arguments.words) == 1, "simstudy report", "takes one results folder.")
     folder = Path(arguments.words[0])
     conclude(output, publish.rebuild(folder), folder)

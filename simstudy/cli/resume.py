@@ -3,20 +3,23 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from simstudy.cli.arguments import add_words, target
+from simstudy.cli.arguments import add_words, launcher_words, target
 from simstudy.cli.output import Output
-from simstudy.cli.showing import announce_compilation, conclude
 from simstudy.config import text
-from simstudy.jobs import jobs
-from simstudy.report.terminal import Meter
 
 
 def declare(parser: ArgumentParser) -> None:
-    add_words(parser, "DIR KEY=VALUE", "the run's folder, then sizes.max=N or replications=R")
+    add_words(parser, "DIR KEY=VALUE", "the run's folder, then sizes.max=N, replications=R or a further estimator")
 
 
 def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.cli.showing import announce_compilation, conclude
+    from simstudy.jobs.continuing import take_up
+    from simstudy.report.terminal import Meter
+
     name, words = target(arguments.words, required="The run's folder")
+    launcher = launcher_words(words)
+    overrides = text.single([word for word in words if word not in launcher])
     announce_compilation()
     output.resumable = folder = Path(str(name))
-    return conclude(output, jobs.take_up(folder, text.single(words), Meter), folder)
+    return conclude(output, take_up(folder, overrides, launcher, Meter), folder)

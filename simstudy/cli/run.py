@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from simstudy import config
-from simstudy.cli.arguments import add_out, add_study, target
+from simstudy.cli.arguments import add_out, add_study, launcher_words, target
 from simstudy.cli.output import Output
 from simstudy.config import references, text, yaml_files
 from simstudy.errors import InputError, require, require_option
@@ -26,7 +26,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     study, words = target(arguments.words)
-    launcher = [word for word in words if re.match(r"\+*hydra[./]launcher\b", word)]
+    launcher = launcher_words(words)
     values = text.arguments([word for word in words if word not in launcher], sweep=arguments.multirun)
     require(arguments.multirun or not launcher, "A Hydra launcher", "runs sweeps only. Add -m.")
     out = _take_folder(values, arguments)

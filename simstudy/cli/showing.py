@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from simstudy.analysis.result import exit_code
+from simstudy.analysis.fit import exit_code
 from simstudy.cli.output import Output
+from simstudy.jobs import publish
 from simstudy.report import terminal
+from simstudy.report.summary import Summary
+from simstudy.storage.manifest import RUN, manifest_of
+from simstudy.storage.outcomes import Outcomes
 
 
 def announce_compilation() -> None:
@@ -28,14 +32,31 @@ def announce_compilation() -> None:
     event.register("numba:compile", Listener())
 
 
-def conclude(output: Output, summary: dict[str, Any], folder: Path) -> int:
-    def show() -> None:
-        for line in summary.get("read_as", ()):
-            terminal.say(line)
-        terminal.results(summary["results"], every_reason=len(summary["results"]) <= 12)
-        terminal.say(f"\nReport: {folder / 'report.html'}")
+def conclude(output: Output, summary: Summary, folder: Path) -> int:
+    """Show a folder's results, and give the exit code."""
+    notes = [f"Report: {folder / 'report.html'}"]
+    if summary.unfinished:
+        notes.insert(0, f"The run is unfinished. Continue with: simstudy resume {folder}")
 
-    output.set(summary, show)
+    def show() -> None:
+        for line in summary.read_as:
+            terminal.say(line)
+        tabulated = _show_measures(folder)
+        if not tabulated or any(fit.verdict for fit in summary.results):
+            terminal.results(summary.results)
+        terminal.say("\n".join(["", *notes]))
+
+    output.set(publish.as_json(summary), show)
     if output.as_json:
-        terminal.say("\n".join([*summary.get("read_as", ()), f"Report: {folder / 'report.html'}"]), stderr=True)
-    return exit_code(summary["results"])
+        terminal.say("\n".join([*summary.read_as, *notes]), stderr=True)
+    return exit_code(summary.results)
+
+
+def _show_measures(folder: Path) -> bool:
+    """The principal measures of a run that has several pairs or named quantities."""
+    manifest = manifest_of(folder)
+    if manifest.kind != RUN or not (outcomes := Outcomes.read(folder, manifest)).has_measures:
+        return False
+    terminal.measures(outcomes.measures(), outcomes.indices, every=False)
+    terminal.say("")
+    return True

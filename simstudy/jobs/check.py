@@ -1,87 +1,107 @@
 """Rate regression: rerun a baseline's studies and compare."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from simstudy import files
 from simstudy.analysis import baseline
-from simstudy.analysis.result import FAILED
+from simstudy.analysis.baseline import Snapshot
+from simstudy.analysis.fit import FAILED, Fit
 from simstudy.config import groups
 from simstudy.config.layers import locate
+from simstudy.config.serialisation import json_safe
 from simstudy.errors import RunError, require
-from simstudy.jobs import single
-from simstudy.jobs.plan import Plan, storable
-from simstudy.jobs.single import Watch
-from simstudy.storage import folders
-from simstudy.storage.store import Store
+from simstudy.jobs.running import Watch
+from simstudy.jobs.simulation import simulate
+from simstudy.storage import baselines
+from simstudy.storage.baselines import Entry
+from simstudy.study.sizes import Sizes
+from simstudy.study.study import Study
 
-Entry = dict[str, Any]  # a study, its overrides, and what is kept of its result
+_FOR_A_WHOLE_UPDATE = ("seed", "jobs", "backend", "scheduler", "timeout")
 
 
-def _entries(path: Path, update: bool, added: list[str], overrides: Mapping[str, Any]) -> list[Entry]:
+@dataclass(frozen=True)
+class Checked:
+    """One pair's new fit, and what has moved since the baseline."""
+
+    fit: Fit
+    moved: list[str]
+
+
+def check(path: Path, update: bool, added: Sequence[str], overrides: Mapping[str, Any], watch: Watch) -> list[Checked]:
+    """Rerun the baseline's studies; or, if some are `added`, run those alone, with the overrides as their own."""
     require(update or not added, "--add", "changes the baseline, so it needs --update.")
-    require(
-        path.exists() or added,
-        str(path),
-        "does not exist. Make a baseline with: simstudy check BASELINE --update --add STUDY",
-    )
-    entries = list(files.read_json(path, "studies")["studies"]) if path.exists() else []
-    for study in added:  # a file is named relative to the baseline, so that both can be committed
-        file = locate(study)
-        name = (
-            study
-            if file.parent == groups.EXPERIMENTS
-            else Path(os.path.relpath(file, path.resolve().parent)).as_posix()
-        )
-        entry = {"study": name, "overrides": storable(overrides)}
-        entries = [each for each in entries if {key: each[key] for key in entry} != entry] + [entry]
+    advice = "Make a baseline with: simstudy check BASELINE --update --add STUDY"
+    require(path.exists() or added, str(path), f"does not exist. {advice}")
+    entries = baselines.read(path)
+    shared = dict(overrides)
+    if added:
+        entries = [_added(study, shared, path, entries) for study in added]
+        shared = {}
     require(entries, str(path), "lists no studies.")
-    return entries
-
-
-def check(
-    path: Path, update: bool, added: list[str], overrides: Mapping[str, Any], watch: Watch
-) -> list[dict[str, Any]]:
-    """Each study's new result, with what `moved`. With `added`, the overrides belong to those studies."""
-    shared = {} if added else overrides
+    is_whole = all(entry.results for entry in entries)
+    require(update or is_whole, str(path), "has a study without a result. Run with --update.")
     for key in shared if update else ():
-        require(
-            key in ("seed", "jobs", "backend", "scheduler"),
-            key,
-            "cannot be set for a whole baseline under --update. Edit the study, or pass it with --add.",
-        )
-    with folders.intact(path):
-        entries = _entries(path, update, added, overrides)
-        recipes = [
-            (entry["study"] and locate(entry["study"], path.parent), entry["overrides"] | dict(shared))
-            for entry in entries
-        ]
-        require(
-            update or all("result" in entry for entry in entries),
-            str(path),
-            "has a study without a result. Run with --update.",
-        )
-        tests = sum(baseline.tests_in(entry["result"]) for entry in entries if "result" in entry)
-    for recipe in recipes:  # all are checked before any runs
-        Plan.new(*recipe)
-    results = []
-    for entry, recipe in zip(entries, recipes):
-        plan, store = Plan.new(*recipe), Store()
-        summary, record = single.simulate(plan, store, watch)
-        result = summary["results"][0]
-        if update and result["verdict"] == FAILED:
-            raise RunError(f"{result['label']}: {result['reason']} The baseline is unchanged.")
-        kept = baseline.snapshot(store.table, record, result)
-        with folders.intact(path):
-            results.append(
-                result | {"moved": baseline.changes(entry["result"], kept, tests) if "result" in entry else []}
-            )
-        entry["result"] = kept
+        problem = "cannot be set for a whole baseline under --update. Edit the study, or pass it with --add."
+        require(key in _FOR_A_WHOLE_UPDATE, key, problem)
+
+    studies = [_study(entry, shared, path, update) for entry in entries]  # all are checked before any runs
+    tests = sum(kept.tests for entry in entries for kept in entry.results)
+    results: list[Checked] = []
+    renewed = []
+    for entry, study in zip(entries, studies):
+        fits, snapshots = _rerun(study, watch)
+        if update and (failed := [fit for fit in fits if fit.verdict == FAILED]):
+            raise RunError(f"{failed[0].label}: {failed[0].reason} The baseline is unchanged.")
+        results += _compared(entry, study, fits, snapshots, tests)
+        renewed.append(replace(entry, results=snapshots))
     if update:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lines = ",\n".join(files.to_json(entry, indent=None).strip() for entry in entries)  # a line each, for diffs
-        head = files.to_json({"format": files.FORMAT, "versions": folders.versions()}, indent=None).strip()
-        files.write(path, f'{head[:-1]}, "studies": [\n{lines}\n]}}\n')
+        baselines.update(path, renewed)
     return results
+
+
+def _added(study: str, overrides: Mapping[str, Any], path: Path, stored: Sequence[Entry]) -> Entry:
+    """A file is named relative to the baseline, so that both can be committed."""
+    file = locate(study)
+    if file.parent != groups.EXPERIMENTS:
+        study = Path(os.path.relpath(file, path.resolve().parent)).as_posix()
+    entry = Entry(study, json_safe(overrides))
+    return next((each for each in stored if each.is_same_study(entry)), entry)
+
+
+def _study(entry: Entry, shared: Mapping[str, Any], path: Path, update: bool) -> Study:
+    file = locate(entry.study, path.parent) if entry.study else None
+    study = Study.load(file, entry.overrides | dict(shared))
+    require(not study.time, "time", "cannot be in a baseline, as its runs would differ. Set sizes and replications.")
+    study.placement.check()
+    if update or not (isinstance(study.sizes, Sizes) and study.sizes.open_ended):
+        return study
+    kept = entry.results[0]  # an automatic ladder is checked on the sizes that it had
+    return replace(study, sizes=kept.sizes, replications=study.replications if study.precision else kept.replications)
+
+
+def _rerun(study: Study, watch: Watch) -> tuple[list[Fit], list[Snapshot]]:
+    with watch(study.label) as progress:
+        simulation = simulate(study, progress=progress)
+    outcomes = simulation.outcomes
+    fits = outcomes.fits()
+    points = study.ladder.points
+    return fits, [baseline.snapshot(outcomes.rows(record), points, record, fit) for record, fit in zip(outcomes.records, fits)]
+
+
+def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int) -> list[Checked]:
+    """Several pairs are matched by their labels. One that the baseline has and the study lacks has moved."""
+    before = {kept.label: kept for kept in entry.results}
+    if len(entry.results) == len(fits) == 1:
+        before = {fits[0].label: entry.results[0]}
+    checked = []
+    for fit, new in zip(fits, snapshots):
+        old = before.pop(fit.label, None)
+        moved = baseline.changes(old, new, study.ladder.points, tests) if old else []
+        if entry.results and not old:
+            moved = ["It is not in the baseline yet."]
+        checked.append(Checked(replace(fit, label=f"{study.label}: {fit.label}") if study.compares else fit, moved))
+    return checked + [Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before]

@@ -19,6 +19,7 @@ from simstudy.study.study import Study
 
 Counts = dict[Point, int]  # the number of replications at each point
 
+PROBE = 12  # replications in all, after which a study in which every one has raised is given up
 _NONE = np.empty(0, np.int64)
 
 
@@ -94,6 +95,9 @@ class Filling:
             return int(np.count_nonzero(stored == np.arange(len(stored))))
 
         return {point: min(leading(pair.names, point) for pair in self.study.pairs) for point in points}
+
+    def all_raised(self) -> bool:
+        return all(all(table["error"]) for table in self.store.losses.tables.values())
 
     def pace(self) -> dict[Point, float]:
         """The wall seconds that one replication of all models takes. Nested sizes are charged to the largest."""

@@ -92,7 +92,7 @@ def draw(folder: Path) -> Summary:
     outcomes = Outcomes.read(folder, manifest)
     tabulated: dict[str, Any] = {}
     if outcomes.has_measures:
-        tabulated = {"measures": outcomes.measures(), "losses": outcomes.frame(), "indices": outcomes.indices}
+        tabulated = {"measures": outcomes.measures(), "losses": outcomes.frame()}
     example = outcomes.records[0].example
     report.write(folder, summary, config=manifest.config or None, example=example, curves=outcomes.curves, **tabulated)
     return summary

@@ -114,4 +114,4 @@ def _store_crash(crash: Crash, folder: Path) -> None:
     """Note where it happened, for `replay`. It is no row of the table, as the machine may be at fault."""
     place = {"model": crash.unit.model, "point": dict(crash.unit.points[-1]), "replication": crash.replication or 0}
     files.write_json(folder / folders.CRASH, place | {"cause": str(crash)})
-    crash.add_note(f"To run it alone: simstudy replay {folder}")
+    crash.add_note(f"To run it alone: `simstudy replay {folder}`.")

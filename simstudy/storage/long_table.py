@@ -15,6 +15,7 @@ Tables = dict[Names, Table]
 
 NAMELESS = ("", "")  # of a table that has no columns for them
 _NAME_COLUMNS = ("model", "estimator")
+_LAST_COLUMNS = {"seconds": 1, "sampling": 2, "error": 3}  # in this order, whichever rows came first
 
 
 def size(table: Mapping[str, Array]) -> int:
@@ -29,7 +30,8 @@ def stacked(tables: Sequence[Mapping[str, Array]]) -> Table:
     """The tables' rows, one below the other. A column that one of them lacks is NaN or None there."""
     kinds = {name: column.dtype for table in tables for name, column in table.items()}
     whole = {}
-    for name, kind in kinds.items():
+    for name in sorted(kinds, key=lambda name: _LAST_COLUMNS.get(name, 0)):
+        kind = kinds[name]
         blank = None if kind.kind == "O" else np.nan
         whole[name] = np.concatenate([table[name] if name in table else np.full(size(table), blank) for table in tables])
     return whole

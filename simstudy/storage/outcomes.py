@@ -135,9 +135,7 @@ class Outcomes:
         import pandas as pd
 
         ordered = {names: self.losses[names] for names in map(names_of, self.records) if names in self.losses}
-        table = long_table.joined(ordered)
-        table.setdefault("error", np.full(long_table.size(table), None))
-        return pd.DataFrame(table, copy=False)
+        return pd.DataFrame(long_table.joined(ordered), copy=False)
 
     def measures(self) -> "pd.DataFrame":
         """The standard measures of each pair at each point."""

@@ -1,8 +1,9 @@
 """How much memory a study needs. Where that could matter, it is measured on two small samples."""
 
+import math
 import os
 import tracemalloc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _USUAL = 64
 _MOST = 600
 
 _PER_ROW = 200  # bytes, at the peak of merging and judging the table
+_INTERPRETER = 250 * 2**20  # bytes of Python with its libraries
 _PILOT_SIZES = (2**16, 2**17)
 
 
@@ -42,6 +44,23 @@ def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
         shared += round(kept * sum(sizes.values()))
         each = max(each, round(peak * sizes[largest]))
     return Memory(shared, each)
+
+
+def measured_memory(study: Study, affordable: Sequence[Point]) -> Memory:
+    """For the whole study, users' code included: traced at the last two of the `affordable` points, and continued
+    as a power of the size."""
+    shared = _PER_ROW * len(study.pairs) * sum(study.counts.values())
+    sizes = np.array([math.prod(map(float, point.sizes)) for point in affordable[-2:]])
+    top = max(math.prod(map(float, point.sizes)) for point in study.counts)
+    each = 0.0
+    for pair in study.pairs:
+        _traced(pair, affordable[0])  # this one pays for compiling and imports
+        kept, peak = np.maximum([_traced(pair, point) for point in affordable[-2:]], 1).T
+        power = np.log(peak[-1] / peak[0]) / np.log(sizes[-1] / sizes[0]) if sizes[-1] > sizes[0] else 1
+        growth = (top / sizes[-1]) ** max(power, 0)
+        shared += round(2 * kept[-1] * growth)  # a geometric ladder's smaller sizes keep about as much again
+        each = max(each, (peak[-1] - kept[-1]) * growth)
+    return Memory(shared + _INTERPRETER, round(each))
 
 
 def require_room(study: Study, counts: Mapping[Point, int]) -> Memory:

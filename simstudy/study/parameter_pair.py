@@ -1,12 +1,11 @@
 """An estimator of a number or a vector, or a function that returns its own loss."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.random import Generator
 
 from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, quote, require, require_used, shorten

@@ -132,7 +132,8 @@ class Replications:
         benches = self._benches[unit]
         first = benches[0]
         if first.shortcut:
-            return [Block(first.names[0], _placed(first.point, streams.replications) | first.shortcut(streams), None)]
+            columns = _placed(first.point, streams.replications) | first.shortcut(streams)
+            return [Block(first.names[0], columns | {"error": np.full(len(streams), None)}, None)]
 
         if self.study.nested:
             results = list(zip(*(list(_nested(benches, streams, rng)) for rng in streams)))
@@ -179,6 +180,7 @@ def _objects(values: Sequence[Any]) -> Array:
 
 def _block(names: Names, trial: Trial, point: Point, replications: Array, rows: Sequence[Mapping[str, Any]]) -> Block:
     losses = _placed(point, replications)
+    losses["error"] = np.full(len(rows), None)
     found = dict.fromkeys(chain.from_iterable(rows))
     for name in found:
         if name in _TEXT:

@@ -1,0 +1,50 @@
+"""A baseline's file: a line for each study, so that it diffs well."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from simstudy import files
+from simstudy.analysis.baseline import Snapshot
+from simstudy.plain import plain, typed
+from simstudy.storage import folders, format_1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A shipped study's name or a file's path from the baseline, the keys set on it, and each pair's result."""
+
+    study: str | None
+    overrides: dict[str, Any]
+    results: list[Snapshot] = field(default_factory=list)
+
+    def is_same_study(self, other: "Entry") -> bool:
+        return (self.study, self.overrides) == (other.study, other.overrides)
+
+
+def read(path: Path) -> list[Entry]:
+    if not path.exists():
+        return []
+    stored = files.read_json(path, "studies")
+    with folders.intact(path):
+        entries = map(format_1.baseline_entry, stored["studies"]) if stored["format"] == 1 else stored["studies"]
+        return [typed(entry, Entry) for entry in entries]
+
+
+def update(path: Path, changed: Sequence[Entry]) -> None:
+    """Replace or add these entries. The file is read again under a lock, so that another's update is kept."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock")):
+        entries = read(path)
+        for entry in changed:
+            others = [position for position, each in enumerate(entries) if each.is_same_study(entry)]
+            if others:
+                entries[others[0]] = entry
+            else:
+                entries.append(entry)
+        lines = ",\n".join(files.to_json(plain(entry), indent=None).strip() for entry in entries)
+        head = files.to_json({"format": files.FORMAT, "versions": folders.versions()}, indent=None).strip()
+        files.write(path, f'{head[:-1]}, "studies": [\n{lines}\n]}}\n')
