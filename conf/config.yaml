@@ -10,6 +10,7 @@ sizes:
   max: 65536
   factor: 2.0
   values: null
+  work: 1.0
 replications: null
 precision: null
 budget: 10000

@@ -21,7 +21,9 @@ Sizes = Iterable[int] | Mapping[str, Any]
 _AS_TYPED = {"model._target_": "error", "sizes.values": "sizes", "sizes.min": "sizes", "theory.bound": "rate"}
 
 
-def run(study: str | Path | None = None, overrides: Mapping[str, Any] | None = None, out: str | Path | None = None) -> Result:
+def run(
+    study: str | Path | None = None, overrides: Mapping[str, Any] | None = None, out: str | Path | None = None
+) -> Result:
     """Run a shipped study or a study file.
 
     Args:
@@ -101,7 +103,9 @@ def load(folder: str | Path, *others: str | Path) -> Result:
 
 def _with_rows(fit: Fit, runs: Mapping[str, Outcomes]) -> Fit:
     """A stored fit, with the rows behind it."""
-    outcomes = next(iter(runs.values())) if len(runs) == 1 else runs.get(fit.label) or runs.get(fit.label.partition(": ")[0])
+    outcomes = (
+        next(iter(runs.values())) if len(runs) == 1 else runs.get(fit.label) or runs.get(fit.label.partition(": ")[0])
+    )
     if outcomes is None:
         return fit
     if len(outcomes.records) == 1:
@@ -156,7 +160,9 @@ def verify(
     return _run(study, out, until_settled=chooses_count).fits[0]
 
 
-def _study_of(error: Any, rate: str | None, quantile: float | None, keys: dict[str, Any], settings: dict[str, Any]) -> Study:
+def _study_of(
+    error: Any, rate: str | None, quantile: float | None, keys: dict[str, Any], settings: dict[str, Any]
+) -> Study:
     """Settings that are no fields of a study, such as "theory.params.a", are keys as a study file has them."""
     is_typed = settings.keys() <= {field.name for field in fields(Study)} - {"model", "theory", "loss"}
     if is_typed and not any(isinstance(keys[key], str) for key in ("time", "replications", "seed", "tolerance")):

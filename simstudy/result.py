@@ -66,7 +66,9 @@ class Result:
         from simstudy.analysis.summaries import summarise
 
         losses = self.losses.drop(columns="label") if len(self.runs) > 1 else self.losses
-        return summarise(losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves)
+        return summarise(
+            losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves
+        )
 
     def judge(
         self,
@@ -197,7 +199,9 @@ def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
 
     rows = outcomes.rows(record)
     about = ("label", "model", "estimator", "command", "swept", "seed", "axes", "theory", "expect", "tolerance")
-    bare = Record(loss=judged_name(of), failures=record.failures, paired=record.paired, **{key: record[key] for key in about})
+    bare = Record(
+        loss=judged_name(of), failures=record.failures, paired=record.paired, **{key: record[key] for key in about}
+    )
     frame = pd.DataFrame(long_table.joined({names_of(record): rows}))
     table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(names_of(record))), level)
     return assess(table, replace(bare, paired=bare.paired and "replication" in table))
@@ -215,7 +219,9 @@ def side_by_side(runs: dict[str, Outcomes]) -> dict[str, Outcomes]:
     if not _clash(swept):
         return swept
     return {
-        label: outcomes.renamed({names: (names[0], _joined(names[1], label)) for names in map(names_of, outcomes.records)})
+        label: outcomes.renamed(
+            {names: (names[0], _joined(names[1], label)) for names in map(names_of, outcomes.records)}
+        )
         for label, outcomes in runs.items()
     }
 

@@ -151,7 +151,9 @@ def test_a_users_parameters_are_read_as_omegaconf_reads_them(tmp_path, written):
     assert repr(ss.Study.load(tmp_path / "stored.yaml").model.function.keywords) == repr(expected)
 
 
-TEXTS = st.text(max_size=12) | st.sampled_from(["none", "1e-3", "no", "1/5", "2**3", "${x}", "\\${x}", "a, b", "", "[1"])
+TEXTS = st.text(max_size=12) | st.sampled_from(
+    ["none", "1e-3", "no", "1/5", "2**3", "${x}", "\\${x}", "a, b", "", "[1"]
+)
 SCALARS = st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False, allow_infinity=False)
 VALUES = st.recursive(SCALARS | TEXTS, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
 

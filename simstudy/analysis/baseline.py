@@ -21,7 +21,12 @@ _SINGLES_IN_ALL = 192  # the least, over the whole ladder
 _DIGITS = 7  # to which those are kept
 _ROUNDED = 1e-5  # a relative change that their rounding cannot make
 _NO_QUANTITIES = ("replication", "error", "sampling", "seconds")
-_RISKS = {"loss": "the error", "bias": "the bias part", "stochastic": "the stochastic part", "bandwidth": "the bandwidth"}
+_RISKS = {
+    "loss": "the error",
+    "bias": "the bias part",
+    "stochastic": "the stochastic part",
+    "bandwidth": "the bandwidth",
+}
 
 
 @dataclass(frozen=True)

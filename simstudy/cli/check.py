@@ -52,7 +52,12 @@ def _show(results: "list[Checked]", updated: Path | None) -> None:
     from simstudy.report import tables, terminal
 
     body = [
-        [result.fit.label, tables.number(result.fit.exponent), result.fit.verdict or "", "MOVED" if result.moved else "ok"]
+        [
+            result.fit.label,
+            tables.number(result.fit.exponent),
+            result.fit.verdict or "",
+            "MOVED" if result.moved else "ok",
+        ]
         for result in results
     ]
     terminal.table(["Study", "Exponent", "Verdict", "Against the baseline"], body)

@@ -89,7 +89,9 @@ def _rerun(study: Study, watch: Watch) -> tuple[list[Fit], list[Snapshot]]:
     outcomes = simulation.outcomes
     fits = outcomes.fits()
     points = study.ladder.points
-    return fits, [baseline.snapshot(outcomes.rows(record), points, record, fit) for record, fit in zip(outcomes.records, fits)]
+    return fits, [
+        baseline.snapshot(outcomes.rows(record), points, record, fit) for record, fit in zip(outcomes.records, fits)
+    ]
 
 
 def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int) -> list[Checked]:
@@ -104,4 +106,6 @@ def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snaps
         if entry.results and not old:
             moved = ["It is not in the baseline yet."]
         checked.append(Checked(replace(fit, label=f"{study.label}: {fit.label}") if study.compares else fit, moved))
-    return checked + [Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before]
+    return checked + [
+        Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before
+    ]

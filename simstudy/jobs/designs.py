@@ -9,7 +9,19 @@ from simstudy.errors import InputError, quote, shorten
 
 # How far a run goes, where it runs, and how it is named and judged. None of them alters a replication's value.
 EXTENT = ("sizes", "replications", "precision", "budget", "time", "largest")
-FREE = (*EXTENT, "jobs", "backend", "scheduler", "timeout", "source", "expect", "tolerance", "failures", "label", "claim")
+FREE = (
+    *EXTENT,
+    "jobs",
+    "backend",
+    "scheduler",
+    "timeout",
+    "source",
+    "expect",
+    "tolerance",
+    "failures",
+    "label",
+    "claim",
+)
 PARTS = ("model", "estimator")
 
 

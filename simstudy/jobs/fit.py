@@ -167,7 +167,9 @@ class Referee:
             return None
         key = self.question.key("rate")
         free = {axis.name: points[axis.name].to_numpy() for axis in axes}
-        fixed = {name: float(points[name].iloc[0]) for name in self.question.indices if name in points.columns.drop(free)}
+        fixed = {
+            name: float(points[name].iloc[0]) for name in self.question.indices if name in points.columns.drop(free)
+        }
         situation = (axes, tuple(fixed.items()))
         if situation not in self._claims:
             self._claims[situation] = stated(self.question.rate, axes, key, fixed)

@@ -45,7 +45,9 @@ class Plan:
         return cls.of(configs.serialise(study), Manifest(kind=RUN, label=study.label), study)
 
     @classmethod
-    def new(cls, study: str | Path | None, overrides: Mapping[str, Any], swept: Mapping[str, Any] | None = None) -> "Plan":
+    def new(
+        cls, study: str | Path | None, overrides: Mapping[str, Any], swept: Mapping[str, Any] | None = None
+    ) -> "Plan":
         """The plan of a shipped study or a study file. `swept` are those of the `overrides` that a sweep has set."""
         config = configs.resolve(study, overrides)
         stored = json_safe(overrides)

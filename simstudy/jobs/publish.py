@@ -106,7 +106,9 @@ def _members(folder: Path, manifest: Manifest, summary: Summary) -> list[Member]
         if summary.results[position].risk or summary.results[position].model is not None:
             outcomes = Outcomes.read(folder / name, stored)
             measures = outcomes.measures() if outcomes.has_measures else None
-            member = replace(member, example=outcomes.records[0].example, count=len(outcomes.records), measures=measures)
+            member = replace(
+                member, example=outcomes.records[0].example, count=len(outcomes.records), measures=measures
+            )
         members.append(member)
         position += member.count
     return members

@@ -108,7 +108,9 @@ def _require_objects(config: Config) -> None:
 
 def _noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
     """With those overrides that extend the run, in its command and its origin."""
-    lasting = {key: value for key, value in overrides.items() if _names_entries(key) or key.partition(".")[0] in designs.EXTENT}
+    lasting = {
+        key: value for key, value in overrides.items() if _names_entries(key) or key.partition(".")[0] in designs.EXTENT
+    }
     of_entries = {key: json_safe(value) for key, value in lasting.items() if _names_entries(key)}
     if not _has_entries_for(manifest.config, of_entries) or OBJECT in str(of_entries):
         return replace(manifest, command=None, origin=None)  # only config.yaml still describes the run

@@ -73,5 +73,3 @@ def _while_wanted(filling: Filling, first: int, next_counts: NextCounts) -> Coun
         if wanted.sum() == sum(counts.values()):
             return counts
         counts = dict.fromkeys(points, int(wanted.max())) if study.nested else dict(zip(points, wanted.tolist()))
-
-

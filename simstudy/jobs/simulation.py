@@ -61,7 +61,8 @@ def simulate(
     curves, spare_curves = divided(store.curves.tables, store.indices, counts)
     outcomes = replace(planned(study, list(counts), about), losses=losses, curve_rows=curves)
     records = [
-        replace(record, estimated_bias=_estimated_bias(pair, outcomes)) for pair, record in zip(study.pairs, outcomes.records)
+        replace(record, estimated_bias=_estimated_bias(pair, outcomes))
+        for pair, record in zip(study.pairs, outcomes.records)
     ]
     return Simulation(replace(outcomes, records=tuple(records)), counts, spare_losses, spare_curves)
 

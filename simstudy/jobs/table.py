@@ -129,7 +129,9 @@ def _replications(sheet: Sheet, asked: Tabulation, keys: Sequence[str], cells: A
 
 def tabulate(sheet: Sheet, asked: Tabulation) -> pd.DataFrame:
     """The measures of each group of a sheet's rows."""
-    require(asked.relative_to is not None or not asked.paired, asked.key("paired"), f"needs {asked.key('relative_to')}.")
+    require(
+        asked.relative_to is not None or not asked.paired, asked.key("paired"), f"needs {asked.key('relative_to')}."
+    )
     sources = _sources(sheet, asked)
     quantities = {name: _values(sheet, name, source, asked.key(name)) for name, source in sources.items()}
     for name in ("se", "p_value"):

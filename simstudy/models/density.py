@@ -36,7 +36,11 @@ class Density(CurveModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_used(self.function or tuple(self.support or SUPPORT) == SUPPORT, "support", "belongs to a density formula. Set model.function.")
+        require_used(
+            self.function or tuple(self.support or SUPPORT) == SUPPORT,
+            "support",
+            "belongs to a density formula. Set model.function.",
+        )
         require(self._chosen or self._has_law, "function", "must give the density of a custom process.")
 
     @property

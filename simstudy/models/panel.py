@@ -61,7 +61,9 @@ class Panel(Regression):
         super().__post_init__()
         require_between("process_share", self.process_share, 0, 1, "[)")
         require_between("noise_share", self.noise_share, 0, 1, "[]")
-        require_used(self.common_process or self.process_share in (0, _SHARE), "process_share", "needs a common_process.")
+        require_used(
+            self.common_process or self.process_share in (0, _SHARE), "process_share", "needs a common_process."
+        )
         require_used(self.common_noise or self.noise_share in (0, _SHARE), "noise_share", "needs a common_noise.")
         for key, low in (("shifts", -math.inf), ("scales", 0), ("multiples", 0)):
             values = getattr(self, key)

@@ -10,7 +10,10 @@ Stored = dict[str, Any]
 
 def manifest(stored: Stored) -> Stored:
     """Its origin is dropped: under today's defaults it would resolve to another config."""
-    migrated = stored | {"origin": None, "members": {name: manifest(each) for name, each in stored.get("members", {}).items()}}
+    migrated = stored | {
+        "origin": None,
+        "members": {name: manifest(each) for name, each in stored.get("members", {}).items()},
+    }
     if "config" in stored:
         from simstudy.config import migrate
 

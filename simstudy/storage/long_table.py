@@ -33,7 +33,9 @@ def stacked(tables: Sequence[Mapping[str, Array]]) -> Table:
     for name in sorted(kinds, key=lambda name: _LAST_COLUMNS.get(name, 0)):
         kind = kinds[name]
         blank = None if kind.kind == "O" else np.nan
-        whole[name] = np.concatenate([table[name] if name in table else np.full(size(table), blank) for table in tables])
+        whole[name] = np.concatenate(
+            [table[name] if name in table else np.full(size(table), blank) for table in tables]
+        )
     return whole
 
 

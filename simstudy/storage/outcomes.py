@@ -61,7 +61,9 @@ class Outcomes:
             indices = tuple(stored["indices"])
             ladder = Ladder.of(stored["sizes"]) if stored["sizes"] else None
             if manifest.kind == FIT:
-                outcomes = cls(indices=indices, records=records, losses=long_table.read(folder / LOSSES), simulated=False)
+                outcomes = cls(
+                    indices=indices, records=records, losses=long_table.read(folder / LOSSES), simulated=False
+                )
             else:
                 store = Store(indices, folder, with_parts=not (folder / folders.SUMMARY).exists())
                 tables = {"losses": store.losses.tables, "curve_rows": store.curves.tables}

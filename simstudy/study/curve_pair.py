@@ -62,7 +62,9 @@ class CurvePair(Pair):
         if self.study.reference is None:
             return None
         reference = adopt(self.study.reference)
-        suits = isinstance(reference, CurveEstimator) and (not reference.takes or {*reference.takes} & {*self.model.data})
+        suits = isinstance(reference, CurveEstimator) and (
+            not reference.takes or {*reference.takes} & {*self.model.data}
+        )
         require(suits, "reference", f"does not suit model={self.names.model}.")
         assert isinstance(reference, CurveEstimator)
         require(reference.target == self.estimator.target, "reference.derivative", "must equal estimator.derivative.")
@@ -214,6 +216,7 @@ class CurvePair(Pair):
             part=loss.part,
             bandwidth_is_chosen=not self.rule.scheduled,
             truth_error=self.model.truth_error,
+            rounding=exact.rounding(self.model, self.estimator, loss),
         )
         if self.reference or not self.rule.scheduled or len(points[0]) > 1:
             return record
@@ -223,7 +226,6 @@ class CurvePair(Pair):
         return replace(
             record,
             lag=exact.lag(*parts, sizes),
-            rounding=exact.rounding(*parts, sizes),
             far_bias=exact.far_bias(*parts, sizes[-1]),
             exact=exact.risks(*parts, sizes) if self.study.exact else None,
         )

@@ -175,7 +175,9 @@ class CurveTrial(_BandwidthTrial):
         quantities["sampling"] = "paths"
         if self._kept_grid is not None:
             error = curve - target
-            quantities[CURVE] = error if smoothing.grid is self._kept_grid else error[smoothing.grid.nearest(self._kept_grid)]
+            quantities[CURVE] = (
+                error if smoothing.grid is self._kept_grid else error[smoothing.grid.nearest(self._kept_grid)]
+            )
         return quantities
 
     @cached_property
@@ -210,7 +212,9 @@ class CurveTrial(_BandwidthTrial):
             columns = {}
             for name, first in batches[0].items():
                 varies = np.ndim(first) > 0
-                columns[name] = np.concatenate([each[name] for each in batches]) if varies else np.full(len(streams), first)
+                columns[name] = (
+                    np.concatenate([each[name] for each in batches]) if varies else np.full(len(streams), first)
+                )
             return columns | {"sampling": np.full(len(streams), found.sampling, object)}
 
         return replicate

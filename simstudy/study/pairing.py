@@ -10,7 +10,6 @@ from simstudy.estimators.custom import adopt
 from simstudy.measures.losses import MISE, MSE, CustomLoss, Given, Sup
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.custom import CustomCurve, CustomModel
-from simstudy.study.curve_pair import CurvePair
 from simstudy.study.pair import Names, Pair
 from simstudy.study.parameter_pair import ParameterPair
 from simstudy.study.study import Study
@@ -39,7 +38,7 @@ def pairs_of(study: Study) -> tuple[Pair, ...]:
     pairs: list[Pair] = []
     for name, model in models.items():
         pairs += _pairs_of_model(study, name, model, estimators, truths[name])
-    has_curves = any(isinstance(pair, CurvePair) for pair in pairs)
+    has_curves = not all(isinstance(pair, ParameterPair) for pair in pairs)
     require_used(study.reference is None or has_curves, "reference", "needs a curve estimator to compare it with.")
     return tuple(pairs)
 
@@ -62,6 +61,8 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
     for label, estimator in estimators.items():
         names = Names(name, label)
         if isinstance(estimator, CurveEstimator):
+            from simstudy.study.curve_pair import CurvePair  # it brings in the compiled loops
+
             require_suited(estimator, curve_model, names, study)
             assert isinstance(curve_model, CurveModel)
             own_loss = loss or _LOSSES[curve_model.default_loss]()
@@ -80,7 +81,7 @@ def require_suited(estimator: Estimator, model: Model, names: Names, study: Stud
         return
     which = f"The estimator {quote(names.estimator)}" if study.estimators else "This estimator"
     takes = " or ".join(estimator.takes) or "a curve's data"
-    raise InputError(f"{which} does not suit model={names.model}: it takes {takes}, and the model gives {model.data[0]}.")
+    raise InputError(f"{which} does not suit model={names.model}: it takes {takes}, not {model.data[0]}.")
 
 
 def _named(one: Any, several: Mapping[str, Any] | None, key: str) -> dict[str, Any]:

@@ -231,7 +231,9 @@ class Study:
         require(not self.nested or len(set(listed)) == 1, "replications", "must be equal at all sizes of a nested run.")
 
         require_count("budget", self.budget, 50, limits.REPLICATIONS)
-        require_used(self.precision is not None or self.budget == _BUDGET, "budget", "limits `precision`. Set that too.")
+        require_used(
+            self.precision is not None or self.budget == _BUDGET, "budget", "limits `precision`. Set that too."
+        )
         require_used(self.time is not None or self.largest is None, "largest", "limits `time`. Set that too.")
         require(self.time is None or self.precision is None, "time", "and precision exclude each other.")
         for key in ("precision", "time", "largest"):

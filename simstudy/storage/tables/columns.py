@@ -77,7 +77,9 @@ def chosen_rows(sheet: Sheet, condition: str) -> Array:
     """Whether each row meets a condition such as `method=new`, `n!=Total` or `level>=2`."""
     parts = _CONDITION.fullmatch(condition)
     if not parts:
-        raise InputError(f"--where must compare a column with a value, as in method=new or 'n>=100': {quote(condition)}.")
+        raise InputError(
+            f"--where must compare a column with a value, as in method=new or 'n>=100': {quote(condition)}."
+        )
     left, sign, right = (part.strip() for part in parts.groups())
     compare = _COMPARISONS[sign]
     if sign in ("=", "==", "!=") and matching(sheet, left):

@@ -101,7 +101,11 @@ def _vector(value: Any) -> Any:
     """The value as a column, or None if it is none."""
     if isinstance(value, list):
         return value if len(value) > 1 and _is_flat(value) else None
-    if hasattr(value, "shape") and not isinstance(value, pd.DataFrame) and max(value.shape, default=0) == value.size > 1:
+    if (
+        hasattr(value, "shape")
+        and not isinstance(value, pd.DataFrame)
+        and max(value.shape, default=0) == value.size > 1
+    ):
         return None if getattr(value.dtype, "names", None) else np.ravel(value)
     return None
 

@@ -13,8 +13,12 @@ RESERVED = ("loss", "se", "replication", "replications", "failed", "error", "est
 
 _OF_A_LOSS = re.compile(r"err(?!a)|(^|_)([ari]?mi?se|[mi]?ise|mae|rmsd|bias|regret)($|_|\d)")
 _OF_AN_ESTIMATE = re.compile(r"hat($|_)|(^|_)(est($|_|imate)|coef)")
-_OF_A_REPLICATION = re.compile(r"(rep|repl|sim|run|trial|seed|draw)(lication|licate|etition|ulation)?(_?(id|no|num))?|id")
-_OF_A_COUNTER = re.compile(r"unnamed.*|[ir]|(n_?)?(rep|sim|iter|run|trial|seed|index|row|draw)(lication|ulation|ation)?s?")
+_OF_A_REPLICATION = re.compile(
+    r"(rep|repl|sim|run|trial|seed|draw)(lication|licate|etition|ulation)?(_?(id|no|num))?|id"
+)
+_OF_A_COUNTER = re.compile(
+    r"unnamed.*|[ir]|(n_?)?(rep|sim|iter|run|trial|seed|index|row|draw)(lication|ulation|ation)?s?"
+)
 _OF_A_REMARK = re.compile(
     r"(status|converged?|convergence|success|ok|fail(ed|ure)?|error|warning|message|msg|note|comment|flag|sampling"
     r"|host(name)?|node|worker|date|time(stamp)?)s?"

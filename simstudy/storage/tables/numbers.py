@@ -46,7 +46,9 @@ def stop(sheet: Sheet, column: str, bad: "Array | pd.Series", problem: str) -> N
     """Name the first cell at which `bad` is true, if there is one."""
     if bad.any():
         at = int(np.argmax(bad))
-        raise InputError(f"{sheet.place(sheet.frame.index[at], column)}: {quote(sheet.frame[column].iloc[at])} {problem}")
+        raise InputError(
+            f"{sheet.place(sheet.frame.index[at], column)}: {quote(sheet.frame[column].iloc[at])} {problem}"
+        )
 
 
 def decimal_mark(sheet: Sheet) -> str | None:

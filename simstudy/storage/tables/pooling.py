@@ -63,7 +63,9 @@ def _is_setting(values: pd.Series, cells: Array) -> bool:
     balanced = ((3 * counts["rows"] >= rows.transform("max")).groupby(counts["cell"]).sum() > 1).all()
     recurring = counts["level"].value_counts().min() >= max(2, rows.ngroups / 2)
     ordered = np.sort(pd.to_numeric(pd.Series(distinct), errors="coerce"))
-    numbering = counts["rows"].max() == 1 and len(ordered) > 4 and ordered[0] in (0, 1) and (np.diff(ordered) == 1).all()
+    numbering = (
+        counts["rows"].max() == 1 and len(ordered) > 4 and ordered[0] in (0, 1) and (np.diff(ordered) == 1).all()
+    )
     return bool(balanced and recurring and len(distinct) <= _MOST_LEVELS and not numbering)
 
 
@@ -110,7 +112,9 @@ def refuse_mixtures(source: str, unused: pd.DataFrame, series: Array, cells: Arr
         return
     for part in (FILE, BLOCK):
         if part in unused and _counts(cells, pd.factorize(unused[part])[0])["cell"].duplicated().any():
-            raise InputError(f"{source}: one size has rows in several {part}s. Add --by {part} to keep them apart, {_POOL}")
+            raise InputError(
+                f"{source}: one size has rows in several {part}s. Add --by {part} to keep them apart, {_POOL}"
+            )
     if varying:
         problem = f"one size has the same {varying[0]} twice, so the rows come from several studies"
         raise InputError(f"{source}: {problem}. Separate them with --by, or add --pool to count every row.")

@@ -39,7 +39,9 @@ def _measured(sheet: Sheet) -> list[str]:
 def _stacked(sheet: Sheet, request: Request, name: str, sizes: dict[str, float]) -> tuple[Sheet, Request]:
     """Each row of such a table is a series of its own, if its other columns tell it from the rest."""
     labels = [column for column in sheet.frame if column not in sizes and column not in (FILE, BLOCK)]
-    labels = [column for column in labels if not (names.is_bookkeeping(column) and numbers.is_numeric(sheet.frame[column]))]
+    labels = [
+        column for column in labels if not (names.is_bookkeeping(column) and numbers.is_numeric(sheet.frame[column]))
+    ]
     are_series = labels and not request.pool and not sheet.frame[labels].astype("str").duplicated().any()
     if are_series and not request.by and len(sheet.frame) > 1:
         request = replace(request, by=labels)
@@ -119,7 +121,9 @@ def _keep_rows(sheets: Sequence[Sheet], conditions: Sequence[str]) -> None:
         if not any(rows.any() for rows in chosen):
             sheet = next(sheet for sheet in sheets if len(sheet.frame))
             compared = columns.matching(sheet, re.split("[=!<>]", condition)[0])
-            has = "".join(f" It has: {shorten(', '.join(map(str, sheet.frame[name].unique()[:8])))}." for name in compared)
+            has = "".join(
+                f" It has: {shorten(', '.join(map(str, sheet.frame[name].unique()[:8])))}." for name in compared
+            )
             raise InputError(f"--where {quote(condition)} matches no row of {sheet.source}.{has}")
         for sheet, rows in zip(sheets, chosen):
             sheet.frame = sheet.frame[rows]

@@ -250,7 +250,9 @@ def _named(source: str, frame: pd.DataFrame, header: list[str], separator: str |
         return frame.set_axis([str(number + 1) for number in frame.columns], axis=1)
     if len(frame.columns) > len(header):
         problem = "has more cells than the header. Text or decimal commas that hold the separator need quotes."
-        require(_has_row_names(frame, header, separator), f"{source}, row {(frame.iloc[:, -1] != '').idxmax()}", problem)
+        require(
+            _has_row_names(frame, header, separator), f"{source}, row {(frame.iloc[:, -1] != '').idxmax()}", problem
+        )
         header = ["", *header]
     frame = frame.reindex(columns=range(len(header)), fill_value="")
     return frame.set_axis(_distinct(header), axis=1)

@@ -19,7 +19,16 @@ _RULES = re.compile(
     r"\\(?:(?:top|mid|bottom)rule|hline|addlinespace|end(?:first|last)?(?:head|foot))(?:\[[^\]]*\])?"
     rf"|\\(?:cmidrule(?:\(\w*\))?|cline|noalign|rowcolor|cellcolor|[hv]?phantom|[hv]space|label|caption){_GROUP}"
 )
-_SYMBOLS = {r"\pm": "±", r"\times": "×", r"\cdot": "×", r"\infty": "inf", r"\%": "%", r"\_": "_", r"\&": "&", r"\#": "#"}
+_SYMBOLS = {
+    r"\pm": "±",
+    r"\times": "×",
+    r"\cdot": "×",
+    r"\infty": "inf",
+    r"\%": "%",
+    r"\_": "_",
+    r"\&": "&",
+    r"\#": "#",
+}
 _SYMBOLS |= {"\\,": " ", "\\;": " ", "\\ ": " ", "\\!": "", "~": " "}
 _STYLES = re.compile(r"\\(?:text\w*|math\w+|emph|underline|boldsymbol|bm|bfseries|bf|it|num|ensuremath|mbox|q?quad)\b")
 
@@ -53,7 +62,9 @@ def _latex_rows(body: str) -> list[Row]:
                 cell = down[3]
                 spanning |= {(at + below, len(row)): _plain(cell) for below in range(int(down[1]))}
             row += [_plain(cell) or spanning.get((at, len(row)), "")] * width
-        is_errors = all(cell.startswith("(") for column, cell in enumerate(row) if cell and (at, column) not in spanning)
+        is_errors = all(
+            cell.startswith("(") for column, cell in enumerate(row) if cell and (at, column) not in spanning
+        )
         if is_errors:
             row = ["" if (at, column) in spanning else cell for column, cell in enumerate(row)]
         rows.append(tuple(row))
