@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import simstudy as ss
 from simstudy.windows.kernels import KERNELS
-from simstudy.windows.scan import Scan
+from simstudy.windows.scan import Route, Scan
 from simstudy.windows.smoother import Smoother
 from simstudy.windows.windows import Windows
 
@@ -103,7 +103,7 @@ def test_density_and_ratios_match_the_dense_formula(seed, kernel, layout, offset
     assert_close(ss.nadaraya_watson(z, y, at, h, kernel), weights / mass, y, sound)
 
 
-@pytest.mark.parametrize("route", range(3), ids=["cells", "lattice", "points"])
+@pytest.mark.parametrize("route", Route)
 @pytest.mark.parametrize("kernel", ["uniform", "triangular", "triweight", "gaussian"])
 @pytest.mark.parametrize("dimension", [2, 3])
 def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, dimension):

@@ -9,6 +9,7 @@ from simstudy.arrays import Array
 from simstudy.errors import ParameterError, choose, quote, require_between
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, Optimal, Power, RuleOfThumb
 from simstudy.estimators.cross_validation import CrossValidation
+from simstudy.estimators.folds import Folds
 from simstudy.windows.kernels import KERNELS, Kernel, kernel_named
 
 Estimate = Callable[[Array, Array | None], Array]  # (x, y) -> one value per evaluation point
@@ -78,6 +79,11 @@ class CurveEstimator(Estimator, ABC):
     @abstractmethod
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         """Do the work that all replications share. `design` is their x, if that is fixed."""
+
+    def left_out_fits(self, at: Array, bandwidth: float | Array, folds: Folds) -> list[Array]:
+        """For cross-validation: for each fold, the estimate from all the others."""
+        estimate = self.prepare(at, bandwidth)
+        return [estimate(*rest) for rest in folds.rests]
 
     @property
     def rule(self) -> Bandwidth:

@@ -1,6 +1,5 @@
 """The kernel density estimator of Rosenblatt and Parzen."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +7,12 @@ from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
-from simstudy.estimators.base import Estimate, KernelEstimator
 from simstudy.estimators.fitted import Fitted, chosen, fitted
-from simstudy.windows.scan import Scan
-from simstudy.windows.windows import Windows
+from simstudy.estimators.local import LocalEstimator, Sums
 
 
 @dataclass(frozen=True, kw_only=True)
-class KDE(KernelEstimator):
+class KDE(LocalEstimator):
     """f(a) = sum K((z_t - a) / h) / (n h^d).
 
     Args:
@@ -26,14 +23,8 @@ class KDE(KernelEstimator):
     option = "kde"
     takes = ("series",)
 
-    def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        windows = Windows(at, bandwidth, self.shape)
-        volume = math.prod(windows.bandwidths.tolist())
-
-        def estimate(z: Array, y: Array | None) -> Array:
-            return Scan(windows, z).design[:, 0] / (len(z) * volume)
-
-        return estimate
+    def from_sums(self, sums: Sums, bandwidth: float | Array) -> Array:
+        return sums.design[:, 0] * (1 / sums.volume)
 
 
 def kernel_density(z: ArrayLike, at: ArrayLike, bandwidth: ArrayLike | str, kernel: str = "epanechnikov") -> Fitted:

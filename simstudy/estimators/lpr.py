@@ -10,12 +10,13 @@ from simstudy import limits
 from simstudy.arrays import Array, readonly
 from simstudy.errors import require, require_between, require_count, require_option
 from simstudy.estimators import data
-from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.base import Estimate
 from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.local import LocalEstimator, Sums
 from simstudy.windows.cells import increasing
 from simstudy.windows.pilot import Pilot
 from simstudy.windows.smoother import Smoother
-from simstudy.windows.solve import row_products
+from simstudy.windows.solve import derivative_rows, row_products
 from simstudy.windows.windows import Windows
 
 _FLAT = 1e-3  # responses that vary by less than this share of their size are centred, which saves three digits
@@ -27,7 +28,7 @@ def _require_time_order(x: Array) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LPR(KernelEstimator):
+class LPR(LocalEstimator):
     """Local polynomial regression: j! beta_j, where (X'WX) beta = X'WY around each point a.
 
     X holds the powers of x_t - a, and W the kernel weights K((x_t - a) / h).
@@ -77,9 +78,14 @@ class LPR(KernelEstimator):
         """The local problems of the design x."""
         return Smoother(Windows(at, bandwidth, self.shape), x, self.degree)
 
+    def from_sums(self, sums: Sums, bandwidth: float | Array) -> Array:
+        """The fit without whitening."""
+        rows = derivative_rows(sums.design, self.derivative, np.asarray(bandwidth).item())
+        return row_products(rows, sums.response)
+
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
         if design is None:
-            return self._on_any_design(at, bandwidth)
+            return super().prepare(at, bandwidth)
         return self._on_fixed_design(at, bandwidth, design)
 
     def _on_fixed_design(self, at: Array, bandwidth: float | Array, design: Array) -> Estimate:
@@ -87,15 +93,6 @@ class LPR(KernelEstimator):
         rho = self.whitening or 0.0
         coefficients = smoother.coefficients(self.derivative, rho)
         return lambda x, y: smoother.apply(coefficients, np.asarray(y), rho)
-
-    def _on_any_design(self, at: Array, bandwidth: float | Array) -> Estimate:
-        windows = Windows(at, bandwidth, self.shape)
-
-        def estimate(x: Array, y: Array | None) -> Array:
-            smoother = Smoother(windows, x, self.degree, y)
-            return row_products(smoother.coefficients(self.derivative)[0], smoother.scan.response)
-
-        return estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +104,10 @@ class _Whitened(LPR):
     def symbols(self) -> dict[str, Any]:
         return super().symbols() | {"whitened": True}
 
-    def _on_any_design(self, at: Array, bandwidth: float | Array) -> Estimate:
+    def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
+        if design is not None:
+            return self._on_fixed_design(at, bandwidth, design)
+
         def estimate(x: Array, y: Array | None) -> Array:
             _require_time_order(x)
             return self._on_fixed_design(at, bandwidth, x)(x, y)

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
-from simstudy.estimators.base import Estimate, KernelEstimator
+from simstudy.estimators.base import Estimate
 from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.local import LocalEstimator, Sums
 from simstudy.windows.scan import Scan
 from simstudy.windows.windows import Windows
 
@@ -23,7 +24,7 @@ def ratio(response: Array, mass: Array) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NadarayaWatson(KernelEstimator):
+class NadarayaWatson(LocalEstimator):
     """m(a) = sum y_t K((z_t - a) / h) / sum K((z_t - a) / h).
 
     Args:
@@ -35,15 +36,17 @@ class NadarayaWatson(KernelEstimator):
     takes = ("pairs",)
     ratio = True
 
+    def from_sums(self, sums: Sums, bandwidth: float | Array) -> Array:
+        return ratio(sums.response, sums.design)
+
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
-        windows = Windows(at, bandwidth, self.shape)
-        if design is not None:
-            fixed = Scan(windows, design)
-            return lambda z, y: ratio(fixed.weighted(np.asarray(y), 1), fixed.design)
+        if design is None:
+            return super().prepare(at, bandwidth)
+        scan = Scan(Windows(at, bandwidth, self.shape), design)
 
         def estimate(z: Array, y: Any) -> Array:
-            scan = Scan(windows, z, y)
-            return ratio(scan.response, scan.design)
+            response = scan.weighted(y, 1)
+            return ratio(response.reshape(*y.shape[:-1], -1, 1), scan.design)
 
         return estimate
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
-from simstudy.estimators.base import Estimate, KernelEstimator
 from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.local import LocalEstimator, Summing, Sums
 from simstudy.estimators.nadaraya_watson import ratio
 from simstudy.windows.scan import Scan
 from simstudy.windows.windows import Windows
@@ -24,7 +24,7 @@ def _groups(bandwidth: float | Array) -> list[tuple[float, Array | slice]]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PanelMean(KernelEstimator):
+class PanelMean(LocalEstimator):
     """m(a) = sum y_it K_i(z_it - a) / sum K_i(z_it - a), where K_i(u) = K(u / b_i) / b_i^d.
 
     Args:
@@ -35,21 +35,24 @@ class PanelMean(KernelEstimator):
     option = "panel_mean"
     takes = ("panel",)
 
-    def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
+    def from_sums(self, sums: Sums, bandwidth: float | Array) -> Array:
+        return ratio(sums.response, sums.design)
+
+    def summing(self, at: Array, bandwidth: float | Array, stacked: bool = False) -> Summing:
+        """Its sums are of K_i, and so are already divided by b_i^d. It takes one panel at a time."""
+        assert not stacked
         groups = [(Windows(at, width, self.shape), rows) for width, rows in _groups(bandwidth)]
 
-        def estimate(z: Array, y: Any) -> Array:
-            response = np.zeros((len(at), 1))
-            mass = np.zeros((len(at), 1))
+        def sums(z: Array, y: Any) -> Sums:
+            total = Sums(np.zeros((len(at), 1)), np.zeros((len(at), 1)), y.size)
             for windows, rows in groups:
-                values = y[rows].ravel()
-                scan = Scan(windows, z[rows].reshape(len(values), -1), values)
+                scan = Scan(windows, z[rows], y[rows].ravel())
                 volume = windows.bandwidths.prod()
-                response += scan.response / volume
-                mass += scan.design / volume
-            return ratio(response, mass)
+                total.design += scan.design / volume
+                total.response += scan.response / volume
+            return total
 
-        return estimate
+        return sums
 
 
 def panel_mean(

@@ -1,17 +1,27 @@
-"""Compiled loops that cut an axis into cells. Cell c is [edges[c-1], edges[c])."""
+"""Compiled loops that cut an axis into cells. Cell c is [edges[c-1], edges[c]).
+
+Python allocates the results and the loops fill them, which is faster both to compile and to call.
+"""
+
+import math
 
 import numpy as np
-from numba import njit
 
-from simstudy.arrays import STRICT, Array
+from simstudy.arrays import Array
+from simstudy.compiled import inlined, strict
 
 _SLIVER = 1e-13  # edges closer than this many bandwidths are one, if the kernel is continuous
+_EPSILON = 2e-16  # the spacing of floats, relative to their size
+_BLOCK = 512  # values compared before looking at the outcome, so that the comparisons vectorise
+_MOST_BUCKETS = 2**22
 
 
-@njit(**STRICT)
+@strict
 def increasing(values: Array, strictly: bool) -> bool:
-    for start in range(0, len(values) - 1, 512):
-        block, falls = values[start : start + 513], 0
+    """Whether the values never fall, or always rise."""
+    for start in range(0, len(values) - 1, _BLOCK):
+        block = values[start : start + _BLOCK + 1]
+        falls = 0
         for i in range(len(block) - 1):
             falls += (block[i + 1] < block[i]) | (strictly & (block[i + 1] == block[i]))
         if falls:
@@ -19,7 +29,7 @@ def increasing(values: Array, strictly: bool) -> bool:
     return True
 
 
-@njit(**STRICT)
+@strict
 def ranks(ordered: Array, values: Array) -> tuple[Array, Array]:
     """The distinct values, given them all in order, and where each value is among those.
 
@@ -30,113 +40,149 @@ def ranks(ordered: Array, values: Array) -> tuple[Array, Array]:
         if value != ordered[count - 1]:
             ordered[count] = value
             count += 1
-    distinct, out, place = ordered[:count].copy(), np.empty(len(values), np.int64), 0
+    distinct = ordered[:count].copy()
+    places = np.empty(len(values), np.int64)
+    place = 0
     for i, value in enumerate(values):
         if distinct[place] != value:
-            place = place + 1 if place + 1 < len(distinct) else 0
-            if distinct[place] != value:
-                place = np.searchsorted(distinct, value)
-        out[i] = place
-    return distinct, out
+            place = place + 1 if place + 1 < count else 0
+        if distinct[place] != value:
+            place = np.searchsorted(distinct, value)
+        places[i] = place
+    return distinct, places
 
 
-@njit(**STRICT)
-def _threshold(a: float, offset: float) -> float:
-    """The smallest float x for which x - a, as rounded, is at least `offset`."""
-    slack = 5e-16 * (abs(a) + abs(offset))
-    low, high = a + offset - slack, a + offset + slack
-    for _ in range(64):
-        middle = low + (high - low) / 2
-        if middle in (low, high):
-            break
-        low, high = (low, middle) if middle - a >= offset else (middle, high)
-    return high
+@strict
+def _thresholds(at: Array, offset: float, out: Array) -> None:
+    """For each a, the smallest float x for which x - a, as rounded, is at least `offset`; by bisection."""
+    for i in range(len(at)):
+        slack = 2.5 * _EPSILON * (abs(at[i]) + abs(offset))
+        low = at[i] + offset - slack
+        high = at[i] + offset + slack
+        for _ in range(64):
+            middle = low + (high - low) / 2
+            if middle <= low or middle >= high:
+                break
+            if middle - at[i] >= offset:
+                high = middle
+            else:
+                low = middle
+        out[i] = high
 
 
-@njit(**STRICT)
-def window_ends(at: Array, reach: float, continuous: bool) -> Array:
-    """Three rows: each window's first position, its middle, and the first position past it.
+def window_offsets(reach: float, continuous: bool) -> tuple[float, float]:
+    """A window holds the x for which x - a is at least the first of these, and below the second."""
+    if continuous:  # its ends have no weight
+        return math.nextafter(-reach, 0), reach
+    return -reach, math.nextafter(reach, math.inf)
+
+
+def window_ends(at: Array, reach: float, continuous: bool) -> tuple[Array, Array]:
+    """Each window's first position, and the first position past it.
 
     The ends fall where the dense formula's rounding puts them, wherever that can matter.
     """
-    ends = np.empty((3, len(at)))
-    careful = not continuous or max(-at[0], at[-1]) * 2e-16 > _SLIVER * reach
-    left, right = (np.nextafter(-reach, 0.0), reach) if continuous else (-reach, np.nextafter(reach, np.inf))
-    for i, a in enumerate(at):
-        ends[0, i] = _threshold(a, left) if careful else a - reach
-        ends[1, i] = a
-        ends[2, i] = _threshold(a, right) if careful else a + reach
-    return ends
+    lows = at - reach
+    highs = at + reach
+    if not continuous or max(-at[0], at[-1]) * _EPSILON > _SLIVER * reach:
+        left, right = window_offsets(reach, continuous)
+        _thresholds(at, left, lows)
+        _thresholds(at, right, highs)
+    return lows, highs
 
 
-@njit(**STRICT)
-def cell_centres(edges: Array) -> Array:
-    centres = np.empty(len(edges) + 1)
-    centres[0], centres[-1] = edges[0], edges[-1]
-    for cell in range(1, len(edges)):
+@inlined
+def fill_centres(edges: Array, count: int, centres: Array) -> None:
+    """The middle of each cell that `count` edges make. The two unbounded cells take their one edge."""
+    centres[0] = edges[0]
+    for cell in range(1, count):
         centres[cell] = edges[cell - 1] + (edges[cell] - edges[cell - 1]) / 2
-    return centres
+    centres[count] = edges[count - 1]
 
 
-@njit(**STRICT)
-def cut(at: Array, bandwidth: float, continuous: bool, split: bool) -> tuple[Array, Array, Array]:
-    """The edges at the windows' ends, and at their middles if `split`; the cell at each; and the centres."""
-    ends = window_ends(at, bandwidth, continuous)
-    size = len(at)
-    sliver = _SLIVER * bandwidth * continuous
-    edges, bounds = np.empty(3 * size), np.zeros(ends.shape, np.int64)
-    count, left, middle, right = 0, 0, 0 if split else size, 0
-    while right < size:
-        row, index = 2, right
-        if middle < size and ends[1, middle] <= ends[row, index]:
-            row, index = 1, middle
-        if left < size and ends[0, left] <= ends[row, index]:
-            row, index = 0, left
-        if not count or ends[row, index] - edges[count - 1] > sliver:
-            edges[count] = ends[row, index]
+@strict
+def _merge(
+    lows: Array, middles: Array, highs: Array, sliver: float, edges: Array, bounds: Array, centres: Array
+) -> int:
+    """Merge three increasing lists into `edges`, note in `bounds` where each entry went, and count the edges."""
+    count = low = middle = high = 0
+    while high < len(highs):
+        end = highs[high]
+        row = 2
+        if middle < len(middles) and middles[middle] <= end:
+            end = middles[middle]
+            row = 1
+        if low < len(lows) and lows[low] <= end:
+            end = lows[low]
+            row = 0
+        if count == 0 or end - edges[count - 1] > sliver:
+            edges[count] = end
             count += 1
-        bounds[row, index] = count
-        left, middle, right = left + (row == 0), middle + (row == 1), right + (row == 2)
-    return edges[:count], bounds, cell_centres(edges[:count])
+        if row == 0:
+            bounds[0, low] = count
+            low += 1
+        elif row == 1:
+            bounds[1, middle] = count
+            middle += 1
+        else:
+            bounds[2, high] = count
+            high += 1
+    fill_centres(edges, count, centres)
+    return count
 
 
-@njit(**STRICT)
+def cut(at: Array, bandwidth: float, continuous: bool, split: bool, sliver: float) -> tuple[Array, Array, Array]:
+    """Cut an axis at the windows' ends, and at their middles if `split`. Edges within `sliver` are one.
+
+    Returns the edges; the cells that start at each window's low end, middle and high end; and the centres.
+    """
+    lows, highs = window_ends(at, bandwidth, continuous)
+    middles = at if split else at[:0]
+    if continuous:
+        sliver = max(sliver, _SLIVER * bandwidth)
+    edges = np.empty(2 * len(at) + len(middles))
+    centres = np.empty(len(edges) + 1)
+    bounds = np.zeros((3, len(at)), np.int64)
+    count = _merge(lows, middles, highs, sliver, edges, bounds, centres)
+    return edges[:count], bounds, centres[: count + 1]
+
+
+@strict
+def _fill_buckets(edges: Array, scale: float, closed: Array, before: Array) -> None:
+    last = len(before) - 3.0
+    for i in range(len(edges)):
+        closed[i] = edges[i]
+        before[int(min((edges[i] - edges[0]) * scale, last)) + 1] += 1
+    closed[len(edges)] = math.inf
+    total = 0
+    for bucket in range(len(before)):
+        total += before[bucket]
+        before[bucket] = total
+
+
 def bucket_table(edges: Array) -> tuple[Array, Array, float]:
     """The edges closed by infinity; how many lie before each of many equal buckets; and buckets per unit."""
-    buckets = min(4 * len(edges), 2**22)
-    scale = buckets / max(edges[-1] - edges[0], 1e-290)
-    table, closed = np.zeros(buckets + 2, np.uint32), np.full(len(edges) + 1, np.inf)
-    for i, edge in enumerate(edges):
-        table[int(min((edge - edges[0]) * scale, buckets - 1.0)) + 1] += 1
-        closed[i] = edge
-    before = 0
-    for bucket in range(len(table)):
-        before += table[bucket]
-        table[bucket] = before
-    return closed, table, scale
+    buckets = min(4 * len(edges), _MOST_BUCKETS)
+    scale = buckets / max(float(edges[-1] - edges[0]), 1e-290)
+    closed = np.empty(len(edges) + 1)
+    before = np.zeros(buckets + 2, np.uint32)
+    _fill_buckets(edges, scale, closed, before)
+    return closed, before, scale
 
 
-@njit(**STRICT)
-def window_counts(counts: Array, bounds: Array) -> Array:
-    """Points per window (rest, windows) from points per cell (cells, rest)."""
-    out, before = np.empty((counts.shape[1], bounds.shape[1])), np.zeros(len(counts) + 1)
-    for r in range(len(out)):
+@strict
+def _count_windows(moments: Array, bounds: Array, before: Array, out: Array) -> None:
+    for row in range(len(moments)):
         total = 0.0
-        for cell in range(len(counts)):
-            total += counts[cell, r]
-            before[cell + 1] = total
+        for cell in range(moments.shape[1]):
+            before[cell] = total
+            total += moments[row, cell, 0]
         for i in range(bounds.shape[1]):
-            out[r, i] = before[bounds[2, i]] - before[bounds[0, i]]
-    return out
+            out[row, i] = before[np.uint64(bounds[2, i])] - before[np.uint64(bounds[0, i])]
 
 
-@njit(**STRICT)
-def weak_windows(pivots: Array, counts: Array, share: float, floor: float) -> tuple[Array, Array]:
-    """The windows that are empty, and those whose pivot is below `share` of their count plus `floor`."""
-    empty, weak = np.empty(len(counts), np.int64), np.empty(len(counts), np.int64)
-    empties = weaks = 0
-    for i, count in enumerate(counts):
-        empty[empties], weak[weaks] = i, i
-        empties += count == 0
-        weaks += abs(pivots[i]) < share * count + floor
-    return empty[:empties], weak[:weaks]
+def window_counts(moments: Array, bounds: Array) -> Array:
+    """Points per window (rest, windows), from cell moments (rest, cells, terms) whose first is the count."""
+    counts = np.empty((len(moments), bounds.shape[1]))
+    _count_windows(moments, bounds, np.empty(moments.shape[1]), counts)
+    return counts

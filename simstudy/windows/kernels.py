@@ -12,11 +12,15 @@ from simstudy.errors import choose
 from simstudy.quadrature import panels
 
 GAUSSIAN_REACH = 9.5  # standard deviations; the weight beyond is below 3e-20 of the peak
+LOW, MIDDLE, HIGH = range(3)  # the places u = -1, 0 and 1 of a window
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """K(u) = (1 - u^2)^taper times a polynomial `factor` in |u|, on [-1, 1]; or the normal density."""
+    """K(u) = (1 - u^2)^taper times a polynomial `factor` in |u|, on [-1, 1]; or the normal density.
+
+    Its `order` is the first j > 0 for which the integral of u^j K(u) is not 0.
+    """
 
     factor: tuple[float, ...]
     taper: int = 0
@@ -25,10 +29,12 @@ class Kernel:
 
     @property
     def reach(self) -> float:
+        """The u beyond which it has no weight that counts."""
         return GAUSSIAN_REACH if self.gaussian else 1.0
 
     @cached_property
     def continuous(self) -> bool:
+        """Whether it falls to 0 at the ends of its support."""
         return self.gaussian or self.taper > 0 or sum(self.factor) == 0
 
     @cached_property
@@ -44,12 +50,20 @@ class Kernel:
     @cached_property
     def right(self) -> tuple[float, ...]:
         """Coefficients of K as a polynomial in u on [0, 1]."""
-        return tuple(polynomial.polymul(self.factor, polynomial.polypow([1.0, 0.0, -1.0], self.taper)).tolist())
+        taper = polynomial.polypow([1.0, 0.0, -1.0], self.taper)
+        return tuple(polynomial.polymul(self.factor, taper).tolist())
 
     @cached_property
     def left(self) -> tuple[float, ...]:
         """The same on [-1, 0]."""
         return tuple(value * (-1) ** power for power, value in enumerate(self.right))
+
+    @cached_property
+    def pieces(self) -> list[tuple[int, int, tuple[float, ...]]]:
+        """Each stretch of a window on which it is one polynomial: where it starts and ends, and the coefficients."""
+        if self.split:
+            return [(LOW, MIDDLE, self.left), (MIDDLE, HIGH, self.right)]
+        return [(LOW, HIGH, self.right)]
 
     def __call__(self, u: Array) -> Array:
         if self.gaussian:
@@ -60,7 +74,8 @@ class Kernel:
     def integral(self, power: int = 0, squared: bool = False) -> float:
         """The integral of u^power K(u), or of u^power K(u)^2."""
         u, weights = panels(np.linspace(-self.reach, self.reach, 9), 16)
-        return float(weights @ (u**power * self(u) ** (1 + squared)))
+        heights = self(u) ** 2 if squared else self(u)
+        return float(weights @ (u**power * heights))
 
 
 KERNELS = {

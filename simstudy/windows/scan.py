@@ -1,117 +1,233 @@
 """Sums of y K(u) u^j over kernel windows, with u = (x - at) / h: the core of every estimator."""
 
 import math
+from enum import Enum
 
 import numpy as np
 
 from simstudy.arrays import Array, readonly
+from simstudy.compiled import strict
 from simstudy.windows import cells, direct, moments
-from simstudy.windows.solve import hankel, smallest_pivots
+from simstudy.windows.kernels import Kernel
+from simstudy.windows.solve import smallest_pivots
 from simstudy.windows.windows import Windows
 
-_ONES = readonly(np.empty(0))  # stands for y = 1 in the compiled loops
+_ONES = readonly(np.empty((1, 0)))  # stands for y = 1 in the compiled loops
+_NONE = np.empty(0, np.int64)
 _LARGEST_TABLE = 6 * 10**7  # floats
-_CELLS, _LATTICE, _POINTS = range(3)
+_SHORTEST_RUN = 24  # sorted points per cell from which vector instructions beat scattering
+
+
+class Route(Enum):
+    """The ways to take the sums."""
+
+    CELLS = "from the cells' moments"
+    LATTICE = "each observation adds to the lattice of evaluation points"
+    POINTS = "pair by pair"
+
+
+@strict
+def _sort_out(pivots: Array, counts: Array, share: float, floor: float, found: Array) -> tuple[int, int]:
+    """List in found[0] the empty windows, and in found[1] those whose pivot is below share × count + floor."""
+    empty = weak = 0
+    for i in range(len(counts)):
+        if counts[i] == 0:
+            found[0, empty] = i
+            empty += 1
+        if abs(pivots[i]) < share * counts[i] + floor:
+            found[1, weak] = i
+            weak += 1
+    return empty, weak
+
+
+def weak_windows(
+    design: Array, counts: Array, kernel: Kernel, degree: int, n: float, dimension: int = 1
+) -> tuple[Array, Array]:
+    """The windows that are empty, and those that are fragile, given their sums of K(u) u^j and their points.
+
+    Sums from moments have a rounding error relative to the count. A window is fragile if its smallest
+    pivot is so far below that of evenly spread points that the error could pass 1e-9 of the estimate.
+    """
+    if kernel.gaussian:
+        share = 1e-4 * 0.25**degree
+        floor = 1e-9 * n  # points out of reach matter too, once the weight is that small
+    else:
+        share = 1e-3 * 0.05**degree * 0.25 ** (dimension - 1)
+        floor = 0.0
+    found = np.empty((2, len(counts)), np.int64)
+    empty, weak = _sort_out(smallest_pivots(design), counts, share, floor, found)
+    return found[0, :empty], found[1, :weak]
 
 
 class Scan:
     """The window sums of a local fit of `degree` to data at the positions x, in O(n + windows).
 
-    `design` holds the sums of K(u) u^j for j <= 2 degree, and `response` those of y K(u) u^j for
-    j <= degree. They come from cell moments, whose rounding error is relative to the number of points
-    in the window. A window that gives its points little weight, or barely determines the fit, is
-    `fragile` and is summed point by point instead.
+    They come from cell moments, whose rounding error is relative to the number of points in the window.
+    A window that gives its points little weight, or barely determines the fit, is summed point by point.
+
+    Args:
+        windows: Where the sums are taken.
+        x: The positions, (n,) or (n, d); or, if `stacked`, those of several samples along a first axis.
+        y: Their responses, if there are any.
+        degree: Of the local polynomial; above 0 only in one dimension.
+        stacked: Whether there are several samples. Their windows then follow one another in every result.
+
+    Attributes:
+        design: [i, j] is the sum of K(u) u^j over window i, for j <= 2 degree.
+        response: [i, j] is the sum of y K(u) u^j, for j <= degree.
+        fragile: The windows that are summed point by point.
     """
 
     response: Array
 
-    def __init__(self, windows: Windows, x: Array, y: Array | None = None, degree: int = 0) -> None:
-        self.windows, self.x = windows, readonly(x.reshape(len(x), -1).T)
-        self._route = _CELLS if len(self.x) == 1 else self._cheapest_route()
+    def __init__(
+        self, windows: Windows, x: Array, y: Array | None = None, degree: int = 0, stacked: bool = False
+    ) -> None:
+        self.windows = windows
+        samples = len(x) if stacked else 1
+        self._x = readonly(x.reshape(samples, -1, len(windows.axes)).transpose(0, 2, 1))
+        self._route = self._cheapest_route()
         self._starts = self._run_starts()
-        if self._route != _CELLS:
-            self.design = self.weighted(_ONES, 1)
-            self.response = self.design if y is None else self.weighted(y, 1)
+        self._empty = self.fragile = _NONE
+
+        if self._route is not Route.CELLS:
+            self.design = self._without_cells(_ONES, 2 * degree + 1)
+            if y is not None:
+                self.response = self.weighted(y, degree + 1)
             return
-        y, powers = (_ONES, 0) if y is None else (readonly(y), degree + 1)
-        plain, weighted = self._moments(y, 2 * degree + 1, powers)
+
+        powers = 0 if y is None else degree + 1
+        responses = _ONES if y is None else self._rows(y)
+        plain, weighted = self._moments(responses, 2 * degree + 1, powers)
         self.design = windows.combine(plain, 2 * degree + 1)
-        pivots = smallest_pivots(hankel(self.design, degree + 1)) if degree else self.design.ravel()
-        if windows.kernel.gaussian:  # points out of reach matter too, once the weight is that small
-            limits = 1e-4 * 0.25**degree, 1e-9 * len(x)
-        else:
-            limits = 1e-3 * 0.05**degree * 0.25 ** (len(self.x) - 1), 0.0
-        self._empty, self.fragile = cells.weak_windows(pivots, windows.count(plain[:, 0]), *limits)
+        _, dimension, n = self._x.shape
+        counts = windows.count(plain)
+        self._empty, self.fragile = weak_windows(self.design, counts, windows.kernel, degree, n, dimension)
         self._mend(self.design, _ONES)
         if powers:
-            self.response = self._mend(windows.combine(weighted, powers), y)
+            self.response = self._mend(windows.combine(weighted, powers), responses)
+
+    @property
+    def x(self) -> Array:
+        """The first sample's positions, (d, n)."""
+        return self._x[0]
 
     def weighted(self, y: Array, powers: int) -> Array:
-        """The sums of y K(u) u^j for j < `powers`, for another y at the same positions."""
-        windows, y = self.windows, readonly(y)
-        if self._route == _CELLS:
-            return self._mend(windows.combine(self._moments(y, 0, powers)[1], powers), y)
-        if self._route == _POINTS:
-            return self._direct(np.empty((len(windows.at), 1)), y, np.arange(len(windows.at)))
-        out, axes = np.zeros(windows.lattice), tuple(axis.at for axis in windows.axes)
-        direct.on_lattice(self.x, y, axes, windows.bandwidths, windows.kernel.parameters, out.ravel())
-        return windows.pick(out)[:, None]
+        """The sums of y K(u) u^j for j < `powers`, for another y at the same positions, or for a stack of them."""
+        responses = self._rows(y)
+        if self._route is not Route.CELLS:
+            return self._without_cells(responses, powers)
+        _, weighted = self._moments(responses, 0, powers)
+        return self._mend(self.windows.combine(weighted, powers), responses)
 
-    def _cheapest_route(self) -> int:
+    def _rows(self, y: Array) -> Array:
+        """The responses, a sample a row. The compiled loops check no bounds, so their number is checked here."""
+        samples, _, n = self._x.shape
+        if y.shape[-1] != n or (samples > 1 and y.size != samples * n):
+            raise ValueError(f"There are {n} positions, but the responses have shape {y.shape}.")
+        return readonly(y.reshape(-1, n))
+
+    def _touched(self) -> list[float]:
+        """About how many of each axis's evaluation points an observation reaches."""
+        reach = direct.UNDERFLOW if self.windows.kernel.gaussian else 1
+        touched = []
+        for axis in self.windows.axes:
+            width = 2 * reach / axis.inverse
+            touched.append(len(axis.at) * width / max(float(axis.at[-1] - axis.at[0]), width))
+        return touched
+
+    def _cheapest_route(self) -> Route:
         """In d > 1, small samples and scattered evaluation points are cheaper without cells.
 
         The costs are rough nanoseconds.
         """
-        windows, (dimension, n) = self.windows, self.x.shape
-        reach = 2 * windows.bandwidths * (direct.UNDERFLOW if windows.kernel.gaussian else 1)
-        shares = [width / max(axis.at[-1] - axis.at[0], width) for axis, width in zip(windows.axes, reach.tolist())]
-        per_cell, lattice = windows.terms(1) ** dimension, math.prod(windows.lattice)
+        windows = self.windows
+        _, dimension, n = self._x.shape
+        if dimension == 1:
+            return Route.CELLS if windows.resolved else Route.POINTS
+
+        touched = self._touched()
+        costs = {Route.POINTS: n * (1 + 5 * len(windows.at) * touched[0] / windows.lattice[0])}
+        lattice = math.prod(windows.lattice)
+        if lattice <= _LARGEST_TABLE:
+            costs[Route.LATTICE] = lattice + n * (10 * dimension + 8 * sum(touched) + math.prod(touched))
+        per_cell = windows.terms(1) ** dimension
         table = math.prod(windows.shape) * per_cell
-        touched = [size * share for size, share in zip(windows.lattice, shares)]
         side = max(windows.shape) * windows.terms(1)
-        table_cost = table * (2 + max(windows.lattice) / 16) + 4 * side**2
-        costs = [
-            table_cost + n * (4 * dimension + per_cell / 2) if max(table, side**2) <= _LARGEST_TABLE else math.inf,
-            lattice + n * (10 * dimension + 8 * sum(touched) + math.prod(touched))
-            if lattice <= _LARGEST_TABLE
-            else math.inf,
-            n * (1 + 5 * len(windows.at) * shares[0]),
-        ]
-        return costs.index(min(costs))
+        if windows.resolved and max(table, side**2) <= _LARGEST_TABLE:
+            combining = table * (2 + max(windows.lattice) / 16) + 4 * side**2
+            costs[Route.CELLS] = combining + n * (4 * dimension + per_cell / 2)
+        return min(costs, key=costs.__getitem__)
 
     def _run_starts(self) -> Array | None:
-        """Where each cell's points begin, if x is sorted and the runs are long enough to vectorise."""
+        """Where each cell's points begin, if one sample is sorted and the runs are long enough to vectorise."""
         edges = self.windows.axes[0].edges
-        if len(self.x) > 1 or self.x.size < 24 * len(edges) or not cells.increasing(self.x[0], False):
+        samples, dimension, n = self._x.shape
+        if samples > 1 or dimension > 1 or n < _SHORTEST_RUN * len(edges):
             return None
-        return self.x[0].searchsorted(edges)
+        if not cells.increasing(self._x[0, 0], False):
+            return None
+        return self._x[0, 0].searchsorted(edges)
 
     def _moments(self, y: Array, plain_powers: int, powers: int) -> tuple[Array, Array]:
-        windows, dimension = self.windows, len(self.x)
+        """The cells' moments (samples, cells, terms^d) of ones and of y, as the sums of so many powers need them."""
+        windows = self.windows
+        dimension = len(windows.axes)
+        samples = max(len(self._x), len(y))
         size = math.prod(windows.shape)
-        plain_terms = windows.terms(plain_powers)
-        terms = windows.terms(powers)
-        plain, weighted = np.zeros((size, plain_terms**dimension)), np.zeros((size, terms**dimension))
-        if self._starts is None:
-            axes = tuple([axis.locator() for axis in windows.axes])
-            moments.scatter(self.x, y, axes, plain.ravel(), weighted.ravel(), (0,) * plain_terms, (0,) * terms)
-        else:
-            axis = windows.axes[0]
-            for values, out in ((_ONES, plain), (y, weighted)):
-                if out.size:
-                    moments.sum_runs(self.x[0], values, self._starts, axis.centres, axis.inverse, out)
+        plain_terms = (0,) * windows.terms(plain_powers)
+        terms = (0,) * windows.terms(powers)
+        plain = np.zeros((samples, size, len(plain_terms) ** dimension))
+        weighted = np.zeros((samples, size, len(terms) ** dimension))
+
+        if dimension == 1 and self._starts is None:
+            tables = plain.reshape(samples, -1), weighted.reshape(samples, -1)
+            moments.scatter(self._x[:, 0], y, windows.axes[0].locator(), *tables, plain_terms, terms)
+            return plain, weighted
+        for sample in range(samples):
+            if plain_powers:
+                self._add_moments(sample, _ONES[0], plain[sample], plain_terms)
+            if powers:
+                self._add_moments(sample, y[sample], weighted[sample], terms)
         return plain, weighted
+
+    def _add_moments(self, sample: int, y: Array, table: Array, terms: tuple[int, ...]) -> None:
+        """Fill one table of one sample, which is sorted or else has several dimensions."""
+        x = self._x[sample % len(self._x)]
+        axes = self.windows.axes
+        if self._starts is None:
+            moments.scatter_products(x, y, tuple([axis.locator() for axis in axes]), table.ravel(), terms)
+        else:
+            moments.sum_runs(x[0], y, self._starts, axes[0].centres, axes[0].inverse, table)
 
     def _mend(self, sums: Array, y: Array) -> Array:
         """Clear the empty windows' rounding error, and sum the fragile ones directly."""
         if len(self._empty):
-            sums[self._empty] = 0
-        return self._direct(sums, y, self.fragile) if len(self.fragile) else sums
-
-    def _direct(self, sums: Array, y: Array, which: Array) -> Array:
-        windows = self.windows
-        which = which[windows.at[which, 0].argsort()]
-        out = np.zeros((len(which), sums.shape[1]))
-        direct.at_points(self.x, y, windows.at[which], windows.bandwidths, windows.kernel.parameters, out)
-        sums[which] = out
+            sums.reshape(-1, len(self._x) * len(self.windows.at), sums.shape[1])[:, self._empty] = 0
+        if not len(self.fragile):
+            return sums
+        by_sample = sums.reshape(-1, len(self.windows.at), sums.shape[1])
+        if len(self._x) == 1:
+            fragile = dict.fromkeys(range(len(by_sample)), self.fragile)
+        else:
+            owners, points = np.divmod(self.fragile, len(self.windows.at))
+            fragile = {owner: points[owners == owner] for owner in set(owners.tolist())}
+        for sample, points in fragile.items():
+            by_sample[sample, points] = self._at_points(sample, y, self.windows.at[points], sums.shape[1])
         return sums
+
+    def _at_points(self, sample: int, y: Array, at: Array, powers: int) -> Array:
+        windows = self.windows
+        x = self._x[sample % len(self._x)]
+        return direct.at_points(x, y[sample % len(y)], at, windows.bandwidths, windows.kernel.parameters, powers)
+
+    def _without_cells(self, y: Array, powers: int) -> Array:
+        windows = self.windows
+        samples = range(max(len(self._x), len(y)))
+        if self._route is Route.POINTS:
+            return np.concatenate([self._at_points(sample, y, windows.at, powers) for sample in samples])
+        axes = [axis.at for axis in windows.axes]
+        touched = math.ceil(math.prod(self._touched()[:-1]))
+        shared = (axes, windows.bandwidths, windows.kernel.parameters, touched)
+        sums = [direct.on_lattice(self._x[sample % len(self._x)], y[sample % len(y)], *shared) for sample in samples]
+        return windows.pick(np.array(sums)).reshape(-1, 1)

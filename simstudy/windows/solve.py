@@ -3,14 +3,15 @@
 import math
 
 import numpy as np
-from numba import carray, njit
 
 from simstudy import limits
-from simstudy.arrays import FUSED, Array, Terms
-from simstudy.windows.intrinsics import registers
+from simstudy.arrays import Array
+from simstudy.compiled import Terms, fused
+from simstudy.windows.intrinsics import registers, stack
 
 _SINGULAR = 1e-11  # smallest pivot of the equilibrated matrix that still determines a fit
-_ROOM = (0,) * (limits.DEGREE + 2) ** 2
+_WIDTH = limits.DEGREE + 2  # of the largest system, with its right-hand side
+_ROOM = _WIDTH**2
 
 
 def hankel(sums: Array, size: int) -> Array:
@@ -18,56 +19,93 @@ def hankel(sums: Array, size: int) -> Array:
     return np.ndarray((len(sums), size, size), float, sums, strides=(sums.strides[0], 8, 8))
 
 
-@njit(**FUSED)
-def _eliminate(matrices: Array, index: int, equilibrate: bool, shape: Terms) -> tuple[Array, Array]:
-    """Row `index` of each symmetric matrix's inverse, and the smallest pivot; `shape` has the matrix's size."""
+@fused
+def _eliminate(
+    entries: Array, stride: int, index: int, equilibrate: bool, rows: Array, pivots: Array, shape: Terms
+) -> None:
+    """Row `index` of each symmetric matrix's inverse, and its smallest pivot, by Gaussian elimination.
+
+    Entry (j, k) of matrix i is entries[i, j stride + k], and `shape` has the matrix's size. Rows are swapped
+    only where that doubles the pivot, which a kernel with negative weights can need.
+    """
     size = len(shape)
-    rows, pivots = np.empty((len(matrices), size)), np.empty(len(matrices))
-    work, scales = carray(registers(_ROOM), (size, size + 1)), registers(shape)
-    for i in range(len(matrices)):
+    work = stack(_ROOM, 0.0)
+    scales = registers(shape)
+    for i in range(len(entries)):
         for j in range(size):
-            scales[j] = 1 / math.sqrt(abs(matrices[i, j, j])) if equilibrate and matrices[i, j, j] else 1.0
+            diagonal = abs(entries[i, np.uint64(j * stride + j)])
+            scales[j] = 1 / math.sqrt(diagonal) if equilibrate and diagonal else 1.0
         for j in range(size):
             for k in range(size):
-                work[j, k] = matrices[i, j, k] * scales[j] * scales[k]
-            work[j, size] = scales[j] if j == index else 0.0
-        smallest = np.inf
+                work[j * _WIDTH + k] = entries[i, np.uint64(j * stride + k)] * scales[j] * scales[k]
+            work[j * _WIDTH + size] = scales[j] if j == index else 0.0
+
+        smallest = math.inf
         for j in range(size):
-            for below in range(j + 1, size):
-                if abs(work[below, j]) > 2 * abs(work[j, j]):
+            top = j * _WIDTH
+            for below in range(top + _WIDTH, size * _WIDTH, _WIDTH):
+                if abs(work[below + j]) > 2 * abs(work[top + j]):
                     for k in range(j, size + 1):
-                        work[j, k], work[below, k] = work[below, k], work[j, k]
-            smallest = min(smallest, abs(work[j, j]))
-            work[j, j] = 1 / work[j, j] if work[j, j] else 0.0
-            for below in range(j + 1, size):
+                        work[top + k], work[below + k] = work[below + k], work[top + k]
+            pivot = work[top + j]
+            smallest = min(smallest, abs(pivot))
+            work[top + j] = 1 / pivot if pivot else 0.0
+            for below in range(top + _WIDTH, size * _WIDTH, _WIDTH):
                 for k in range(j + 1, size + 1):
-                    work[below, k] -= work[below, j] * work[j, j] * work[j, k]
+                    work[below + k] -= work[below + j] * work[top + j] * work[top + k]
         pivots[i] = smallest
+
         for j in range(size - 1, -1, -1):
+            top = j * _WIDTH
             for k in range(j + 1, size):
-                work[j, size] -= work[j, k] * work[k, size]
-            work[j, size] *= work[j, j]
-            rows[i, j] = work[j, size] * scales[j] if smallest > _SINGULAR else np.nan
+                work[top + size] -= work[top + k] * work[k * _WIDTH + size]
+            work[top + size] *= work[top + j]
+            rows[i, j] = work[top + size] * scales[j] if smallest > _SINGULAR else math.nan
+
+
+def _solved(entries: Array, size: int, stride: int, index: int, equilibrate: bool) -> tuple[Array, Array]:
+    rows = np.empty((len(entries), size))
+    pivots = np.empty(len(entries))
+    _eliminate(entries, stride, index, equilibrate, rows, pivots, (0,) * size)
     return rows, pivots
 
 
-def smallest_pivots(matrices: Array) -> Array:
-    return _eliminate(matrices, 0, False, (0,) * matrices.shape[1])[1]
+def smallest_pivots(design: Array) -> Array:
+    """How firmly each window's sums of K(u) u^j, j <= 2 degree, determine its fit; in units of weight."""
+    if design.shape[1] == 1:
+        return design.ravel()
+    return _solved(design, design.shape[1] // 2 + 1, 1, 0, False)[1]
 
 
 def derivative_rows(matrices: Array, derivative: int, bandwidth: float) -> Array:
-    """The rows that turn sums of y K(u) u^j into the estimate of a derivative; NaN if a fit is undetermined."""
-    rows = _eliminate(matrices, derivative, True, (0,) * matrices.shape[1])[0]
-    return rows * (math.factorial(derivative) / bandwidth**derivative) if derivative else rows
+    """The rows that turn sums of y K(u) u^j into the estimate of a derivative; NaN if a fit is undetermined.
+
+    `matrices` holds each window's X'WX, or else only its sums of K(u) u^j for j <= 2 degree.
+    """
+    if matrices.ndim == 2:
+        size = matrices.shape[1] // 2 + 1
+        stride = 1
+    else:
+        size = stride = matrices.shape[1]
+    entries = np.ascontiguousarray(matrices).reshape(len(matrices), -1)
+    rows, _ = _solved(entries, size, stride, derivative, True)
+    if derivative:
+        rows *= math.factorial(derivative) / bandwidth**derivative
+    return rows
 
 
-@njit(**FUSED)
+@fused
+def _row_products(rows: Array, sums: Array, out: Array) -> None:
+    for start in range(0, len(sums), len(rows)):
+        for i in range(len(rows)):
+            total = 0.0
+            for j in range(sums.shape[1]):
+                total += rows[i, j] * sums[np.uint64(start + i), j]
+            out[np.uint64(start + i)] = total
+
+
 def row_products(rows: Array, sums: Array) -> Array:
-    """Each row of `sums` times the start of the same row of `rows`."""
-    out = np.empty(len(sums))
-    for i in range(len(sums)):
-        total = 0.0
-        for j in range(sums.shape[1]):
-            total += rows[i, j] * sums[i, j]
-        out[i] = total
-    return out
+    """Each row of `sums` times the start of the same row of `rows`, which repeat if several samples share them."""
+    products = np.empty(len(sums))
+    _row_products(rows, sums, products)
+    return products
