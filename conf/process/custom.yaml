@@ -2,7 +2,6 @@
 name: custom
 _target_: null
 params: {}
-sd: 1.0
 mixing_size: null
 strong_mixing: null
 covariance_size: null

@@ -56,6 +56,11 @@ class Estimator:
 class PlainEstimator(Estimator, ABC):
     """An estimator that has no bandwidth: a function of the data."""
 
+    @property
+    def random(self) -> bool:
+        """Whether it draws random numbers, as a bootstrap does. A study then also passes it a Generator, `rng`."""
+        return False
+
     @abstractmethod
     def __call__(self, data: Any) -> Any:
         """A number, an array, or a mapping of named quantities."""

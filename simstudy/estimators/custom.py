@@ -4,9 +4,11 @@ import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from simstudy import limits
 from simstudy.arrays import Array
@@ -17,6 +19,13 @@ from simstudy.estimators.base import BandwidthLike, CurveEstimator, Estimate, Es
 def _unwrapped(function: Any) -> Any:
     """What a `functools.partial` calls."""
     return getattr(function, "func", function)
+
+
+def _parameters(function: Callable) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # some built-in functions, such as max, have no signature
+        return [inspect.Parameter("data", inspect.Parameter.POSITIONAL_ONLY)]
 
 
 def fits(target: Any) -> bool:
@@ -95,15 +104,21 @@ class CustomStatistic(PlainEstimator):
     """A user's function of the data.
 
     Args:
-        function: `function(data)` returns a number, an array, or a mapping of named quantities.
+        function: `function(data)` returns a number, an array, or a mapping of named quantities. If it has
+            a parameter `rng`, that is given a numpy Generator with a stream of its own.
     """
 
-    function: Callable[[Any], Any]
+    function: Callable[..., Any]
 
     option = "custom"
 
-    def __call__(self, data: Any) -> Any:
-        return self.function(data)
+    @cached_property
+    def random(self) -> bool:
+        is_bound = "rng" in getattr(self.function, "keywords", ())
+        return not is_bound and any(each.name == "rng" for each in _parameters(self.function))
+
+    def __call__(self, data: Any, **randomness: Generator) -> Any:
+        return self.function(data, **randomness)
 
 
 def estimates_curves(function: Any, key: str = "estimator") -> bool:
@@ -112,10 +127,7 @@ def estimates_curves(function: Any, key: str = "estimator") -> bool:
     if fits(target) or builds(target):
         return True
     require(callable(function), key, f"must be an estimator or a function, not {quote(function)}.")
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except ValueError:  # some built-in functions, such as max, have no signature
-        return False
+    parameters = [each for each in _parameters(function) if each.name != "rng"]
     positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     needed = sum(each.default is each.empty for each in positional)
     takes_more = any(each.kind is each.VAR_POSITIONAL for each in parameters)

@@ -2,36 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
-import numpy as np
-from scipy.special import gammaln, zeta
+from scipy.special import zeta
 
 from simstudy.arrays import Array
 from simstudy.errors import require_between
 from simstudy.processes.base import Facts
 from simstudy.processes.conditional import Heteroscedastic
+from simstudy.processes.power_law import exponentials
 
 _BURN_IN = 2048
-_ACCURACY = 1e-9  # of each coefficient, relative
-_VECTOR = 16  # exponentials come in multiples of this, which fill whole vector registers
-
-
-@lru_cache(maxsize=64)
-def exponentials(delta: float, horizon: int) -> tuple[Array, Array]:
-    """Decays and weights with sum(weights * decays^(j-1)) = j^-(1+delta) / zeta(1+delta) for j <= horizon.
-
-    This is the trapezoid rule, in log s, for the integral of s^delta exp(-s j) / Gamma(1+delta).
-    Its step and its two ends each keep the relative error near `_ACCURACY`.
-    """
-    power = 1 + delta
-    step = 0.41 / math.sqrt(1 + delta / 3)
-    highest = 24 + 3 * power
-    log_lowest = (math.log(_ACCURACY) + gammaln(1 + power)) / power - math.log(horizon)
-    count = _VECTOR * math.ceil((math.log(highest) - log_lowest) / step / _VECTOR)
-    rates = highest * np.exp(-step * np.arange(count))
-    weights = step * np.exp(power * np.log(rates) - rates - gammaln(power)) / zeta(power)
-    return np.exp(-rates), weights
+_DIGITS = 9  # of each coefficient
 
 
 @dataclass(frozen=True)
@@ -68,8 +49,8 @@ class ARCHInfinity(Heteroscedastic):
         return round(_BURN_IN / (1 - self.persistence))
 
     def _exponentials(self, horizon: int) -> tuple[Array, Array]:
-        decays, weights = exponentials(self.delta, horizon)
-        return decays, self.persistence * weights
+        decays, weights = exponentials(1 + self.delta, horizon, _DIGITS)
+        return decays, weights * self.persistence / zeta(1 + self.delta)
 
     @property
     def facts(self) -> Facts:

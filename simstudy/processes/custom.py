@@ -1,18 +1,32 @@
 """A user's function as a process."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
+from simstudy.errors import require_between
 from simstudy.processes.base import Facts, Process
 
 
 @dataclass(frozen=True, kw_only=True)
 class CustomProcess(Process):
-    """`function(n, rng)` draws one path. The other fields declare what is known of it."""
+    """A user's process. What it declares is what theorems may assume; None is unknown.
+
+    Args:
+        function: `function(n, rng)` draws one path.
+        mixing_size: Its 2-mixing coefficients are O(t^-size); infinity is geometric decay.
+        strong_mixing: The same for strong mixing.
+        covariance_size: The same for the autocovariance.
+        moments: Every lower order is finite.
+        joint: q_F, from 0 (no joint densities) to 1 (bounded ones).
+    """
+
+    sd: ClassVar[float] = 1.0  # type: ignore[misc]  # not a key: the function sets its own scale
 
     function: Callable[..., Array]
     mixing_size: float | None = None
@@ -22,6 +36,13 @@ class CustomProcess(Process):
     joint: float | None = None
 
     option = "custom"
+
+    def __post_init__(self) -> None:
+        for key in ("mixing_size", "strong_mixing", "covariance_size", "moments"):
+            if getattr(self, key) is not None:
+                require_between(key, getattr(self, key), 0, math.inf, "[]")
+        if self.joint is not None:
+            require_between("joint", self.joint, 0, 1, "[]")
 
     def paths(self, count: int, n: int, rng: Generator) -> Array:
         out = np.empty((count, n))
@@ -36,4 +57,10 @@ class CustomProcess(Process):
 
     @property
     def facts(self) -> Facts:
-        return Facts(self.mixing_size, self.strong_mixing, self.covariance_size, self.moments, self.joint)
+        return Facts(
+            mixing_size=self.mixing_size,
+            strong_mixing=self.strong_mixing,
+            covariance_size=self.covariance_size,
+            moments=self.moments,
+            joint=self.joint,
+        )

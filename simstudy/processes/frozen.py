@@ -14,7 +14,11 @@ from simstudy.processes.normals import normals
 
 @dataclass(frozen=True, kw_only=True)
 class Frozen(Process):
-    """Z_t = Z_0, a normal value: mixing size 0, and no joint density."""
+    """Z_t = Z_0, a normal value: mixing size 0, and no joint density.
+
+    Args:
+        sd: Its standard deviation.
+    """
 
     option = "frozen"
 
@@ -23,7 +27,15 @@ class Frozen(Process):
 
     @property
     def facts(self) -> Facts:
-        return Facts(0, 0, 0, math.inf, 0, linear=False, ar1=False)
+        return Facts(
+            mixing_size=0,
+            strong_mixing=0,
+            covariance_size=0,
+            moments=math.inf,
+            joint=0,
+            linear=False,
+            ar1=False,
+        )
 
     @property
     def marginal(self) -> Law:
