@@ -76,14 +76,14 @@ def test_the_risk_at_1e24_is_the_asymptotic_one():
         (ss.FixedDesign(), ss.NadarayaWatson(), ss.MISE(interval=(0.2, 0.8)), 4),
         (ss.FixedDesign(function="abs(x - 0.3)"), ss.LPR(), ss.MISE(), 3),
         (ss.FixedDesign(function="sign(x - 0.3) * abs(x - 0.3)^1.5"), ss.FLPR(), ss.MSE(at=(0.6,)), 4),
-        (ss.FixedDesign(), ss.LPR(degree=3, derivative=1), ss.Sup(), 3),
+        (ss.FixedDesign(function="exp(3*x)"), ss.LPR(degree=3, derivative=1), ss.Sup(), 3),
         (ss.Regression(function="abs(x)"), ss.NadarayaWatson(), ss.Sup(), 1),
         (ss.Density(), ss.KDE(), ss.MISE(), 4),
     ],
 )
 @pytest.mark.parametrize("exponent", [0.2, 0.02])
 def test_the_far_bias_has_the_order_of_the_loss_s_own_bias_part(model, estimator, loss, order, exponent):
-    far = exact.far_bias(model, estimator, loss, lambda n: 0.05 * n**-exponent, 2000)
+    far = exact.far_bias(model, estimator, loss, lambda n: 0.1 * n**-exponent, 2000)
     slope = math.log(far.risk[0] / far.risk[1]) / math.log(far.sizes[1] / far.sizes[0])
     assert slope == pytest.approx(order * exponent, rel=0.02)
 

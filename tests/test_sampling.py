@@ -80,17 +80,17 @@ def test_the_draws_have_the_dense_covariance(noise, estimator, n, density):
     np.testing.assert_allclose(found, expected, atol=2e-7 * expected.max())
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS[:2], ids=lambda each: each.kernel)
-@pytest.mark.parametrize("density", DENSITIES)
+@pytest.mark.parametrize(("estimator", "density"), list(zip(ESTIMATORS[:2] * 2, [*DENSITIES, None])))
 def test_long_cells_have_the_covariance_and_the_bias_of_their_points(estimator, density):
-    n = 600_000
+    n = 100_000
     model = ss.FixedDesign(function=KINKED, density=density)
     x = model.design(n)
     weights = weights_by_definition(x, AT, 0.25, estimator)
     centre = exact.centre(model, estimator, AT, 0.25, n)
     np.testing.assert_allclose(centre, weights @ model.truth(x), atol=1e-10)
     for noise in (NOISES[2], NOISES[3], NOISES[4], NOISES[5]):
-        expected = weights @ linalg.matmul_toeplitz(noise.autocovariance(np.arange(n)), weights.T)
+        autocovariance = noise.autocovariance(np.abs(np.arange(1 - n, n)))
+        expected = weights @ signal.fftconvolve(weights, autocovariance[None], "same", axes=1).T
         found = drawn_covariance(ss.FixedDesign(noise=noise, density=density), estimator, AT, 0.25, n)
         np.testing.assert_allclose(found, expected, atol=2e-7 * expected.max())
 

@@ -22,6 +22,7 @@ from simstudy.models.fixed_design import FixedDesign
 _LIMIT_SIZES = (10**22, 10**24)  # between which a variance has its limiting exponent
 _SHRINKAGE = (16, 32)  # of the bandwidth: enough for the bias's leading term to show, and not to drown in rounding
 _QUADRUPLINGS = 60  # of n, within which the bandwidth is waited for
+_SYMMETRIC = 3e-7  # in a narrower window, the asymmetry that rounding makes can outweigh a bias of even order
 _PROBES = 33  # points on a line at which the bias is followed
 _PROBES_PER_LAYER = 9
 _PROBES_PER_AXIS = 4  # in several dimensions
@@ -65,6 +66,8 @@ def far_bias(model: Model, estimator: Estimator, loss: Given, schedule: Schedule
     risk = []
     for n in sizes:
         bandwidth = schedule(n)
+        if isinstance(model, FixedDesign) and bandwidth < _SYMMETRIC:
+            return None
         grid = probes(model, loss, bandwidth, estimator.shape.reach)
         bias = None if grid is None else probed_bias(model, estimator, grid.points, bandwidth, n, top)
         if grid is None or bias is None:
@@ -74,7 +77,7 @@ def far_bias(model: Model, estimator: Estimator, loss: Given, schedule: Schedule
 
 
 def _far_sizes(schedule: Schedule, top: int) -> list[int]:
-    """The first sizes at which h has shrunk enough. If it shrinks too slowly, or not at all, the last that are tried."""
+    """The first sizes at which h has shrunk enough. If it is too slow to, the last that are tried."""
     last_bandwidth = schedule(top)
     sizes = []
     n = top

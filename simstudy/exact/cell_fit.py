@@ -29,6 +29,19 @@ _TRUNCATION = 1000  # times h^2: the share from which that series is the better 
 _TAYLOR_TERMS = 2  # of the bias; by symmetry, the first may vanish
 
 
+def _add_moments(moments: Array, cells: Array, u: Array, gaps: Array, weights: Array) -> None:
+    """Add to moments[l, cell, k] the sums of weights g^l u^k over the nodes [j, run] of that cell's runs."""
+    lags, _, terms = moments.shape
+    of_runs = np.empty((lags, terms, len(cells)))
+    for lag in range(lags):
+        values = weights * gaps**lag
+        for k in range(terms):
+            values.sum(axis=0, out=of_runs[lag, k])
+            values *= u
+    starts = np.flatnonzero(np.diff(cells, prepend=-1))
+    moments[:, cells[starts]] += np.add.reduceat(of_runs, starts, axis=2).mT
+
+
 class CellFit:
     """LPR or GLPR around the increasing points `at`, as a linear map of the cells' moments.
 
@@ -61,9 +74,10 @@ class CellFit:
         require(resolved or not self._far, "model", f"has a formula too rough to be summed at n = {n:.3g}.")
 
         size = estimator.degree + 1
-        self.lags = min(self._gap_powers(), size)
+        self._gap_powers = self._count_gap_powers()
+        self.lags = min(self._gap_powers, size)
         self.terms = self._windows.terms(size)
-        gap_sums = self._design_sums(estimator.degree)
+        gap_sums, self._responses = self._window_sums(estimator.degree)
         before = np.append(0.0, np.bincount(self.runs.cell, self.runs.length, len(self.axis.centres)).cumsum())
         self._counts = before[self.axis.bounds[2]] - before[self.axis.bounds[0]]
         _, fragile = weak_windows(gap_sums[0], self._counts, estimator.shape, estimator.degree, n)
@@ -85,7 +99,7 @@ class CellFit:
         self._smooth_runs, truth_is_smooth = self.design.refined(inner, self.model.truth)
         return design_is_smooth and truth_is_smooth
 
-    def _gap_powers(self) -> int:
+    def _count_gap_powers(self) -> int:
         """How many powers of the gap enter. Far out, the higher ones are below rounding."""
         every = 2 * (self.estimator.degree + _TAYLOR_TERMS) + 1
         if not self.whitening:
@@ -97,26 +111,24 @@ class CellFit:
         relative_gap = (spans / runs.length).max(initial=0) / self.bandwidth / (1 - self.whitening)
         return int((min(relative_gap, 1.0) ** np.arange(every) > ROUNDING).sum())
 
-    def _window_sums(self, lags: int, powers: int, responses: bool) -> Array:
-        """[l, i, j]: the sum over window i of g^l K(u) u^j, times the whitened truth if `responses`."""
-        terms = self._windows.terms(powers)
-        moments = np.zeros((lags, len(self.axis.centres), terms))
+    def _window_sums(self, degree: int) -> tuple[Array, Array]:
+        """[l, i, j]: the sums over window i of g^l K(u) u^j, for a fit of `degree`; and those times the truth.
+
+        Both use the same nodes, so that the nodes' rounding cancels from the bias.
+        """
+        powers = 2 * degree + 1
+        cells = len(self.axis.centres)
+        design = np.zeros((min(self._gap_powers, powers), cells, self._windows.terms(powers)))
+        response = np.zeros((self.lags, cells, self.terms))
         for runs in self._smooth_runs.chunks():
-            indices, weights = runs.rule((terms + SMOOTH_DEGREE + 1) // 2)
+            indices, weights = runs.rule((design.shape[2] + SMOOTH_DEGREE + 1) // 2)
             x = self.design.positions(indices)
             previous = self.design.positions(indices - 1) if self.whitening else x
-            if responses:
-                weights *= self._whitened_truth(x, previous, runs.first == 0)
             u = (x - self.axis.centres[runs.cell]) * self.axis.inverse
-            of_runs = np.empty((lags, terms, len(runs.cell)))
-            for lag in range(lags):
-                values = weights * ((x - previous) * self.axis.inverse) ** lag
-                for k in range(terms):
-                    values.sum(axis=0, out=of_runs[lag, k])
-                    values *= u
-            starts = np.flatnonzero(np.diff(runs.cell, prepend=-1))
-            moments[:, runs.cell[starts]] += np.add.reduceat(of_runs, starts, axis=2).mT
-        return self.axis.combine(moments, powers)
+            gaps = (x - previous) * self.axis.inverse
+            _add_moments(design, runs.cell, u, gaps, weights)
+            _add_moments(response, runs.cell, u, gaps, weights * self._whitened_truth(x, previous, runs.first == 0))
+        return self.axis.combine(design, powers), self.axis.combine(response, self.estimator.degree + 1)
 
     def _whitened_truth(self, x: Array, previous: Array, first: Array) -> Array:
         """m(x_t) - rho m(x_(t-1)); at the first point, (1 + rho) m(x_t)."""
@@ -124,9 +136,6 @@ class CellFit:
         if self.whitening:
             values -= np.where(first, -self.whitening, self.whitening) * self.model.truth(previous)
         return values
-
-    def _design_sums(self, degree: int) -> Array:
-        return self._window_sums(min(self._gap_powers(), 2 * degree + 1), 2 * degree + 1, responses=False)
 
     def _gram(self, gap_sums: Array) -> Array:
         """X'P'WPX for each window. The powers of the gap that were left out count as 0."""
@@ -154,8 +163,7 @@ class CellFit:
         That difference cancels, the more so for a high derivative. Where it nears its own rounding error,
         a Taylor series takes its place, provided that the two agree to within that error.
         """
-        sums = self._window_sums(self.lags, self.estimator.degree + 1, responses=True)
-        direct = np.einsum("lij,lij->i", self.coefficients, sums) - self.truth
+        direct = np.einsum("lij,lij->i", self.coefficients, self._responses) - self.truth
         rounding = self._rounding()
         allowed = np.clip(_TRUNCATION * self.bandwidth**_TAYLOR_TERMS, _DOUBTFUL, 1)
         if not rounding.max() > allowed * np.abs(direct).max():
@@ -177,7 +185,7 @@ class CellFit:
     def _taylor_bias(self) -> Array:
         """The sum over k > p of m^(k)(a) h^k / k! times the fit's response to u^k."""
         size = self.estimator.degree + 1
-        gram = self._gram(self._design_sums(self.estimator.degree + _TAYLOR_TERMS))
+        gram = self._gram(self._window_sums(self.estimator.degree + _TAYLOR_TERMS)[0])
         bias = np.zeros(len(self.axis.at))
         with np.errstate(invalid="ignore"):  # a derivative may be infinite at a kink
             for k in range(size, size + _TAYLOR_TERMS):
