@@ -49,7 +49,9 @@ def stored_summary(folder: Path, manifest: Manifest) -> Summary:
 
 def has_begun(place: Path) -> bool:
     """Whether a run's folder holds anything to judge."""
-    return (place / folders.MANIFEST).exists() and (place / folders.RECORD).exists()
+    return (place / folders.MANIFEST).exists() and any(
+        (place / name).exists() for name in (folders.RECORD, folders.PARTS)
+    )
 
 
 def _member_fits(place: Path, member: Manifest, failure: str | None) -> tuple[tuple[Fit, ...], bool]:

@@ -15,6 +15,7 @@ from simstudy.errors import InputError, require
 from simstudy.jobs import designs, running
 from simstudy.jobs.filling import Filling, by_point, values_of
 from simstudy.jobs.plan import Plan, amended_command
+from simstudy.jobs.publish import has_begun
 from simstudy.ladder import Ladder, Point
 from simstudy.storage import folders, long_table
 from simstudy.storage.long_table import NAMELESS, Names, Table
@@ -22,6 +23,7 @@ from simstudy.storage.manifest import Manifest, Origin
 from simstudy.storage.outcomes import read_records
 from simstudy.storage.store import Store
 from simstudy.study.replication import Unit
+from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 
 _SAME = 1e-7  # relative; another processor may round differently
@@ -92,7 +94,7 @@ def _with_new_entries(config: Config, whole: Config) -> Config:
 
 
 def _stored_name(folder: Path, manifest: Manifest, part: str) -> str:
-    if not (folder / folders.RECORD).exists():
+    if not has_begun(folder):
         return str(manifest.config.get(part, {}).get("name"))
     return str(read_records(folder, manifest)["records"][0][part])
 
@@ -121,7 +123,7 @@ def _noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
 def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
     """A finished result is never cut down. What an interrupted extension had aimed at may be taken back."""
     study = plan.study
-    if not (folder / folders.RECORD).exists() and not (folder / folders.PARTS).exists():
+    if not has_begun(folder):
         return
     before = _stored_ladder(folder, manifest)
     same_indices = before.names == study.ladder.names and before.axes == study.ladder.axes
@@ -141,12 +143,10 @@ def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
 
 def _stored_ladder(folder: Path, manifest: Manifest) -> Ladder:
     """That of record.json. A run of format 1 has it only in its config."""
-    if (folder / folders.RECORD).exists() and (sizes := read_records(folder, manifest)["sizes"]):
+    if sizes := read_records(folder, manifest)["sizes"]:
         return Ladder.of(sizes)
-    from simstudy.study.sizes import Sizes
-
-    sizes = Sizes(**manifest.config["sizes"])
-    return Ladder.of(sizes.values or sizes.up_to(int(sizes.max)))
+    given = Sizes(**manifest.config["sizes"])
+    return Ladder.of(given.values or given.up_to(int(given.max)))
 
 
 def is_complete(plan: Plan, folder: Path) -> bool:

@@ -51,7 +51,7 @@ class Manifest(Keyed):
     code: dict[str, str] = field(default_factory=dict)
     origin: Origin | None = None
     swept: dict[str, Any] | None = None
-    members: dict[str, "Manifest"] = field(default_factory=dict)
+    members: "dict[str, Manifest]" = field(default_factory=dict)
     launcher: list[str] = field(default_factory=list)
     exhibits: list[dict[str, Any]] = field(default_factory=list)
     read: Any = None

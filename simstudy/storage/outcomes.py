@@ -181,8 +181,10 @@ def _is_filled(column: np.ndarray) -> bool:
 
 def read_records(folder: Path, manifest: Manifest) -> dict[str, Any]:
     """record.json, in today's format."""
-    problem = f"has no results yet. Continue with: simstudy resume {folder}"
-    require((folder / folders.RECORD).exists(), str(folder), problem)
+    if not (folder / folders.RECORD).exists():  # format 1 wrote it last, so an unfinished run has no claim to judge
+        problem = f"has no results yet. Continue with: simstudy resume {folder}"
+        require((folder / folders.PARTS).exists(), str(folder), problem)
+        return format_1.record({"label": manifest.label}, manifest.config)
     stored = files.read_json(folder / folders.RECORD)
     with folders.intact(folder):
         return format_1.record(stored, manifest.config) if stored["format"] == 1 else stored
