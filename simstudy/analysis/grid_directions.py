@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from simstudy.analysis.slopes import Slope
 from simstudy.arrays import Array
 
 _SLOW = 1 / 5  # a true rate may be approached as slowly as 1 - c t^-_SLOW
+_USUAL = 1 / 2  # the usual speed of approach, that of the first term of an Edgeworth expansion
+_CORRECTION_SD = 0.3  # that term's usual share of the risk at the coarsest size
 _MOST_CONFINED = 2  # indices that a region confines at once, beside the one that moves
 _VISIBLE = 0.5  # a term shows on the grid if it is this share of the bound somewhere
 _LOOSE = 0.05  # a fitted slack above this is refitted when a term's drift is measured
@@ -48,6 +50,16 @@ def _drift(surface: Surface, shape: Shape, column: Array, others: Array, values:
     return surface.slope(rows[0], surface.everywhere, values)
 
 
+def allowing_approach(surface: Surface, shape: Shape) -> Shape:
+    """The shape, free to take a correction c size^-_USUAL in each index while a drift is measured."""
+    corrections = np.exp(-_USUAL * (surface.x - surface.x.min(axis=0)))
+    return replace(
+        shape,
+        freedom=np.column_stack([shape.freedom, corrections]),
+        freedom_sd=np.append(shape.freedom_sd, np.full(corrections.shape[1], _CORRECTION_SD)),
+    )
+
+
 def _split(surface: Surface, index: int, top: bool) -> tuple[Array, Array]:
     """An index's log size as a column, and no other; or, for the `top`, its finer half and then its coarser half."""
     column = surface.centred[:, index]
@@ -78,7 +90,7 @@ def diluted_gains(surface: Surface, shape: Shape, terms: Terms) -> Iterator[tupl
     if len(terms.names) == 1:
         return
     ratio = surface.y - shape.logs
-    if not shape.freedom.size:
+    if shape.is_product:
         diagonal = np.ones(surface.x.shape[1])
         if (row := _row(surface, surface.everywhere, diagonal)) is not None:
             yield Gain(surface.slope(row, surface.everywhere, ratio), diagonal, surface.everywhere), None

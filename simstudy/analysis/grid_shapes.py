@@ -101,6 +101,10 @@ class Shape:
     cost: float
     tight: bool
 
+    @property
+    def is_product(self) -> bool:
+        return self.q == 0
+
 
 def trend(surface: Surface, terms: Terms) -> Array:
     """Columns that span the log risk if it is a sum like the bound, whatever the powers in its terms."""

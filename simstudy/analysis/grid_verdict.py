@@ -1,6 +1,7 @@
 """The verdict on a bound in several indices. docs/indices.md explains each rule and gives its error rates."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from enum import Enum, auto
 
 import numpy as np
@@ -20,6 +21,11 @@ SHORTEST_SPAN = 4  # its largest size over its smallest
 TOLERANCE = 0.03
 # Unless the user sets a tolerance, `holds` must exclude a gain of this much, and so surely one of 0.1.
 COARSEST = 0.08
+
+# Once an approach from above is allowed for, a gain is measured roughly. It raises a doubt if it is probably more
+# than halfway from a right exponent to one that is 0.1 too fast.
+_HIDDEN = 0.05
+_HIDDEN_LEVEL = 0.7
 
 _LEVEL = 0.95  # one-sided, for excluding a gain
 _VIOLATION_CHANCE = 0.005  # of a false excess, shared among all the regions and directions
@@ -81,6 +87,17 @@ class Evidence:
     def tolerance(self) -> float:
         return self.given_tolerance or TOLERANCE
 
+    @cached_property
+    def past_approach(self) -> list[Gain]:
+        """The gain along each index, and on each term, if the risk is still approaching its rate."""
+        surface = self.surface
+        shape = directions.allowing_approach(surface, self.shape)
+        gains = [gain for gain, _ in directions.diluted_gains(surface, shape, self.terms)]
+        for index, direction in enumerate(np.eye(surface.x.shape[1])):
+            if drift := directions.index_drift(surface, shape, index):
+                gains.append(Gain(drift, direction, surface.everywhere))
+        return gains
+
     def must_exclude(self, index: int) -> float:
         """The gain along an index that `holds` must exclude.
 
@@ -94,7 +111,7 @@ class Evidence:
 
 def decide(evidence: Evidence) -> Decision:
     """The first rule that has an answer gives the verdict."""
-    for rule in (_too_few_points, _violated, _too_short, _gains_in_a_region, _gains_on_a_term):
+    for rule in (_too_few_points, _violated, _too_short, _gains_in_a_region, _gains_on_a_term, _gains_behind_an_approach):
         if decision := rule(evidence):
             return decision
     return _bounded(evidence)
@@ -174,6 +191,15 @@ def _gains_on_a_term(evidence: Evidence) -> Decision | None:
     return min(doubts, key=lambda doubt: doubt.finding is Finding.NOISY, default=None)
 
 
+def _gains_behind_an_approach(evidence: Evidence) -> Decision | None:
+    """A risk that approaches its rate from above falls faster on the grid than in the limit, which can hide a gain."""
+    limit = max(evidence.tolerance, _HIDDEN)
+    doubts = [gain for gain in evidence.past_approach if gain.slope.above(limit, _HIDDEN_LEVEL)]
+    if doubts:
+        return Decision(INCONCLUSIVE, Finding.GAIN, max(doubts, key=lambda gain: gain.z(limit)))
+    return None
+
+
 def _bounded(evidence: Evidence) -> Decision:
     """The bound holds if a gain is excluded along every index: over all of its values, or over the finer half."""
     surface = evidence.surface
@@ -191,8 +217,8 @@ def _bounded(evidence: Evidence) -> Decision:
             return Decision(INCONCLUSIVE, Finding.NOISY, Gain(shown[0], direction, surface.everywhere), index)
         drifts.append(min(shown, key=_highest))
 
-    by_term = [gain.slope for gain, _ in directions.diluted_gains(surface, evidence.shape, evidence.terms)]
-    resolution = max(evidence.tolerance, *map(_highest, drifts + by_term))
+    hidden = [gain.slope for gain in evidence.past_approach]
+    resolution = max(evidence.tolerance, *map(_highest, drifts + hidden))
     return Decision(HOLDS, Finding.BOUNDED, sharpness=_sharpness(evidence, drifts), resolution=resolution)
 
 
