@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench error-rates measure-coverage clean
+.PHONY: run test lint reproduce check conf bench error-rates measure-coverage grid-error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -30,6 +30,9 @@ error-rates: $(VENV)/.base
 
 measure-coverage: $(VENV)/.base
 	$(BIN)/python benchmarks/measure_coverage.py $(ARGS)
+
+grid-error-rates: $(VENV)/.base
+	$(BIN)/python benchmarks/grid_error_rates.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) build *.egg-info

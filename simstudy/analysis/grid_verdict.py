@@ -111,7 +111,14 @@ class Evidence:
 
 def decide(evidence: Evidence) -> Decision:
     """The first rule that has an answer gives the verdict."""
-    for rule in (_too_few_points, _violated, _too_short, _gains_in_a_region, _gains_on_a_term, _gains_behind_an_approach):
+    for rule in (
+        _too_few_points,
+        _violated,
+        _too_short,
+        _gains_in_a_region,
+        _gains_on_a_term,
+        _gains_behind_an_approach,
+    ):
         if decision := rule(evidence):
             return decision
     return _bounded(evidence)
