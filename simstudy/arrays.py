@@ -11,8 +11,8 @@ Array = NDArray[Any]
 
 def readonly(values: Array) -> Array:
     """A contiguous, read-only view. Compiled loops then need one version for all callers' arrays."""
-    view = np.ascontiguousarray(values, dtype=np.float64).view()
-    view.setflags(write=False)
+    view = np.ascontiguousarray(values, float).view()
+    view.setflags(False)  # write=False; a keyword would double the cost of this much-used function
     return view
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from simstudy.arrays import Array
-from simstudy.errors import ParameterError, choose, quote, require_between
+from simstudy.errors import ParameterError, choose, quote, require_between, require_option
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, Optimal, Power, RuleOfThumb
 from simstudy.estimators.cross_validation import CrossValidation
 from simstudy.estimators.folds import Folds
-from simstudy.windows.kernels import KERNELS, Kernel, kernel_named
+from simstudy.windows.kernels import KERNELS, Kernel
 
 Estimate = Callable[[Array, Array | None], Array]  # (x, y) -> one value per evaluation point
 BandwidthLike = Bandwidth | float | str | Callable[..., float]
@@ -78,8 +78,9 @@ class CurveEstimator(Estimator, ABC):
     bandwidth: BandwidthLike = Optimal()  # noqa: RUF009
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "bandwidth", as_rule(self.bandwidth))
-        self.rule.check(self)
+        rule = as_rule(self.bandwidth)
+        object.__setattr__(self, "bandwidth", rule)
+        rule.check(self)
 
     @abstractmethod
     def prepare(self, at: Array, bandwidth: float | Array, design: Array | None = None) -> Estimate:
@@ -142,12 +143,12 @@ class KernelEstimator(CurveEstimator):
     ratio: ClassVar[bool] = False  # whether it is a weighted mean of the responses
 
     def __post_init__(self) -> None:
-        kernel_named(self.kernel)
+        require_option("kernel", self.kernel, KERNELS)
         super().__post_init__()
 
     @property
     def shape(self) -> Kernel:
-        return kernel_named(self.kernel)
+        return KERNELS[self.kernel]
 
     @property
     def order(self) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from simstudy import limits
-from simstudy.arrays import Array, readonly
+from simstudy.arrays import Array
 from simstudy.compiled import vectorised
 from simstudy.errors import ParameterError, require, shorten
 
@@ -31,7 +31,7 @@ def numbers(key: str, values: Any) -> Array:
         raise ParameterError(key, f"must be a rectangular array of real numbers ({shorten(error)}).") from None
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(values.mask, np.nan, array)
-    if not _all_finite(readonly(array.ravel(order="K"))):
+    if not _all_finite(array.ravel("K")):
         first = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise ParameterError(key, f"holds NaN or infinity, first at position {', '.join(map(str, first))}.")
     return array

@@ -42,9 +42,9 @@ class Fitted(np.ndarray):
 
 def fitted(values: Array, bandwidth: Any, rho: float | None = None) -> Fitted:
     """`values`, labelled with the bandwidths and the rho that gave them."""
-    widths = np.array(bandwidth)
+    widths = np.asarray(bandwidth)
     result = values.view(Fitted)
-    result.bandwidth = widths.item() if widths.size == 1 else widths
+    result.bandwidth = widths.item() if widths.size == 1 else widths.copy()
     result.rho = rho
     return result
 

@@ -138,12 +138,12 @@ def _add_outer(places: Array, offsets: Array, weights: Array, last: Array, out: 
 
 
 def on_lattice(x: Array, y: Array, axes: list[Array], bandwidths: Array, shape: Shape, touched: int) -> Array:
-    """The sum of y K(u) at every combination of the axes' points, for x (d, n) with d > 1.
+    """The sum of y K(u) at every combination of the axes' points, flattened, for x (d, n) with d > 1.
 
     Each observation adds the outer product of its weights on the axes. It touches about `touched` lattice
     points over all axes but the last.
     """
-    sums = np.zeros([len(points) for points in axes])
+    sums = np.zeros(math.prod(map(len, axes)))
     size = max(_FEWEST, _WEIGHTS // touched)
     for start in range(0, x.shape[1], size):
         block = slice(start, start + size)
@@ -158,5 +158,5 @@ def on_lattice(x: Array, y: Array, axes: list[Array], bandwidths: Array, shape: 
             if axis < len(axes) - 1:
                 weights = (weights[:, None] * own).reshape(-1, len(places))
                 offsets = (offsets[:, None] + np.arange(len(own))).ravel()
-        _add_outer(places, offsets, weights, own.T.copy(), sums.ravel())
+        _add_outer(places, offsets, weights, own.T.copy(), sums)
     return sums

@@ -21,12 +21,13 @@ def hankel(sums: Array, size: int) -> Array:
 
 @fused
 def _eliminate(
-    entries: Array, stride: int, index: int, equilibrate: bool, rows: Array, pivots: Array, shape: Terms
+    entries: Array, stride: int, index: int, solve: bool, rows: Array, pivots: Array, shape: Terms
 ) -> None:
     """Row `index` of each symmetric matrix's inverse, and its smallest pivot, by Gaussian elimination.
 
     Entry (j, k) of matrix i is entries[i, j stride + k], and `shape` has the matrix's size. Rows are swapped
-    only where that doubles the pivot, which a kernel with negative weights can need.
+    only where that doubles the pivot, which a kernel with negative weights can need. To `solve`,
+    it first scales the diagonal to 1; otherwise it only finds the pivot, of the matrix as it is.
     """
     size = len(shape)
     work = stack(_ROOM, 0.0)
@@ -34,7 +35,7 @@ def _eliminate(
     for i in range(len(entries)):
         for j in range(size):
             diagonal = abs(entries[i, np.uint64(j * stride + j)])
-            scales[j] = 1 / math.sqrt(diagonal) if equilibrate and diagonal else 1.0
+            scales[j] = 1 / math.sqrt(diagonal) if solve and diagonal else 1.0
         for j in range(size):
             for k in range(size):
                 work[j * _WIDTH + k] = entries[i, np.uint64(j * stride + k)] * scales[j] * scales[k]
@@ -54,6 +55,8 @@ def _eliminate(
                 for k in range(j + 1, size + 1):
                     work[below + k] -= work[below + j] * work[top + j] * work[top + k]
         pivots[i] = smallest
+        if not solve:
+            continue
 
         for j in range(size - 1, -1, -1):
             top = j * _WIDTH
@@ -63,10 +66,10 @@ def _eliminate(
             rows[i, j] = work[top + size] * scales[j] if smallest > _SINGULAR else math.nan
 
 
-def _solved(entries: Array, size: int, stride: int, index: int, equilibrate: bool) -> tuple[Array, Array]:
+def _solved(entries: Array, size: int, stride: int, index: int, solve: bool) -> tuple[Array, Array]:
     rows = np.empty((len(entries), size))
     pivots = np.empty(len(entries))
-    _eliminate(entries, stride, index, equilibrate, rows, pivots, (0,) * size)
+    _eliminate(entries, stride, index, solve, rows, pivots, (0,) * size)
     return rows, pivots
 
 

@@ -83,7 +83,7 @@ class Windows:
         self.bandwidths = np.zeros(self.at.shape[1]) + bandwidth
         self.resolved = True
         self.axes: list[Axis] = []
-        self._places: list[Array] = []
+        self._places: Array | None = None  # of each row of `at` in the flattened lattice, unless they are in its order
         for index, width in enumerate(self.bandwidths.tolist()):
             points = self._distinct(index)
             if not kernel.gaussian:
@@ -102,14 +102,16 @@ class Windows:
         if self.at.shape[1] == 1 and cells.increasing(points, True):
             return points
         points, places = cells.ranks(np.sort(points), points)
-        self._places.append(places)
+        if self._places is not None:
+            places += self._places * len(points)
+        self._places = places
         return readonly(points)
 
     def pick(self, values: Array) -> Array:
-        """Values (samples, points, ...) from values (samples, *lattice, ...)."""
-        if not self._places:
+        """Values (samples, points, ...) from values (samples, flattened lattice, ...)."""
+        if self._places is None:
             return values
-        return np.ascontiguousarray(values[:, *self._places])
+        return values.take(self._places, 1)
 
     def terms(self, powers: int) -> int:
         """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
@@ -144,7 +146,7 @@ class Windows:
                 slab = np.tensordot(slab, matrix, ((1, dimension - done + 1), (0, 1)))
             slabs.append(slab)
         sums = first.reshape(-1, self.lattice[0]).T @ np.concatenate(slabs).reshape(first[..., 0].size, -1)
-        return sums.reshape(self.lattice)
+        return sums.ravel()
 
     @cached_property
     def _matrices(self) -> list[Array]:
@@ -164,4 +166,4 @@ class Windows:
         for axis in reversed(self.axes):  # the last axis's cells give way to its points, which move to the front
             counts = cells.window_counts(counts.reshape(-1, len(axis.centres), counts.shape[-1]), axis.bounds)
             counts = np.ascontiguousarray(counts.T)[..., None]
-        return self.pick(np.moveaxis(counts.reshape(*self.lattice, -1), -1, 0)).ravel()
+        return self.pick(counts.reshape(-1, len(moments)).T).ravel()
