@@ -17,6 +17,7 @@ from simstudy.study.memory import require_room
 from simstudy.study.study import Study
 
 _LARGEST_OF_A_FUNCTION = 1e12
+_ROUND_SECONDS = 0.1  # that any round may take beside its replications
 
 
 class Budget:
@@ -77,7 +78,8 @@ class Budget:
         pace = self._filling.pace()
         running = {size: count * pace[self._rungs[size][-1]] for size, count in added.items() if count}
         for size, own in running.items():
-            self._seconds[size] += seconds if len(running) == 1 and len(self._seconds) > 1 else own
+            has_set_up = len(running) == 1 and self._timed and seconds - own > _ROUND_SECONDS
+            self._seconds[size] += seconds if has_set_up else own
             self._timed[size] += added[size]
 
     def _largest(self) -> float:
