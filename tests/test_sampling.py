@@ -12,11 +12,13 @@ from scipy import integrate, linalg, signal, stats
 import simstudy as ss
 from simstudy import exact
 from simstudy.errors import InputError
-from simstudy.exact import long_memory, variances
+from simstudy.exact import long_memory
+from simstudy.exact.banded import Banded
 from simstudy.exact.blocks import Blocks
-from simstudy.exact.cell_fit import CellFit
+from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.design import Design, Runs
+from simstudy.exact.weights import variances_by_cells
 from simstudy.streams import Streams
 
 AT = np.array([0, 0.3, 0.45, 0.9])
@@ -39,17 +41,16 @@ ESTIMATORS = [
 DENSITIES = [None, "0.2 + abs(x - 0.35)", "x"]
 
 
-def law_of(fit, noise, n):
-    if isinstance(noise, ss.FGN | ss.MAInfinity):
-        return long_memory.LongCellLaw(fit, long_memory.exponentials(noise, n))
-    return CellLaw.of(fit, noise.state_space)
-
-
 def drawn_covariance(model, estimator, at, h, n):
     """The draws are linear in their normals, so unit vectors reveal their covariance."""
     fit = CellFit(model, estimator, at, h, n)
-    law = law_of(fit, model.noise, n)
-    columns = fit.estimates(law.moments(np.eye(law.normals)))
+    if isinstance(model.noise, ss.FGN | ss.MAInfinity):
+        law = long_memory.LongCellLaw(fit, long_memory.exponentials(model.noise, n))
+        columns = estimates_from(law.apply(np.eye(law.normals)), fit.axis, fit.coefficients)
+    else:
+        law = CellLaw.of(fit, model.noise.state_space)
+        columns = np.empty((4 * law.normals, len(at)))
+        Banded(fit, law).apply(np.eye(len(columns), law.normals), columns)
     return columns.T @ columns
 
 
@@ -100,8 +101,17 @@ def test_long_cells_have_the_covariance_and_the_bias_of_their_points(estimator, 
 def test_the_exact_variances_are_those_of_the_draws(noise, estimator):
     model = ss.FixedDesign(noise=noise, density="1 + x")
     fit = CellFit(model, estimator, AT, 0.2, 10**15)
-    found = variances.by_cells(fit, CellLaw.of(fit, noise.state_space))
+    found = variances_by_cells(fit, CellLaw.of(fit, noise.state_space))
     np.testing.assert_allclose(found, np.diag(drawn_covariance(model, estimator, AT, 0.2, 10**15)), rtol=1e-8)
+
+
+@pytest.mark.parametrize(("noise", "estimator"), [(NOISES[2], ESTIMATORS[0]), (NOISES[4], ESTIMATORS[1])])
+def test_large_grids_are_drawn_by_moments_with_the_same_result(noise, estimator):
+    fit = CellFit(ss.FixedDesign(noise=noise), estimator, np.linspace(0, 1, 41), 0.2, 500)
+    law = CellLaw.of(fit, noise.state_space)
+    states = Streams(0, 500, range(7)).states()
+    by_moments = estimates_from(law.moments(states), fit.axis, fit.coefficients)
+    np.testing.assert_allclose(by_moments, Banded(fit, law)(states), atol=1e-11)
 
 
 @settings(max_examples=40)
@@ -190,7 +200,7 @@ def test_alike_cells_share_a_law_without_changing_it():
     fit = CellFit(model, ss.LPR(), at, 1e-5, 10**24)
     law = CellLaw.of(fit, model.noise.state_space)
     assert len(law.maps) < len(law.kinds) / 4
-    np.testing.assert_allclose(variances.by_cells(fit, law), 0.6 / 1e19, rtol=1e-7)
+    np.testing.assert_allclose(variances_by_cells(fit, law), 0.6 / 1e19, rtol=1e-7)
 
 
 @pytest.mark.parametrize("n", [300, 10**18])

@@ -15,9 +15,9 @@ from simstudy.estimators.lpr import LPR
 from simstudy.exact.design import ROUNDING, SMOOTH_DEGREE, Design, Runs
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.windows.scan import weak_windows
-from simstudy.windows.solve import derivative_rows, hankel
+from simstudy.windows.solve import derivative_rows, hankel, row_products
 from simstudy.windows.whitening import lag_matrices, whitened_gram
-from simstudy.windows.windows import Windows
+from simstudy.windows.windows import Axis, Windows
 
 LONGEST_PATH = 2**34  # no design beyond this fits in memory. Up to it, the cells are exactly those of a path
 NARROWEST = 1e-10  # the bandwidth below which floats no longer resolve a window on [0, 1] to a millionth
@@ -40,6 +40,14 @@ def _add_moments(moments: Array, cells: Array, u: Array, gaps: Array, weights: A
             values *= u
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
     moments[:, cells[starts]] += np.add.reduceat(of_runs, starts, axis=2).mT
+
+
+def estimates_from(moments: Array, axis: Axis, coefficients: Array) -> Array:
+    """[r, i]: the estimates that the cell moments [r, l, cell, k] give, under a `CellFit`'s axis and coefficients."""
+    sums = axis.combine(moments.reshape(-1, *moments.shape[2:]), coefficients.shape[2])
+    products = row_products(coefficients.reshape(-1, sums.shape[2]), sums.reshape(-1, sums.shape[2]))
+    by_lag = products.reshape(len(moments), len(coefficients), -1)
+    return by_lag[:, 0] if len(coefficients) == 1 else by_lag.sum(axis=1)
 
 
 class CellFit:
@@ -145,11 +153,6 @@ class CellFit:
         every = np.pad(gap_sums, ((0, powers - len(gap_sums)), (0, 0), (0, 0)))
         first_u = (self.design.positions(np.zeros(1)) - self.axis.at) / self.bandwidth
         return whitened_gram(every, self.whitening, self.estimator.shape, first_u)
-
-    def estimates(self, moments: Array) -> Array:
-        """[r, i]: the estimates that the cell moments [r, l, cell, k] give."""
-        sums = self.axis.combine(moments.reshape(-1, *moments.shape[2:]), self.estimator.degree + 1)
-        return np.einsum("lij,rlij->ri", self.coefficients, sums.reshape(-1, *self.coefficients.shape))
 
     @cached_property
     def truth(self) -> Array:

@@ -10,6 +10,9 @@ from simstudy.exact.blocks import Blocks
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.kinds import Kinds
 from simstudy.processes.arma import StateSpace
+from simstudy.processes.bits import state_of
+from simstudy.processes.normals import next_normal
+from simstudy.windows.intrinsics import registers
 
 _NEGLIGIBLE = 1e-13  # eigenvalues of a correlation matrix that are only rounding
 _CHUNK_FLOATS = 2**17  # of covariances whose roots are taken at once
@@ -25,31 +28,55 @@ def square_roots(covariances: Array) -> Array:
 
 
 @fused
-def _draw(shocks: Array, kinds: Array, maps: Array, start: Array, out: Array, terms: Terms, order: Terms) -> None:
-    """out[r, l, cell, k] from shocks[r, cell]. A kind's map takes its cell's shocks and the state before it."""
-    lags = out.shape[1]
-    size = lags * len(terms) + len(order)
-    state = np.empty(len(order))
-    vector = np.empty(size)
-    for r in range(len(shocks)):
-        for j in range(len(order)):
-            state[j] = 0.0
-            for k in range(len(order)):
-                state[j] += start[j, k] * shocks[r, len(kinds), k]
+def _draw(
+    streams: Array, kinds: Array, maps: Array, start: Array, out: Array, inputs: Terms, terms: Terms, state: Terms
+) -> None:
+    """Fill out[r, l, cell, k] from each stream. `inputs` has a place for a cell's normals and the state before it.
+
+    The stream's last normals give the first state. The cells are therefore drawn from a state of 0, and the first
+    state's share is then added, for as long as it lasts.
+    """
+    order = len(state)
+    size = len(inputs) - order
+    moments = size - order
+    known = registers(inputs)
+    vector = registers(inputs)
+    for r in range(len(streams)):
+        stream = state_of(streams[r])
+        for k in range(len(inputs)):
+            known[k] = 0.0
         for cell in range(len(kinds)):
-            kind = kinds[cell]
+            for k in range(size):
+                known[k], stream = next_normal(stream)
             for j in range(size):
                 total = 0.0
-                for k in range(size):
-                    total += maps[kind, j, k] * shocks[r, cell, k]
-                for k in range(len(order)):
-                    total += maps[kind, j, size + k] * state[k]
+                for k in range(len(inputs)):
+                    total += maps[kinds[cell], j, k] * known[k]
                 vector[j] = total
-            for lag in range(lags):
-                for k in range(len(terms)):
-                    out[r, lag, cell, k] = vector[lag * len(terms) + k]
-            for k in range(len(order)):
-                state[k] = vector[size - len(order) + k]
+            for j in range(moments):
+                out[r, j // len(terms), cell, j % len(terms)] = vector[j]
+            for k in range(order):
+                known[size + k] = vector[moments + k]
+
+        for k in range(order):
+            vector[k], stream = next_normal(stream)
+        for j in range(order):
+            known[j] = 0.0
+            for k in range(order):
+                known[j] += start[j, k] * vector[k]
+        for cell in range(len(kinds)):
+            for j in range(size):
+                vector[j] = 0.0
+                for k in range(order):
+                    vector[j] += maps[kinds[cell], j, size + k] * known[k]
+            for j in range(moments):
+                out[r, j // len(terms), cell, j % len(terms)] += vector[j]
+            left = 0.0
+            for k in range(order):
+                known[k] = vector[moments + k]
+                left += abs(known[k])
+            if left == 0:
+                break
 
 
 class CellLaw(NamedTuple):
@@ -80,13 +107,18 @@ class CellLaw(NamedTuple):
         return cls(kinds.of_cell.astype(np.uint32), maps, square_roots(space.covariance[None])[0], fit.lags, fit.terms)
 
     @property
+    def size(self) -> int:
+        """The number of normals that one cell takes."""
+        return self.maps.shape[1]
+
+    @property
     def normals(self) -> int:
         """How many normals one draw takes: a row for each cell, and a last one for the first state."""
-        return (len(self.kinds) + 1) * self.maps.shape[1]
+        return (len(self.kinds) + 1) * self.size
 
-    def moments(self, normals: Array) -> Array:
-        """[r, l, cell, k]: the moments that each row of `normals` gives."""
-        out = np.empty((len(normals), self.lags, len(self.kinds), self.terms))
-        shocks = normals.reshape(len(normals), -1, self.maps.shape[1])
-        _draw(shocks, self.kinds, self.maps, self.start, out, (0,) * self.terms, (0,) * len(self.start))
+    def moments(self, streams: Array) -> Array:
+        """[r, l, cell, k]: the moments drawn from each of the generator states `streams`."""
+        out = np.empty((len(streams), self.lags, len(self.kinds), self.terms))
+        lengths = (self.maps.shape[2], self.terms, len(self.start))
+        _draw(streams, self.kinds, self.maps, self.start, out, *[(0,) * length for length in lengths])
         return out

@@ -17,11 +17,12 @@ from simstudy.estimators.lpr import LPR
 from simstudy.exact.approach import probed_bias, probes, truth_scale
 from simstudy.exact.cell_fit import LONGEST_PATH, NARROWEST, CellFit
 from simstudy.exact.long_memory import exponential_count
-from simstudy.exact.pairs import Schedule, linear_form, short_memory
+from simstudy.exact.pairs import Schedule, linear_form
 from simstudy.exact.shortcuts import draws_sums
 from simstudy.measures.losses import MISE, Given, Loss, OverInterval
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
+from simstudy.processes.arma import Recursion
 
 FEWEST = 25  # replications: enough to estimate the spread of a loss that is the maximum or sum of many errors
 
@@ -138,8 +139,8 @@ class _Study(NamedTuple):
         size = self.estimator.degree + 1
         points = self.points(n)
         lags = size if self.estimator.whitening else 1
-        space = short_memory(self.model.noise)
-        order = len(space.ar) if space else 0
+        noise = self.model.noise
+        order = len(noise.state_space.ar) if isinstance(noise, Recursion) else 0
         if kernel.gaussian:
             cells = points / 4 + 40
             terms = size + 15
@@ -156,7 +157,7 @@ class _Study(NamedTuple):
         if self.model.density is not None:  # each cell then has a law of its own
             setup += cells * (8000 + 250 * normals**2)
             memory += 16 * cells * normals**2
-        if not space:  # long memory, whose law is factored cell by cell
+        if not isinstance(noise, Recursion):  # long memory, whose law is factored cell by cell
             carried = normals * exponential_count(n)
             own_laws = cells if self.model.density else _KINDS
             setup += cells * (40_000 + 100 * carried) + own_laws * math.log2(n) * 50 * carried

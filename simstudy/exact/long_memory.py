@@ -17,8 +17,9 @@ from simstudy.compiled import vectorised
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.joins import halved
 from simstudy.exact.kinds import Kinds
-from simstudy.exact.variances import cell_weights, chunks_of_windows
+from simstudy.exact.weights import cell_weights, chunks_of_windows
 from simstudy.processes.base import Process
+from simstudy.processes.normals import normals_of_streams
 
 _SPACING = 0.5  # of the rates' logarithms; the error falls as exp(-pi^2 / spacing)
 _FASTEST = 8.0  # rate, beside the white noise that mends lag 0
@@ -168,7 +169,11 @@ class LongCellLaw:
             predicted *= np.outer(self._decays[kind], self._decays[kind])
             predicted += gain.T @ gain
 
-    def moments(self, normals: Array) -> Array:
+    def moments(self, streams: Array) -> Array:
+        """[r, l, cell, k]: the moments drawn from each of the generator states `streams`."""
+        return self.apply(normals_of_streams(streams, 1, self.normals))
+
+    def apply(self, normals: Array) -> Array:
         """[r, l, cell, k]: the moments that each row of `normals` gives."""
         out = np.empty((len(normals), *self._shape))
         shocks = normals.reshape(len(normals), len(self._kinds), -1)

@@ -9,6 +9,7 @@ from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.estimators.base import CurveEstimator, Estimator, KernelEstimator
 from simstudy.estimators.lpr import FLPR, GLPR, LPR
+from simstudy.exact.long_memory import Exponentials, exponentials
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.processes.arma import Recursion, StateSpace
@@ -53,10 +54,13 @@ def noise_free_form(model: Model, estimator: Estimator) -> LPR | None:
     return linear_form(model, estimator)
 
 
-def short_memory(noise: Process) -> StateSpace | None:
-    """The state-space form of ARMA errors, unless their sums cancel so nearly that rounding would swamp them."""
+def memory_of(noise: Process, n: int) -> StateSpace | Exponentials | None:
+    """The form in which the covariances of n errors are carried from cell to cell; None if there is none.
+
+    ARMA errors have a state, unless their sums cancel so nearly that rounding would swamp them.
+    """
     if not isinstance(noise, Recursion):
-        return None
+        return exponentials(noise, n)
     ar, loading, _ = noise.state_space
     long_run_sd = abs(loading.sum() / (1 - ar.sum()))
     if noise.rho1 is None and long_run_sd < _LEAST_LONG_RUN_SD * noise.sd:

@@ -12,11 +12,12 @@ from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.kde import KDE
 from simstudy.estimators.lpr import LPR
-from simstudy.exact import gaussian, long_memory, sticky, variances
+from simstudy.exact import gaussian, long_memory, sticky
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.expectation import expected
-from simstudy.exact.pairs import Schedule, linear_form, short_memory
+from simstudy.exact.pairs import Schedule, linear_form, memory_of
+from simstudy.exact.weights import variances_by_cells, variances_by_points
 from simstudy.measures.losses import MISE, MSE, Given
 from simstudy.models.base import Model
 from simstudy.models.density import Density
@@ -104,14 +105,13 @@ def _formula(model: Model, estimator: Estimator, loss: MSE | MISE, smallest: int
 def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, bandwidth: float) -> Split:
     """By cells where the errors allow, and otherwise by each observation's weight; NaN if those are too many."""
     grid = loss.grid(model, bandwidth, estimator.resolution)
-    space = short_memory(model.noise)
-    series = None if space else long_memory.exponentials(model.noise, n)
-    if space or series:
-        fit = CellFit(model, estimator, grid.points, bandwidth, n)
-        if fit.usable and space:
-            return Split(grid.weights @ fit.bias**2, grid.weights @ variances.by_cells(fit, CellLaw.of(fit, space)))
-        if fit.usable and series:
-            return Split(grid.weights @ fit.bias**2, grid.weights @ long_memory.variances(fit, series))
+    memory = memory_of(model.noise, n)
+    if memory and (fit := CellFit(model, estimator, grid.points, bandwidth, n)).usable:
+        if isinstance(memory, long_memory.Exponentials):
+            variances = long_memory.variances(fit, memory)
+        else:
+            variances = variances_by_cells(fit, CellLaw.of(fit, memory))
+        return Split(grid.weights @ fit.bias**2, grid.weights @ variances)
 
     window = min(n, 2 * estimator.shape.reach * bandwidth * n)
     if len(grid.points) * window + n > _MOST_WEIGHTS:
@@ -123,7 +123,7 @@ def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, 
     bias = smoother.apply(coefficients, model.truth(x), rho) - model.truth(grid.points, estimator.derivative)
     weights = (smoother.weights(coefficients, point, rho) for point in range(len(bias)))
     autocovariance = np.asarray(model.noise.autocovariance(np.arange(n + 2.0)))
-    return Split(grid.weights @ bias**2, grid.weights @ variances.by_points(weights, autocovariance))
+    return Split(grid.weights @ bias**2, grid.weights @ variances_by_points(weights, autocovariance))
 
 
 def _gaussian(model: Density, loss: MSE | MISE, n: int, bandwidth: float) -> Split:

@@ -9,15 +9,17 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator
 from simstudy.exact import batches
-from simstudy.exact.cell_fit import CellFit
+from simstudy.exact.banded import Banded, is_small
+from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.centres import centre
-from simstudy.exact.long_memory import LongCellLaw, exponentials
-from simstudy.exact.pairs import linear_form, short_memory
+from simstudy.exact.long_memory import Exponentials, LongCellLaw
+from simstudy.exact.pairs import linear_form, memory_of
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
-from simstudy.processes.normals import normals_of_streams
+from simstudy.processes.arma import StateSpace
 from simstudy.streams import Streams
+from simstudy.windows.windows import Axis
 
 SUMS = "sums"
 PATHS = "paths"
@@ -45,8 +47,7 @@ def draws_sums(model: Model, estimator: Estimator) -> bool:
     """Whether the estimator's cell sums have a known law, so that no data need be drawn."""
     if not isinstance(model, FixedDesign) or not linear_form(model, estimator):
         return False
-    noise = model.noise
-    return noise.gaussian and bool(short_memory(noise) or exponentials(noise, _SHORT_PATH))
+    return model.noise.gaussian and memory_of(model.noise, _SHORT_PATH) is not None
 
 
 def shortcut(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int, sums: bool) -> Shortcut | None:
@@ -68,32 +69,40 @@ def shortcut(model: Model, estimator: Estimator, at: Array, bandwidth: float, n:
 
 
 def _by_sums(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int) -> Shortcut | None:
+    """A linear estimate is its centre plus the estimate from the errors alone."""
     linear = linear_form(model, estimator)
     assert isinstance(model, FixedDesign) and linear
-    space = short_memory(model.noise)
-    series = None if space or n <= _SHORT_PATH else exponentials(model.noise, n)
-    if not (space or series):
+    memory = memory_of(model.noise, n)
+    if memory is None or (isinstance(memory, Exponentials) and n <= _SHORT_PATH):
         return None
     fit = CellFit(model, linear, at, bandwidth, n)
     if not fit.usable:
         return None
-    law: CellLaw | LongCellLaw
-    if space:
-        law = CellLaw.of(fit, space)
-    else:
-        assert series
-        law = LongCellLaw(fit, series)
     middle = fit.truth + fit.bias
-    return Shortcut(middle, partial(_estimates, fit, law, middle), SUMS)
+    noise = _noise(fit, memory)
+
+    def estimates(streams: Streams) -> Array:
+        drawn = noise(streams.states())
+        drawn += middle
+        return drawn
+
+    return Shortcut(middle, estimates, SUMS)
 
 
-def _estimates(fit: CellFit, law: CellLaw | LongCellLaw, middle: Array, streams: Streams) -> Array:
-    """A linear estimate is its centre plus the estimate from the errors alone."""
-    states = streams.states()
-    estimates = np.empty((len(states), len(middle)))
+def _noise(fit: CellFit, memory: StateSpace | Exponentials) -> Callable[[Array], Array]:
+    """From generator states to the noise in each estimate. It keeps no more of the fit than it needs."""
+    if isinstance(memory, Exponentials):
+        return partial(_through_moments, LongCellLaw(fit, memory), fit.axis, fit.coefficients)
+    law = CellLaw.of(fit, memory)
+    if is_small(fit, law):
+        return Banded(fit, law)
+    return partial(_through_moments, law, fit.axis, fit.coefficients)
+
+
+def _through_moments(law: CellLaw | LongCellLaw, axis: Axis, coefficients: Array, streams: Array) -> Array:
+    noise = np.empty((len(streams), len(axis.at)))
     step = _CACHED_NORMALS // law.normals + 1
-    for start in range(0, len(states), step):
+    for start in range(0, len(streams), step):
         batch = slice(start, start + step)
-        moments = law.moments(normals_of_streams(states[batch], 1, law.normals))
-        np.add(fit.estimates(moments), middle, out=estimates[batch])
-    return estimates
+        noise[batch] = estimates_from(law.moments(streams[batch]), axis, coefficients)
+    return noise

@@ -1,4 +1,4 @@
-"""Exact variances of LPR and GLPR on a fixed design: each estimate is a weighted sum of the errors."""
+"""Each estimate on a fixed design as a weighted sum, and the exact variance that follows."""
 
 import math
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from simstudy.windows.kernels import Kernel
 _CHUNK = 2**10  # windows
 
 
-def by_points(weights: Iterable[Array], autocovariance: Array) -> Array:
+def variances_by_points(weights: Iterable[Array], autocovariance: Array) -> Array:
     """w' Gamma w for each vector w of weights on successive errors, by one FFT each."""
     spectra: dict[int, Array] = {}
     variances = []
@@ -29,22 +29,30 @@ def by_points(weights: Iterable[Array], autocovariance: Array) -> Array:
     return np.array(variances)
 
 
-def by_cells(fit: CellFit, law: CellLaw) -> Array:
-    """The same for ARMA errors, at any n. They need not be Gaussian.
-
-    Going backwards through a window's cells, `carried` is the estimate's coefficient on the errors' state.
-    """
-    size = law.maps.shape[1]
-    variances = np.zeros(len(fit.axis.at))
+def variances_by_cells(fit: CellFit, law: CellLaw) -> Array:
+    """The same for ARMA errors, at any n. They need not be Gaussian."""
+    variances = np.empty(len(fit.axis.at))
     for points in chunks_of_windows(fit):
-        cells, weights = cell_weights(fit, points)
-        carried = np.zeros((cells.shape[1], len(law.start)))
-        for kinds, on_moments in zip(law.kinds[cells[::-1]], weights[::-1]):
-            on_inputs = np.einsum("ij,ijk->ik", np.hstack([on_moments, carried]), law.maps[kinds])
-            variances[points] += np.square(on_inputs[:, :size]).sum(axis=1)
-            carried = on_inputs[:, size:]
-        variances[points] += np.square(carried @ law.start).sum(axis=1)
+        weights, carried = on_normals(fit, law, points)
+        variances[points] = np.square(weights).sum(axis=1) + np.square(carried @ law.start).sum(axis=1)
     return variances
+
+
+def on_normals(fit: CellFit, law: CellLaw, points: slice) -> tuple[Array, Array]:
+    """Each estimate's weights on the normals from its window's first cell on, and on the errors' state before it.
+
+    Going backwards through the cells, the estimate's weights on a cell's outputs give those on its inputs.
+    """
+    cells, on_moments = cell_weights(fit, points)
+    moments = on_moments.shape[2]
+    on_outputs = np.zeros((cells.shape[1], 1, law.size))
+    weights = np.empty((cells.shape[1], len(cells), law.size))
+    for step in reversed(range(len(cells))):
+        on_outputs[:, 0, :moments] = on_moments[step]
+        on_inputs = on_outputs @ law.maps.take(law.kinds[cells[step]], axis=0)
+        weights[:, step] = on_inputs[:, 0, : law.size]
+        on_outputs[..., moments:] = on_inputs[..., law.size :]
+    return weights.reshape(len(weights), -1), on_outputs[:, 0, moments:].copy()
 
 
 def chunks_of_windows(fit: CellFit) -> list[slice]:
