@@ -41,8 +41,12 @@ def execute(arguments: Namespace, output: Output) -> int:
 
 def _take_folder(values: dict[str, list[Any]], arguments: Namespace) -> str | None:
     """The folder for the results, from --out or from Hydra's key for it, which is taken out of the overrides."""
-    key, other = (_SWEEP_FOLDER, _RUN_FOLDER) if arguments.multirun else (_RUN_FOLDER, _SWEEP_FOLDER)
-    require(other not in values, other, f"has no effect {'with' if arguments.multirun else 'without'} -m. Use {key}.")
+    if arguments.multirun:
+        key = _SWEEP_FOLDER
+        require(_RUN_FOLDER not in values, _RUN_FOLDER, f"has no effect with -m. Use {key}.")
+    else:
+        key = _RUN_FOLDER
+        require(_SWEEP_FOLDER not in values, _SWEEP_FOLDER, f"has no effect without -m. Use {key}.")
     if key not in values:
         return arguments.out
     folders = values.pop(key)

@@ -121,7 +121,7 @@ class Builder:
             kind = class_of(part, values["name"])
             return instantiate(kind, values, key, **{name: nested[name] for name in nested if name in keys_of(kind)})
         target = values["_target_"]
-        params = _restored(values["params"])
+        params = restored(values["params"])
         built = self._own(GROUPS[part], self.load(target, key), values, params, key, nested)
         if isinstance(target, str):
             own = {name: value for name, value in values.items() if name not in nested}
@@ -188,14 +188,14 @@ class Builder:
         return instantiate(CustomEstimator, values, key, function=function, **nested)
 
 
-def _restored(value: Any) -> Any:
+def restored(value: Any) -> Any:
     """A user's parameters, with the numbers that JSON could only store as text."""
     if isinstance(value, str):
         return NOT_FINITE.get(value, value)
     if type(value) is dict:
-        return {name: _restored(each) for name, each in value.items()}
+        return {name: restored(each) for name, each in value.items()}
     if type(value) is list:
-        return [_restored(each) for each in value]
+        return [restored(each) for each in value]
     return value
 
 

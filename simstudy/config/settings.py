@@ -159,15 +159,15 @@ def _with_implied_options(settings: list[Setting]) -> list[Setting]:
     named = {(setting.entry, setting.key[0]): setting.value for setting in settings if setting.chooses}
     found = []
     for setting in settings:
-        if not is_own_code(setting) or setting.value is REMOVED:
+        if not is_own_code(setting) or setting.value is REMOVED or setting.value is None:
             found.append(setting)
             continue
         part = setting.key[0]
         shipped = groups.option_of(part, setting.value)
-        if setting.value is not None and (setting.entry, part) not in named:
+        if (setting.entry, part) not in named:
             found.append(replace(setting, key=(part, "name"), value=shipped or CUSTOM))
         name = named.get((setting.entry, part), shipped)
-        if setting.value is not None and not _is_default(setting, name, shipped):
+        if not _is_default(setting, name, shipped):
             found.append(setting)
     return found
 

@@ -9,7 +9,7 @@ from typing import Any
 from simstudy.config import groups
 from simstudy.config.coerce import coerce, is_list
 from simstudy.config.groups import CUSTOM
-from simstudy.config.parts import instantiate
+from simstudy.config.parts import instantiate, restored
 from simstudy.errors import require, require_option, require_used
 from simstudy.study.study import Study
 from simstudy.theory.theorem import Theorem
@@ -55,7 +55,7 @@ def _with_params(values: Mapping[str, Any], given: Mapping[str, Any], name: str)
     """The parameters that a user adds come first, as a theorem's own are formulas in them."""
     own = groups.option("theory", name)["params"]
     added = {key: value for key, value in given.items() if key not in own}
-    return instantiate(Theorem, {**values, "params": {**added, **own, **given}}, "theory")
+    return instantiate(Theorem, {**values, "params": restored({**added, **own, **given})}, "theory")
 
 
 def require_params_used(values: Mapping[str, Any], study: Study) -> None:
