@@ -67,8 +67,9 @@ class Flaws:
 
     @property
     def all_equal(self) -> bool:
-        """Whether there are replications, and they do not differ."""
-        return self.curve.source == RESIDUALS and self.curve.counts.max() > 1 and not self.infinite.all()
+        """Whether there are replications, and they do not differ. Those of a bias never do."""
+        repeated = self.curve.source == RESIDUALS and self.curve.counts.max() > 1
+        return repeated and self.record.part != "bias" and not self.infinite.all()
 
     @property
     def withholds(self) -> bool:

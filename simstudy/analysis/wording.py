@@ -16,6 +16,8 @@ from simstudy.ladder import show
 
 Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
 
+_MODEST_LOG = 2  # few bounds miss more powers of log n than this
+
 OPENINGS = {
     HOLDS: "The rate holds",
     VIOLATED: "The rate is violated",
@@ -211,12 +213,18 @@ class _Words:
         return bias.line.exponent().value
 
     @property
+    def needs_modest_log(self) -> bool:
+        evidence = self.ruling.evidence
+        power = evidence.approach.log_power
+        return power is not None and power.value < evidence.claim.log + _MODEST_LOG
+
+    @property
     def log_needed(self) -> str:
         evidence = self.ruling.evidence
         power = evidence.approach.log_power
         assert power is not None
         needed = f"{power.low:z.2f} to {power.high:z.2f}"
-        return f"that exponent needs a log factor of power {needed}, and the claim has {float(evidence.claim.log):g}"
+        return f"the claimed exponent needs a log factor of power {needed}, and the claim has {float(evidence.claim.log):g}"
 
     @property
     def flaws(self) -> list[str]:
@@ -263,6 +271,8 @@ def _on_verdict(words: _Words) -> Iterator[str]:
     simulated = ruling.case.simulated
     if ruling.is_by(rules.is_confirmed) and evidence.leans_on_log:
         yield "it holds up to the log factor, which fits but which this ladder cannot confirm"
+    if ruling.is_by(rules.falls_short) and evidence.is_long and evidence.lacks_log and words.needs_modest_log:
+        yield f"the shortfall may be a missing log factor: {words.log_needed}"
     if ruling.sharpness == UNDECIDED:
         yield "whether the bound is sharp is left open"
     if evidence.has_limit and evidence.gathering_bend > 0:
