@@ -236,8 +236,8 @@ def _read_index(name: Any, given: Any, key: str) -> tuple[Value, ...] | Value | 
 
 def _read_values(name: str, given: Any, key: str) -> tuple[Value, ...]:
     """Distinct values from coarse to fine: ints if all are whole, and floats otherwise."""
-    listed = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and getattr(given, "ndim", 1)
-    require(listed, key, f"must be a list of values, not {quote(given)}.")
+    listed = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    require(listed and getattr(given, "shape", None) != (), key, f"must be a list of values, not {quote(given)}.")
     numbers = [_read_value(each, key) for each in itertools.islice(given, MOST_POINTS)]
     require(numbers, key, "is empty.")
 

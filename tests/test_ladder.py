@@ -44,7 +44,7 @@ def test_points_run_from_coarse_to_fine_with_the_last_axis_fastest():
         "M = 1,000, dt = 0.1, d = 3, steps = 10",
     ]
     assert [type(value) for value in ladder.points[0].values()] == [int, float, int, int]
-    assert sorted(reversed(ladder.points)) == list(ladder.points)
+    assert sorted(set(ladder.points)) == list(ladder.points)
 
 
 def test_a_count_on_a_path_is_rounded_and_a_fraction_is_not():

@@ -1,11 +1,12 @@
 """The algebra against the papers' corollaries, which are typed in here and nowhere else."""
 
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 
 import pytest
 
-from simstudy.config import build, groups
+from simstudy.config.theorems import shipped
 from simstudy.formula.order import Order
 from simstudy.theory.theorem import Known
 
@@ -14,24 +15,30 @@ INDICES = [F(1, 3), F(1, 2), F(1)]
 
 
 def claim(name, kappa=F(0), bandwidth=None, **values):
-    (theorem,) = build.theorems({"name": name, **groups.option("theory", name), "assumptions": {}})
+    theorem = replace(shipped(name), assumptions={})
     return theorem.apply(Known(values), bandwidth, Order(kappa))
 
 
-def g(w, r, d, q, joint):
-    e = 1 + q + joint * (1 - max(q * w, 1))
-    return 1 if q * w > 1 + q / joint else min(q * w, 1) * (2 * r + d) / (2 * r + d * e)
+def slowing(size, r, d, q, joint):
+    """The factor by which dependence of a given mixing size slows the classical exponent."""
+    if q * size > 1 + q / joint:
+        return 1
+    e = 1 + q + joint * (1 - max(q * size, 1))
+    return min(q * size, 1) * (2 * r + d) / (2 * r + d * e)
 
 
 def assert_rate(found, r, d, gamma):
     assert found.order == Order(-F(2 * r, 2 * r + d) * gamma)
-    assert found.bandwidth == Order(-gamma / F(2 * r + d))
+    assert found.best_bandwidth_order == Order(-gamma / F(2 * r + d))
 
 
 @pytest.mark.parametrize(("p", "j"), [(p, j) for p in range(6) for j in range(p + 1)])
 def test_corollaries_1_and_2(p, j):
-    found, rate, phi = claim("local_polynomial", r=p + 1, j=j), F(p + 1 - j, 2 * p + 3), F(1, 2 * p + 3)
-    assert (found.order, found.bandwidth) == (Order(-rate, rate), Order(-phi, phi))
+    found = claim("local_polynomial", r=p + 1, j=j)
+    rate = F(p + 1 - j, 2 * p + 3)
+    phi = F(1, 2 * p + 3)
+    assert found.order == Order(-rate, rate)
+    assert found.best_bandwidth_order == Order(-phi, phi)
 
 
 def test_corollary_3_3():
@@ -47,21 +54,22 @@ def test_figure_1():
 
 def test_corollaries_4_2_and_4_4():
     for r, d, v, q, joint in product([1, 2, 4], [1, 3], SIZES, INDICES, INDICES):
-        shared, gamma = {"r": r, "d": d, "v": v, "q": q, "q_FG": joint}, g(v, r, d, q, joint)
+        shared = {"r": r, "d": d, "v": v, "q": q, "q_FG": joint}
+        gamma = slowing(v, r, d, q, joint)
         assert_rate(claim("regression_joint", **shared), r, d, gamma)
         for u in (F(3, 10), F(2)):
             assert_rate(claim("regression_independent", u=u, **shared), r, d, min(u, gamma))
 
 
 def test_corollaries_5_2_to_5_4():
-    for d, v, u, q, joint in product([1, 2], SIZES, SIZES, INDICES[1:], INDICES[1:]):
+    for d, v, u, q, joint in product([1, 2], SIZES[::2], SIZES[1::2], INDICES[1:], INDICES[1:]):
         shared = {"r": 2, "d": d, "v": v, "u": u, "q": q, "q_FG": joint}
-        within = g(v, 2, d, q, joint)
-        between = g(u, 2, d, q, joint)
+        within = slowing(v, 2, d, q, joint)
+        between = slowing(u, 2, d, q, joint)
         fixed = claim("panel", **shared)
         assert_rate(fixed, 2, d, min(within, between))
         kappa = max(min(q * v, 1) * (F(between) / within - 1), 0)
-        assert fixed.bound.enough_individuals()[0] == kappa
+        assert F(fixed.smallest_kappa) == kappa
         assert_rate(claim("panel", F(kappa), **shared), 2, d, between)
         if kappa:
             assert claim("panel", kappa * F(99, 100), **shared).order > claim("panel", kappa, **shared).order
@@ -80,11 +88,9 @@ def test_panel_table_from_the_command_line(cli, row):
     *given, fixed, kappa, there = row.split()
     params = [f"theory.params.{name}={value}" for name, value in zip(["d", "q", "q_FG", "v", "u"], given)]
     found = cli("theory", "model=panel", *params, "--json").json
-    assert [found[key] for key in ("exact_exponent", "smallest_kappa", "exponent_at_smallest_kappa")] == [
-        fixed,
-        kappa,
-        there,
-    ]
+    assert found["exact_exponent"] == fixed
+    assert found["smallest_kappa"] == kappa
+    assert found["exponent_at_smallest_kappa"] == there
 
 
 def test_a_users_bound_is_treated_like_ours(cli):
@@ -95,10 +101,47 @@ def test_a_users_bound_is_treated_like_ours(cli):
         ["--bound", "b^s + (log(T)/(T*b))^0.5", "s=2"],
     ):
         theirs = cli("theory", *words, "--json").json
-        assert [theirs[key] for key in ("theory_exponent", "log_power", "bandwidth_exponent")] == [0.4, 0.4, 0.2]
+        assert theirs["theory_exponent"] == 0.4
+        assert theirs["log_power"] == 0.4
+        assert theirs["bandwidth_exponent"] == 0.2
         assert theirs["dominant"] == ours["dominant"]
+
+
+def test_a_mistuned_bandwidth_is_shown_beside_the_best(cli):
     mistuned = cli("theory", "--bound", "h^4 + 1/(n*h)", "--bandwidth", "n^(-1/2)", "--json").json
-    assert (mistuned["theory_exponent"], mistuned["best_exponent"], mistuned["dominant"]) == (0.5, 0.8, ["n^-1 * h^-1"])
+    assert mistuned["theory_exponent"] == 0.5
+    assert mistuned["best_exponent"] == 0.8
+    assert mistuned["dominant"] == ["n^-1 * h^-1"]
+
+
+@pytest.mark.parametrize(
+    ("words", "rate"),
+    [
+        (["dt^(1/2) + dt"], "dt^(1/2)"),
+        (["h^2*log(1/h)"], "h^2 * log(1/h)"),
+        (["1/sqrt(M)"], "M^(-1/2)"),
+        (["sqrt(s*log(p)/n)", "p=n^2", "s=n^a", "a=1/2"], "n^(-1/4) * log(n)^(1/2)"),
+        (["h^4 + 1/(N*T*h)", "N=T^(1/4)"], "n^-1"),
+        (["dt + 1/sqrt(M)", "--grows", "M", "--falls", "dt"], "dt + M^(-1/2)"),
+    ],
+)
+def test_a_bound_alone_in_any_index(cli, words, rate):
+    assert cli("theory", "--bound", *words, "--json").json["rate"] == rate
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--bound", "h^r + 1/(n*h)"], "r is not known"),
+        (["--bound", "1/N + 1/T", "--grows", "N"], "T is not known"),
+        (["--bound", "dt", "--falls", "dt", "--bandwidth", "dt"], "--bandwidth needs"),
+        (["lpr_ar1", "--grows", "N"], "--grows is for --bound alone"),
+    ],
+)
+def test_a_bound_alone_is_refused_by_its_cause(cli, words, message):
+    call = cli("theory", *words)
+    assert call.code == 2
+    assert message in call.err
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def diluted_gains(surface: Surface, shape: Shape, terms: Terms) -> Iterator[tupl
         return
 
     loose = shape.slack > _LOOSE
-    for term, index in itertools.product(np.flatnonzero(visible(shape)), np.flatnonzero(~loose)):
+    for term, index in itertools.product(np.flatnonzero(visible(shape)), np.flatnonzero(~loose).tolist()):
         share = shape.shares[:, term]
         slopes = []
         for top in (False, True):
@@ -131,7 +131,7 @@ def _regions(surface: Surface, direction: Array) -> Iterator[Array]:
         if len(levels) > 3:
             choices[-1] += [column < middle, column > middle]
 
-    most = _MOST_CONFINED + 1 - np.count_nonzero(direction)
+    most = _MOST_CONFINED + 1 - int(np.count_nonzero(direction))
     for count in range(max(most, 0) + 1):
         for confined in itertools.combinations(choices, count):
             for masks in itertools.product(*confined):
@@ -155,7 +155,7 @@ def _row(surface: Surface, where: Array, direction: Array, correction: Array | N
 
 
 def _finer(surface: Surface, direction: Array) -> Array:
-    return np.all([surface.upper(index) for index in np.flatnonzero(direction)], axis=0)
+    return np.all([surface.upper(index) for index in np.flatnonzero(direction).tolist()], axis=0)
 
 
 def local_gains(surface: Surface, shape: Shape) -> list[Gain]:

@@ -65,7 +65,7 @@ class Surface:
 
     def _scatter_about(self, basis: Array) -> tuple[float, float]:
         coefficients, _, rank, _ = np.linalg.lstsq(basis, self.y)
-        dof = len(basis) - rank
+        dof = len(basis) - int(rank)
         if dof < 1:
             return 0.0, math.inf
 

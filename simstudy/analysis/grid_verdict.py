@@ -1,8 +1,8 @@
 """The verdict on a bound in several indices. docs/indices.md explains each rule and gives its error rates."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -191,10 +191,8 @@ def _gains_on_a_term(evidence: Evidence) -> Decision | None:
         ends = at_the_top and at_the_top.value < evidence.tolerance and at_the_top.below(evidence.coarsest, _LEVEL)
         if gain.slope.value <= evidence.tolerance or ends:
             continue
-        if gain.slope.above(evidence.tolerance, _LEVEL):
-            doubts.append(Decision(INCONCLUSIVE, Finding.GAIN, gain))
-        elif not gain.slope.below(evidence.coarsest, _LEVEL):
-            doubts.append(Decision(INCONCLUSIVE, Finding.NOISY, gain))
+        if gain.slope.above(evidence.tolerance, _LEVEL) or not gain.slope.below(evidence.coarsest, _LEVEL):
+            doubts.append(_doubt(evidence, gain))
     return min(doubts, key=lambda doubt: doubt.finding is Finding.NOISY, default=None)
 
 
@@ -203,8 +201,15 @@ def _gains_behind_an_approach(evidence: Evidence) -> Decision | None:
     limit = max(evidence.tolerance, _HIDDEN)
     doubts = [gain for gain in evidence.past_approach if gain.slope.above(limit, _HIDDEN_LEVEL)]
     if doubts:
-        return Decision(INCONCLUSIVE, Finding.GAIN, max(doubts, key=lambda gain: gain.z(limit)))
+        return _doubt(evidence, max(doubts, key=lambda gain: gain.z(limit)))
     return None
+
+
+def _doubt(evidence: Evidence, gain: Gain) -> Decision:
+    """More replications can settle a gain that is within its noise; one that is clear needs a wider grid."""
+    if gain.slope.above(evidence.tolerance, _LEVEL):
+        return Decision(INCONCLUSIVE, Finding.GAIN, gain)
+    return Decision(INCONCLUSIVE, Finding.NOISY, gain)
 
 
 def _bounded(evidence: Evidence) -> Decision:

@@ -14,7 +14,7 @@ from simstudy import limits
 from simstudy.arrays import Array
 from simstudy.errors import require, require_between, require_count
 from simstudy.estimators.spread import normal_reference, spreads
-from simstudy.formula.function import evaluate
+from simstudy.formula.calculus import evaluate
 from simstudy.formula.order import Order, order_in_n
 from simstudy.formula.tree import exact, parse
 

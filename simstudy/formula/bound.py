@@ -26,10 +26,13 @@ class Term:
         return dict(self.powers).get(variable(name), Fraction(0))
 
     def order(self, growth: Growth) -> Order:
-        product = Leading(Fraction(1))
+        product = CONSTANT
         for factor, power in self.powers:
-            product *= leading(factor, growth) ** power
-        return product.positive_order()
+            base = leading(factor, growth)
+            if base.coefficient < 0 and power % 2 == 0:  # as in log(h)^2
+                base = -base
+            product *= base.positive_order() ** power
+        return product
 
     def formula(self) -> Node:
         factors = (Node("^", (factor, number(power))) for factor, power in self.powers)
@@ -145,7 +148,7 @@ class Expansion:
         if not all(sums):
             raise NoOrder("it is 0")
         bound = Bound(sums)
-        if not all(abs(power) < LARGEST_POWER for term in bound.terms for _, power in term.powers):
+        if not all(-LARGEST_POWER < power < LARGEST_POWER for term in bound.terms for _, power in term.powers):
             raise NoOrder("a power in it is infinite or absurdly large")
         return bound
 

@@ -12,8 +12,6 @@ from simstudy.formula.calculus import differentiate, evaluate
 from simstudy.formula.kinks import Kinks
 from simstudy.formula.tree import parse
 
-__all__ = ["Function", "evaluate"]
-
 _BLOCK = 2**14  # points evaluated at once, so that temporaries stay in cache
 
 

@@ -102,6 +102,10 @@ class Order:
         return self._rank() < other._rank()
 
     def __mul__(self, other: "Order") -> "Order":
+        if other is CONSTANT:
+            return self
+        if self is CONSTANT:
+            return other
         if self.rate and other.rate and self.stretch != other.stretch:
             raise NoOrder("it multiplies exponentials of different powers")
         product = Order(self.power + other.power, self.log + other.log, self.loglog + other.loglog)
@@ -113,7 +117,7 @@ class Order:
         return self * other**-1
 
     def __pow__(self, power: Exact | int) -> "Order":
-        if not power:
+        if not power or self == CONSTANT:
             return CONSTANT
         times = Fraction(power)
         return Order(self.power * times, self.log * times, self.loglog * times, self.rate * times, self.stretch)
@@ -177,7 +181,7 @@ class Leading:
         return Leading(self.coefficient * other.coefficient, self.order * other.order, remainder)
 
     def __pow__(self, power: Exact | int) -> "Leading":
-        if abs(power) > LARGEST_POWER:
+        if not -LARGEST_POWER <= power <= LARGEST_POWER:
             raise NoOrder("a power in it is infinite or absurdly large")
         raised = Leading(_apply("^", self.coefficient, power), self.order**power)
         if self.remainder is None:
@@ -237,7 +241,7 @@ class Leading:
         """The order of a quantity that must be positive in the end."""
         if self.coefficient <= 0:
             raise NoOrder("it is not positive in the limit")
-        if max(map(abs, self.order._rank())) > LARGEST_POWER:
+        if any(abs(power) > LARGEST_POWER for power in self.order._rank() if power):
             raise NoOrder("a power in it is infinite or absurdly large")
         return self.order
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from simstudy.arrays import Array
 from simstudy.errors import require, require_between, require_count, require_used
-from simstudy.formula.function import evaluate
+from simstudy.formula.calculus import evaluate
 from simstudy.formula.order import CONSTANT, Order, order_in_n
 from simstudy.formula.tree import Node, parse
 from simstudy.models.base import Indices, Observed, Population, Sample

@@ -7,7 +7,7 @@ from typing import Any
 
 from simstudy.errors import ParameterError, require
 from simstudy.formula.order import CONSTANT, order_in_n
-from simstudy.formula.tree import names_in, parse
+from simstudy.formula.tree import Node, names_in, parse
 from simstudy.ladder import Axis, require_index_name
 from simstudy.theory.claim import Claim
 from simstudy.theory.reading import INDIVIDUALS, LENGTHS
@@ -55,7 +55,7 @@ def _claim(bound: str, axes: Sequence[Axis], values: Mapping[str, Any], bandwidt
         indices = list(LENGTHS)
         individuals = order_in_n(params.pop(INDIVIDUALS, 1), INDIVIDUALS)
 
-    path = {}
+    path: dict[str, Node] = {}
     for name, value in list(params.items()):
         if isinstance(value, str) and set(names_in(value, name)) & {*indices, *path}:
             path[name] = parse(params.pop(name), name, [*indices, *values]).substitute(path)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from simstudy.arrays import Array
 from simstudy.errors import InputError, ParameterError, quote, require, shorten, suggest
-from simstudy.formula.function import evaluate
+from simstudy.formula.calculus import evaluate
 from simstudy.formula.tree import names_in, parse, read_number
 from simstudy.storage.tables import names, numbers
 from simstudy.storage.tables.sheet import Sheet
