@@ -55,10 +55,8 @@ def option(part: str, name: str) -> Mapping[str, Any]:
 
 def default_option(model: str, part: str) -> str | None:
     """The option that a model's defaults list names for a part."""
-    choices = {
-        key.rpartition(".")[2]: name for entry in option("model", model)["defaults"] for key, name in entry.items()
-    }
-    return choices.get(part)
+    key = f"/{part}@_global_.{part}"
+    return next((entry[key] for entry in option("model", model)["defaults"] if key in entry), None)
 
 
 def owners(part: str, key: str) -> list[str]:
