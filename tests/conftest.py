@@ -38,3 +38,10 @@ def cli(tmp_path, monkeypatch, capsys):
         return Call(code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Folders get their tables and their page, but none of the figures, which take most of a small run's time."""
+    for name in ("of_fit", "of_several", "of_section"):
+        monkeypatch.setattr(f"simstudy.report.drawing.{name}", lambda *arguments, **options: {})

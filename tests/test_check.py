@@ -1,6 +1,7 @@
 """`simstudy check` on the shipped baseline, with planted faults, and on a user's own."""
 
 import json
+import threading
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 
 import simstudy as ss
-from simstudy.config import groups
-from simstudy.config.resolve import resolve
-from simstudy.estimators import bandwidth, kernels, windows
-from simstudy.processes import embedding
+from simstudy.config import groups, resolve
+from simstudy.estimators import bandwidth
+from simstudy.jobs.check import check
+from simstudy.jobs.running import unwatched
+from simstudy.storage import baselines
+from simstudy.windows import kernels, windows
 
 BASELINE = json.loads((Path(__file__).parents[1] / "results/baseline.json").read_text())
 
@@ -30,7 +33,9 @@ def heavy_kernel(patch):
 
 def shifted_grid(patch):
     init = windows.Windows.__init__
-    patch.setattr(windows.Windows, "__init__", lambda self, at, h, kernel: init(self, at + h / 10, h, kernel))
+    patch.setattr(
+        windows.Windows, "__init__", lambda self, at, h, *rest, **more: init(self, at + h / 10, h, *rest, **more)
+    )
 
 
 def short_memory(patch):
@@ -43,7 +48,6 @@ def short_memory(patch):
         )
 
     patch.setattr(ss.MAInfinity, "paths", paths)
-    embedding._tables.cache_clear()
 
 
 def larger_errors(patch):
@@ -101,3 +105,63 @@ def test_a_users_baseline_guards_a_study_that_is_only_inconclusive(cli):
     assert cli("check", "ci/rates.json").code == 1
     assert cli("check", "ci/rates.json", "--update").code == 0
     assert cli("check", "ci/rates.json", "seed=5").code == 0
+
+
+def guarded(cli, name, expression, *words):
+    Path(f"{name}.py").write_text(f"def error(n, rng):\n    return {expression}\n")
+    Path(f"{name}.yaml").write_text(f"model: {{_target_: {name}.error}}\nsizes: [10, 100, 1000]\nreplications: 40\n")
+    return cli("check", "rates.json", *words)
+
+
+@pytest.mark.parametrize(
+    ("expression", "code"),
+    [
+        ("rng.normal() ** 2 / n", 0),
+        ("rng.normal(size=2)[1] ** 2 / n", 0),
+        ("1.05 * rng.normal() ** 2 / n", 1),
+        ("(1 + (n == 1000) / 20) * rng.normal() ** 2 / n", 1),
+        ("rng.normal() ** 2 / n**0.99", 1),
+        ("rng.normal() ** 2 / n * rng.uniform(1, 1.1)", 1),
+    ],
+)
+def test_shared_streams_are_compared_in_pairs(cli, expression, code):
+    guarded(cli, "mine", "rng.normal() ** 2 / n", "--update", "--add", "mine.yaml")
+    assert guarded(cli, "mine", expression).code == code
+
+
+def test_adding_a_study_leaves_a_regression_in_another_to_be_found(cli):
+    guarded(cli, "old", "rng.random() / n", "--update", "--add", "old.yaml")
+    guarded(cli, "old", "3 * rng.random() / n")
+    assert guarded(cli, "new", "rng.random() / n", "--update", "--add", "new.yaml").code == 0
+    assert [bool(each["moved"]) for each in cli("check", "rates.json", "--json").json["results"]] == [True, False]
+
+
+def test_two_updates_at_once_are_both_kept(cli, monkeypatch):
+    both_have_read = threading.Barrier(2, timeout=60)
+    update = baselines.update
+    monkeypatch.setattr(baselines, "update", lambda *arguments: (both_have_read.wait(), update(*arguments)))
+
+    def add(seed):
+        check(Path("rates.json"), True, ["lpr_ar1"], {"sizes": [64, 128], "seed": seed}, unwatched)
+
+    threads = [threading.Thread(target=add, args=[seed]) for seed in (1, 2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert sorted(entry.overrides["seed"] for entry in baselines.read(Path("rates.json"))) == [1, 2]
+
+
+def test_every_quantity_of_every_pair_is_guarded_on_a_grid(cli):
+    source = "def draw(N, T, rng):\n    return rng.normal(size=N * T)\n\ndef mean(x):\n    return {'estimate': x.mean(), 'se': %s}\n"
+    Path("mine.py").write_text(source % "x.std() / len(x) ** 0.5")
+    Path("study.yaml").write_text(
+        "model: {_target_: mine.draw}\nestimators: {Mean: {_target_: mine.mean}, Median: {_target_: numpy.median}}\n"
+        "truth: 0\nsizes: {N: [2, 4], T: [8, 16]}\n"
+    )
+    assert cli("check", "rates.json", "--update", "--add", "study.yaml").code == 0
+    assert cli("check", "rates.json", "seed=4").code == 0
+    Path("mine.py").write_text(source % "x.std(ddof=1) / len(x) ** 0.5")
+    results = cli("check", "rates.json", "--json").json["results"]
+    assert "the quantity se" in results[0]["moved"][0]
+    assert not results[1]["moved"]

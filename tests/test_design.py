@@ -9,28 +9,45 @@ from pathlib import Path
 import simstudy as ss
 
 ROOT = Path(__file__).parents[1]
-LAYERS = """errors limits arrays quadrature files formula processes estimators models theory rates tables study config
-    engine report runs api cli __main__"""
+LAYERS = """errors limits arrays compiled quadrature files plain streams formula ladder processes windows models
+    estimators theory measures analysis exact execution study config storage report result jobs api papers cli __main__"""
+KNOW_NO_PARTS = ("analysis", "execution", "report")
+PARTS = ("processes", "windows", "models", "estimators", "exact", "study", "config")
+SOURCES = {
+    path: path.relative_to(ROOT / "simstudy").parts[0].removesuffix(".py") for path in ROOT.glob("simstudy/**/*.py")
+}
 
 
-def test_imports_run_one_way_and_only_the_config_layer_knows_hydra():
+def imported(nodes):
+    """The first two components of each name that these statements import."""
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            for alias in node.names:
+                yield [*f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split("."), ""][:2]
+
+
+def test_imports_run_one_way():
+    """A method may reach upwards when it is called, as `Study.run` does."""
     layers = LAYERS.split()
-    for path in (ROOT / "simstudy").rglob("*.py"):
-        own = path.relative_to(ROOT / "simstudy").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom | ast.Import):
-                for alias in node.names:
-                    package, layer = [*f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split("."), ""][:2]
-                    assert own == "config" or package not in ("hydra", "omegaconf"), path
-                    if package == "simstudy" and layer:
-                        assert layers.index(layer) <= layers.index(own), f"{path} imports {layer}"
-                        assert own not in ("rates", "report") or layer not in (
-                            "processes",
-                            "estimators",
-                            "models",
-                            "study",
-                            "config",
-                        ), path
+    for path, own in SOURCES.items():
+        for package, layer in imported(ast.parse(path.read_text()).body):
+            if package == "simstudy" and layer:
+                assert layers.index(layer) <= layers.index(own), f"{path} imports {layer}"
+
+
+def test_each_layer_keeps_to_what_it_may_know():
+    for path, own in SOURCES.items():
+        for package, layer in imported(ast.walk(ast.parse(path.read_text()))):
+            assert own == "config" or package not in ("hydra", "omegaconf"), path
+            assert own not in KNOW_NO_PARTS or package != "simstudy" or layer not in PARTS, path
+
+
+def test_general_code_names_no_particular_process_or_estimator():
+    particular = {"AR1", "ARMA", "Sticky", "LPR", "GLPR", "FLPR", "KDE", "NadarayaWatson", "FixedDesign", "Panel"}
+    for path, own in SOURCES.items():
+        if own in ("study", "analysis", "execution", "storage", "jobs", "result", "api"):
+            names = {node.id for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Name)}
+            assert not names & particular, path
 
 
 def test_every_subpackage_is_listed_for_the_wheel():

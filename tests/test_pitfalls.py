@@ -1,6 +1,7 @@
 """Faults that users have reported against similar tools.
 
-Resuming after a kill or an edit, and identical results on every back end, are in test_engine.py. The first
+Resuming after a kill or an edit, and identical results on every back end, are in test_resume.py and
+test_execution.py. The first
 value of a path and its far lags are in test_processes.py.
 """
 
@@ -12,6 +13,8 @@ import pandas as pd
 import pytest
 
 import simstudy as ss
+
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def test_one_replication_alone_has_the_identical_value(cli):
@@ -67,7 +70,7 @@ def test_a_bandwidth_with_a_floor_has_its_plateau_named(cli, bound):
         "bandwidth.formula=max(n^(-1/5), 0.2)",
         *[f"theory.bound={bound}"] * (bound != "null"),
     ]
-    assert "plateau" in cli("run", "lpr_ar1", *words, "--json").result["reason"]
+    assert "plateau" in cli("run", "lpr_ar1", "sizes.max=2**20", *words, "--json").result["reason"]
 
 
 @pytest.mark.parametrize("model", ["fixed_design", "density", "regression", "volatility", "panel"])
@@ -100,3 +103,45 @@ def test_thin_windows_are_nan_and_a_study_counts_them():
 def test_short_fractional_noise_has_its_lag_one_correlation():
     paths = ss.FGN(0.95).paths(100_000, 16, np.random.default_rng(0))
     assert np.corrcoef(paths[:, 0], paths[:, 1])[0, 1] == pytest.approx(0.866, abs=0.004)
+
+
+def test_a_typo_that_fails_every_replication_stops_the_run_at_once(cli):
+    Path("mine.py").write_text("def error(n, rng):\n    return rng.nromal()\n")
+    call = cli("run", "model._target_=mine.error", "theory.bound=1/n", "replications=600", "--json")
+    assert call.code == 4
+    assert sum(call.result["replications"]) < 20
+    assert 'mine.py", line 2' in call.result["first_failure"]["traceback"]
+
+
+def test_an_exception_with_a_surrogate_in_its_message_is_stored(cli):
+    def error(n, rng):
+        if rng.random() < 0.1:
+            raise OSError("caf\udce9")
+        return 1 / n
+
+    ss.verify(error, "1/n", [10, 100], 50, out="run")
+    assert "OSError: caf" in pd.read_parquet("run/losses.parquet")["error"].dropna().iloc[0]
+
+
+def test_a_bias_of_known_order_is_not_outvoted_by_the_exact_risk_on_the_ladder(cli):
+    words = "noise=iid loss=mise model.function=x^2 bandwidth.exponent=0.1 bandwidth.log=false bandwidth.scale=0.25"
+    call = cli("run", "lpr_ar1", *words.split(), "theory.bound=n^(-4/5)", "sizes=[100,200,500,1000,2000]", "--json")
+    assert call.result["verdict"] == "violated"
+
+
+def test_no_observation_vanishes_from_a_mean():
+    def sometimes(bad):
+        return lambda n, rng: bad() if rng.random() < 0.012 else rng.exponential() / n
+
+    sizes = [10**k for k in range(1, 7)]
+    assert ss.verify(sometimes(lambda: np.inf), "1/n", sizes, 1000).verdict != "holds"
+    assert ss.verify(sometimes(lambda: np.inf), "1/n", sizes, 1000, quantile=0.5).verdict == "holds"
+    assert ss.verify(sometimes(lambda: 1 / 0), "1/n", sizes, 1000).verdict == "inconclusive"
+    assert ss.verify(sometimes(lambda: 1 / 0), "1/n", sizes, 1000, failures=0.03).verdict == "holds"
+
+
+def test_the_optimal_bandwidth_follows_the_scale_of_the_design():
+    keys = {"bandwidth": "optimal", "bandwidth.scale": 1, "loss": "mse", "sizes.max": 2**16}
+    wide, narrow = (ss.run("kde_ar1", keys | {"process.sd": sd}).fits[0] for sd in (1, 0.01))
+    assert narrow.exponent == pytest.approx(wide.exponent)
+    assert narrow.verdict == wide.verdict

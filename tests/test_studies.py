@@ -1,13 +1,17 @@
 """Whole studies: every model with every part that suits it."""
 
+from pathlib import Path
+
 import dense
 import numpy as np
 import pytest
 from scipy import integrate, stats
 
 import simstudy as ss
+from simstudy import exact
 from simstudy.config import groups
-from simstudy.jobs.plan import Plan
+
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 PROCESSES = [name for name in groups.options("process") if name != "custom"]
 SUITED = {
@@ -21,11 +25,11 @@ SMALL = {"sizes": [256, 1024], "replications": 4, "exact": False}
 
 
 def study(overrides, name=None):
-    return Plan.new(name, overrides).study
+    return ss.Study.load(name, overrides)
 
 
 def test_the_main_study_holds_and_a_mistuned_one_is_violated(cli):
-    main = cli("run", "lpr_ar1", "--json")
+    main = cli("run", "lpr_ar1", "sizes.max=2**20", "--json")
     assert (main.code, main.result["verdict"]) == (0, "holds")
     assert main.result["exponent"] == pytest.approx(0.4, abs=0.04)
     mistuned = cli("run", "lpr_ar1", "bandwidth.exponent=1/2", "theory.bound=(log(n)/n)^(2/5)", "sizes.max=2**17")
@@ -36,7 +40,7 @@ def test_the_main_study_holds_and_a_mistuned_one_is_violated(cli):
 @pytest.mark.parametrize("model", SUITED)
 @pytest.mark.parametrize("process", PROCESSES)
 def test_every_model_runs_with_every_process_and_suitable_estimator(model, process):
-    roles = [part for part in groups.default_choices(model) if groups.GROUPS[part] == "process"]
+    roles = [role for role in groups.PROCESSES if hasattr(study({"model": model}).model, role)]
     for estimator in SUITED[model]:
         for role in roles:
             overrides = {"model": model, role: process, "estimator": estimator, "bandwidth": "power"}
@@ -118,11 +122,13 @@ def test_the_grid_finds_the_supremum_within_one_percent(kernel):
 )
 def test_estimates_centre_on_the_bias_that_the_model_derives(overrides):
     """This checks each model's draws, truth and marginal law against each other."""
-    built, n = study(overrides | {"bandwidth": "power", "bandwidth.scale": 6, "sizes": [4000]}), 4000
-    scorer = built.trial(n).scorer
-    estimates = np.array([scorer.estimate(*built.model.draw(n, built.rng(n, r)))[0] for r in range(300)])
-    assert abs(estimates.mean() - scorer.centre[0]) < 4.5 * estimates.std() / np.sqrt(300)
-    assert abs(scorer.centre[0] - scorer.truth[0]) > 4.5 * estimates.std() / np.sqrt(300)
+    built = study(overrides | {"bandwidth": "power", "bandwidth.scale": 6, "sizes": [4000], "replications": 300})
+    losses = built.run().losses
+    at = built.loss.grid(built.model, 1.0, 1).points
+    (centre,) = exact.centre(built.model, built.estimator, at, losses["bandwidth"][0], 4000)
+    margin = 4.5 * losses["estimate"].sem()
+    assert abs(losses["estimate"].mean() - centre) < margin
+    assert abs(losses["truth"][0] - centre) > margin
 
 
 def test_the_bias_at_a_kink_is_the_integral():
@@ -143,7 +149,7 @@ def test_a_design_density_places_the_points_at_its_quantiles():
 def test_panels_have_the_stated_dependence_and_growth():
     overrides = {"model": "panel", "model.function": "0", "model.individuals": "2*T^0.5", "model.noise_share": 0.3}
     model = study(overrides | {"common_process": "iid", "common_noise": "ar1", "noise": "iid"}).model
-    z, y = model.draw(10_000, np.random.default_rng(0))
+    z, y = model.draw(10_000, np.random.default_rng(0)).data
     assert z.shape == (200, 10_000)
     assert [np.mean(z[0] * z[1]), np.mean(y[::2] * y[1::2]), np.mean(y[:, 1:] * y[:, :-1])] == pytest.approx(
         [0.5, 0.3, 0.18], abs=0.04
@@ -221,3 +227,64 @@ def test_an_uncertain_truth_withholds_the_verdict():
     fit = ss.run("kde_ar1", overrides).fits[0]
     assert fit.verdict == "inconclusive"
     assert "known only to" in fit.reason
+
+
+@pytest.mark.parametrize(
+    "function", ["x/2", "max(-1, min(x, 1/2, 2)) - sign(x)*sqrt(abs(x))/3", "tanh(x)^3 + atan(x)*cos(x) - exp(-x^2)"]
+)
+def test_an_autoregression_follows_its_recursion(function):
+    model = ss.Autoregression(function=function, noise_scale="sqrt(1/2 + x^2/4)")
+    x, y = model.draw(500, np.random.default_rng(0)).data
+    errors = (y - model.truth(x)) / np.sqrt(1 / 2 + x**2 / 4)
+    drawn = ss.IID().sample(5000, np.random.default_rng(0))
+    first = np.abs(drawn - errors[0]).argmin()
+    np.testing.assert_allclose(errors, drawn[first : first + 500], atol=1e-12)
+    np.testing.assert_array_equal(x[1:], y[:-1])
+
+
+def test_an_autoregression_starts_in_its_stationary_law():
+    rng = np.random.default_rng(0)
+    starts = [ss.Autoregression(function="0.99*x").draw(4, rng).data.x[0] for _ in range(400)]
+    assert stats.kstest(starts, "norm", args=(0, (1 - 0.99**2) ** -0.5)).pvalue > 0.001
+
+
+def test_the_square_of_an_autoregression_has_the_stated_conditional_mean():
+    model = ss.Autoregression(function="x/2", noise_scale="1 + cos(x)/2", noise=ss.IID(sd=0.7), response="square")
+    x, y = model.draw(200_000, np.random.default_rng(0)).data
+    assert np.mean((y - model.truth(x)) * (abs(x) < 0.5)) == pytest.approx(0, abs=0.01)
+    assert np.mean(y - model.truth(x)) == pytest.approx(0, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"function": "x"}, "not stationary"),
+        ({"noise": ss.AR1(0.5)}, "uncorrelated"),
+        ({"noise": ss.GARCH(), "response": "square"}, "constant variance"),
+    ],
+)
+def test_an_autoregression_whose_truth_would_be_wrong_is_refused(keys, named):
+    with pytest.raises(ss.InputError, match=named):
+        ss.Autoregression(**keys)
+
+
+def test_a_study_that_memory_cannot_hold_is_refused_by_what_it_measures(cli, monkeypatch):
+    monkeypatch.setattr("simstudy.execution.machine.available_memory", lambda: 10**8)
+    assert cli("run", "kde_ar1", "sizes=[1e6]", "replications=2", "expect=null").code == 0
+    refused = cli("run", "lpr_ar1", "estimator=flpr", "sizes=[5e6]", "replications=2", "--out", "big")
+    assert refused.code == 2
+    assert "GB of memory" in refused.err
+    assert not Path("big").exists()
+
+
+def test_plan_foretells_the_cost_the_memory_and_the_power(cli):
+    Path("mine.py").write_text(
+        "import time\nimport numpy as np\n\ndef error(n, rng):\n    time.sleep(n * 1e-5)\n"
+        "    return rng.exponential() / np.ones(1000 * n).sum()\n"
+    )
+    words = ["plan", "model._target_=mine.error", "theory.bound=1/n", "sizes=[100,400,1600,6400]", "--json"]
+    few = cli(*words, "replications=50").json
+    assert few["core_seconds"] > 50 * 8500e-5
+    assert few["memory"] > 250 * 2**20 + 8 * 1000 * 6400
+    assert few["detectable"]["custom"] > cli(*words, "replications=5000").json["detectable"]["custom"]
+    assert not Path("results").exists()

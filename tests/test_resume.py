@@ -1,0 +1,310 @@
+"""Interruptions, extensions and the safety of a run's folder."""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import simstudy as ss
+from simstudy.storage import folders, long_table
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+MINE = """
+import os, time
+
+def error(n, rng, pause=0.0):
+    time.sleep(pause)
+    return rng.normal(size=n).mean() ** 2
+
+def smoother(x, y, at, bandwidth):
+    return [y[abs(x - a) <= bandwidth].mean() for a in at]
+
+def draw(n, rng, shift=0):
+    return shift + rng.normal(size=n)
+
+def mean(x):
+    with open(os.environ["CALLS"], "a") as log:
+        log.write(".")
+    return x.mean()
+
+def first(x):
+    return x[0]
+"""
+OWN = ["model._target_=mine.error", "theory.bound=1/n", "sizes=[100,200,400,800]", "replications=60", "expect=null"]
+SMALL = ["sizes.min=256", "sizes.max=1024", "replications=8", "expect=null"]
+SECTION = """
+models: {"N(0, 1)": {_target_: mine.draw}}
+estimators:
+  Mean: {_target_: mine.mean}
+truth: 0
+sizes: [10, 40]
+replications: 50
+"""
+
+
+@pytest.fixture(autouse=True)
+def mine(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(MINE)
+    monkeypatch.setenv("CALLS", str(tmp_path / "calls.log"))
+
+
+def losses(folder):
+    return pd.read_parquet(Path(folder, "losses.parquet")).drop(columns="seconds", errors="ignore")
+
+
+def assert_same(folder, other):
+    pd.testing.assert_frame_equal(losses(folder), losses(other), check_exact=True)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).glob("[!.]*") if path.is_file()}
+
+
+def start(*words):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-m", "simstudy", *words], **pipes)
+
+
+def cut_short(words, how):
+    """Run a command until it has stored something new, and then send it a signal."""
+    stored = set(Path().glob("**/parts/*.parquet"))
+    process = start(*words)
+    deadline = time.monotonic() + 120
+    while not set(Path().glob("**/parts/*.parquet")) - stored:
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    process.send_signal(how)
+    return process.communicate()[1], process.returncode
+
+
+@pytest.mark.parametrize("extra", [[], ["-m", "seed=1,2"]], ids=["run", "sweep"])
+def test_a_killed_run_can_be_judged_and_resumes_to_the_same_losses(cli, extra):
+    words = ["run", *OWN, "jobs=1", *extra]
+    cli(*words, "--out", "whole")
+    cut_short([*words, "model.params.pause=0.006", "--out", "cut"], signal.SIGKILL)
+    message, code = cut_short(["resume", "cut"], signal.SIGINT)
+    assert code == 130
+    assert "simstudy resume cut" in message
+
+    so_far = cli("report", "cut", "--json")
+    assert so_far.json["unfinished"]
+    assert sum(so_far.result["replications"]) > 0
+    assert len(ss.load("cut").losses) == sum(sum(each["replications"]) for each in so_far.json["results"])
+
+    assert cli("resume", "cut").code == 0
+    for path in Path("whole").glob("**/losses.parquet"):
+        assert_same("cut" / path.parent.relative_to("whole"), path.parent)
+
+
+def test_an_interrupted_extension_leaves_the_result_and_can_be_taken_back(cli):
+    cli("run", *OWN, "model.params.pause=0.001", "--out", "run")
+    finished = cli("report", "run", "--json").json
+    cut_short(["resume", "run", "replications=600000"], signal.SIGINT)
+    assert cli("report", "run", "--json").json == finished
+    assert len(ss.load("run").losses) == 240
+    assert "can only grow" in cli("resume", "run", "replications=59").err
+    assert cli("resume", "run", "replications=60", "--json").result["risk"] == finished["results"][0]["risk"]
+
+
+def test_a_full_disk_loses_nothing(cli, monkeypatch):
+    cli("run", *OWN, "precision=0.1", "--out", "whole")
+    writes = iter(range(5))
+    fsync = os.fsync
+
+    def filling(descriptor):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        fsync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", filling)
+        call = cli("run", *OWN, "precision=0.1", "model.params.pause=0.002", "--out", "cut")
+    assert call.code == 4
+    assert "disk is full" in call.err
+    assert not list(Path("cut").glob("**/*.partial"))
+    assert cli("resume", "cut").code == 0
+    assert_same("cut", "whole")
+
+
+def test_resume_adds_sizes_and_replications(cli):
+    whole = cli("run", "lpr_ar1", *SMALL, "sizes.max=4096", "replications=12", "--out", "whole", "--json")
+    cli("run", "lpr_ar1", *SMALL, "--out", "part")
+    grown = cli("resume", "part", "sizes.max=2**12", "replications=12", "noise.rho=3/5", "--json")
+    assert_same("part", "whole")
+    assert grown.result["exponent"] == whole.result["exponent"]
+    cli(*grown.result["command"].replace("'", "").split()[1:], "--out", "again")
+    assert_same("again", "whole")
+
+
+def test_a_precision_that_is_already_met_drops_no_replication(cli):
+    cli("run", *OWN, "replications=300", "--out", "run")
+    assert cli("resume", "run", "precision=1", "replications=null", "--json").result["replications"] == [300] * 4
+
+
+@pytest.mark.parametrize("way", ["override", "study file"])
+def test_adding_an_estimator_and_a_model_computes_only_what_is_new(cli, way):
+    Path("study.yaml").write_text(SECTION)
+    cli("run", "study.yaml", "--out", "run")
+    before = pd.read_parquet("run/losses.parquet")
+    Path("calls.log").write_text("")
+    more = SECTION.replace("truth", "  First: {_target_: mine.first}\ntruth")
+    if way == "override":
+        call = cli("resume", "run", "estimators.First._target_=mine.first")
+    else:
+        Path("study.yaml").write_text(more)
+        call = cli("resume", "run")
+    assert call.code == 0, call.err
+    assert len(Path("calls.log").read_text()) <= 5  # those that confirm the stored values
+    pd.testing.assert_frame_equal(pd.read_parquet("run/losses.parquet")[: len(before)], before, check_exact=True)
+
+    shifted = "models.Shifted={_target_: mine.draw, params: {shift: 1}}"
+    assert cli("resume", "run", shifted).code == 0
+    Path("whole.yaml").write_text(more)
+    cli("run", "whole.yaml", shifted, "--out", "whole")
+    assert_same("run", "whole")
+
+
+def test_a_study_in_python_gains_an_estimator(cli):
+    one = ss.Study(model=ss.Regression(), estimator=ss.LPR(), sizes=[100, 200], replications=5, expect=None)
+    one.run(out="run")
+    both = replace(one, estimator=None, estimators={"NW": ss.NadarayaWatson(), "Local linear": ss.LPR()})
+    ss.resume("run", both)
+    both.run(out="whole")
+    assert_same("run", "whole")
+    with pytest.raises(ValueError, match="leaves out the estimator 'NW'"):
+        ss.resume("run", replace(both, estimators={"Local linear": ss.LPR()}))
+    with pytest.raises(ValueError, match="degree from 1 to 2"):
+        ss.resume("run", replace(both, estimators={"NW": ss.NadarayaWatson(), "Local linear": ss.LPR(degree=2)}))
+
+
+def test_a_single_estimator_gains_another_from_the_shell_unless_it_drew_sums(cli):
+    cli("run", "lpr_ar1", *SMALL, "sampling=paths", "--out", "paths")
+    before = losses("paths")
+    assert cli("resume", "paths", "estimators.FLPR.name=flpr").code == 0
+    assert losses("paths").query("estimator == 'lpr'")["loss"].tolist() == before["loss"].tolist()
+    assert losses("paths")["estimator"].unique().tolist() == ["lpr", "FLPR"]
+    cli("run", "lpr_ar1", *SMALL, "--out", "sums")
+    assert "drew sums" in cli("resume", "sums", "estimators.FLPR.name=flpr").err
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["noise.rho=0.5"], "noise.rho from 0.6 to 0.5"),
+        (["seed=1"], "seed"),
+        (["estimator=glpr"], "estimator"),
+        (["replications=2"], "only grow"),
+        (["sizes.max=512"], "nested"),
+        (["sizes.max=2048"], "nested"),
+    ],
+)
+def test_resume_refuses_another_design(cli, words, named):
+    cli("run", "lpr_ar1", *SMALL, "nested=true", "--out", "run")
+    before = contents("run")
+    call = cli("resume", "run", *words)
+    assert call.code == 2
+    assert named in call.err
+    assert contents("run") == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "named"),
+    [
+        ("mine.py", "<= bandwidth", "<= 2 * bandwidth", "mine.py has changed"),
+        ("study.yaml", "0.3", "0.4", "noise.rho from 0.3 to 0.4"),
+        ("run/config.yaml", "rho: 0.3", "rho: 0.4", "noise.rho from 0.3 to 0.4"),
+        ("mine.py", "import os", "# a comment\nimport os", None),
+    ],
+)
+def test_resume_notices_edits(cli, file, old, new, named):
+    Path("study.yaml").write_text("defaults: [lpr_ar1]\nnoise: {rho: 0.3}\nestimator: {_target_: mine.smoother}\n")
+    assert cli("run", "study.yaml", *SMALL, "--out", "run").code == 0
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    call = cli("resume", "run", "replications=9")
+    assert call.code == (2 if named else 0)
+    assert (named or "") in call.err
+
+
+def test_resume_recomputes_to_notice_a_change_in_the_library(cli, monkeypatch):
+    cli("run", "lpr_ar1", "estimator=flpr", *SMALL, "--out", "run")
+    paths = ss.AR1.paths
+    monkeypatch.setattr(ss.AR1, "paths", lambda *arguments: 1.001 * paths(*arguments))
+    assert "now gives" in cli("resume", "run").err
+
+
+def test_a_python_function_resumes_when_it_is_passed_again(cli):
+    def error(n, rng):
+        return rng.random() / n
+
+    ss.verify(error, "1/n", [10, 100, 1000], replications=5, out="run")
+    assert "resume from Python" in cli("resume", "run").err
+    resumed = ss.resume("run", {"model": error, "replications": 9})
+    assert resumed.fits[0].risk == ss.verify(error, "1/n", [10, 100, 1000], 9).risk
+
+
+def test_a_run_is_never_overwritten_or_written_twice_at_once(cli):
+    cli("run", *OWN, "--out", "run")
+    assert "already exists" in cli("run", *OWN, "--out", "run").err
+    with folders.locked(Path("run")):
+        other = start("resume", "run")
+        assert "in use by another process" in other.communicate()[1]
+    assert other.returncode == 2
+
+
+@pytest.mark.parametrize("name", [".report.html.partial", "report.html", "table.tex", ".lock", "parts"])
+def test_nothing_is_written_through_a_link(cli, name):
+    cli("run", *OWN, "--out", "run")
+    Path("outside").mkdir()
+    Path("outside/thesis.tex").write_text("years of work")
+    Path("run", name).unlink(missing_ok=True)
+    Path("run", name).symlink_to(Path("outside" if name == "parts" else "outside/thesis.tex").resolve())
+    cli("report", "run")
+    cli("resume", "run", "replications=61")
+    assert contents("outside") == {Path("outside/thesis.tex"): b"years of work"}
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("losses.parquet", "junk"),
+        ("run.json", "{"),
+        ("run.json", '{"format": 99}'),
+        ("run.json", '{"format": 2, "kind": "run", "label": "", "command": ""}'),
+        ("record.json", '{"format": 2}'),
+    ],
+)
+def test_a_damaged_folder_is_named(cli, file, content):
+    cli("run", *OWN, "--out", "run")
+    Path("run", file).write_text(content)
+    call = cli("resume", "run")
+    assert call.code == 2
+    assert call.err.startswith("simstudy: run")
+
+
+def test_a_budget_of_time_is_stored_as_the_effort_that_it_bought(cli):
+    timed = cli("run", *OWN[:3], "time=1", "largest=12800", "expect=null", "--out", "timed", "--json").result
+    assert timed["sizes"][:4] == [100, 200, 400, 800]
+    assert max(timed["sizes"]) <= 12800
+    assert json.loads(Path("timed/run.json").read_text())["config"]["time"] is None
+    cli("run", "timed/config.yaml", "--out", "again")
+    assert_same("again", "timed")
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(1, 4), st.integers(0, 5)), min_size=1), min_size=1))
+def test_merging_keeps_each_replication_once_and_in_order(blocks):
+    tables = [{"n": np.array(rows)[:, 0], "replication": np.array(rows)[:, 1]} for rows in blocks]
+    merged = long_table.merged(tables, ["n"])
+    assert list(zip(merged["n"], merged["replication"])) == sorted({row for rows in blocks for row in rows})
