@@ -73,7 +73,7 @@ CHANGED = {
     "innovation": "uniform",
     "interval": [0.3, 0.6],
     "joint": 0.5,
-    "kernel": "triangular",
+    "kernel": "uniform",
     "log": True,
     "ma": [0.7],
     "mixing_size": 0.5,
@@ -160,7 +160,7 @@ def test_a_key_that_serves_another_changes_the_result_beside_it(overrides, key):
 
 @pytest.mark.parametrize(("key", "symbol"), SYMBOLS.items())
 def test_what_a_users_process_declares_reaches_the_theory(key, symbol):
-    density = {"model": "density", "model.function": "exp(-x^2/2)", "process": own_process}
+    density = {"model": "density", "model.function": "exp(-x^2/2)/sqrt(2*pi)", "process": own_process}
     study = ss.Study.load(None, density | {f"process.{key}": CHANGED[key], "rate": f"n^(-{symbol}/10)"})
     assert [claim.theory_exponent for claim in study.claims().values()] == pytest.approx([CHANGED[key] / 10])
 
@@ -168,7 +168,7 @@ def test_what_a_users_process_declares_reaches_the_theory(key, symbol):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("bound", "n^(-1/3)"),
+        ("bound", "n^(-2*a)"),
         ("title", "Ours"),
         ("mode", "almost surely"),
         ("power", 2),

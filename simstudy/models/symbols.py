@@ -19,7 +19,9 @@ def declared(process: Process, **names: str) -> Symbols:
     symbols: Symbols = {}
     for name, field in names.items():
         value = getattr(facts, field)
-        symbols[name] = AtLeast(value) if field in facts.at_least else value
+        if value is not None and field in facts.at_least:
+            value = AtLeast(value)
+        symbols[name] = value
     return symbols
 
 
