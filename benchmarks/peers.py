@@ -1,224 +1,235 @@
-"""Every speed target beside its peer, in one run: python benchmarks/peers.py [PART OF A ROW'S NAME]."""
+"""Every speed target beside its peer, in one run: python benchmarks/peers.py [--list] [PART OF A ROW'S NAME ...].
 
+Times are CPU time on one thread, except where a row says "wall". It exits with 1 if a target is missed.
+"""
+
+import argparse
 import sys
-import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
-from importlib import import_module as peer
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from types import ModuleType
 
-from timing import best, command, header, row
+from timing import best, header, row
 
 # isort: split
 import numpy as np
 import rivals
+from limits import Limit, limits
 
 import simstudy as ss
 
 Seconds = Callable[[], float]
-Row = tuple[str, str, float, Seconds, Seconds, float]  # work, peer, observations, ours, theirs, target ratio
+
+JOURNAL = [100, 200, 500, 1000, 2000]
 LADDER = [2**k for k in range(10, 21)]
 LONG_LADDER = [2**k for k in range(10, 25)]
 GRID = np.linspace(0, 1, 401)
 RNG = np.random.Generator(np.random.SFC64(0))
 
 
+@dataclass(frozen=True)
+class Race:
+    """Some work, which we should do at least `target` times as fast as a peer."""
+
+    work: str
+    peer: str
+    ours: Seconds
+    theirs: Seconds
+    target: float
+
+
 def timed(work: Callable, *args: object, **options: object) -> Seconds:
-    return lambda: best(lambda: work(*args, **options))
+    return cache(lambda: best(lambda: work(*args, **options)))
 
 
-def study(name: str, **overrides: object) -> Seconds:
+def in_package(name: str, call: Callable[[ModuleType], object], least: int = 2) -> Seconds:
+    """The time of a call to a package that may be missing. A slow one needs no second call."""
+    return lambda: best(partial(call, import_module(name)), least)
+
+
+def run(name: str, **overrides: object) -> None:
     """The whole of `ss.run`: config, set-up, replications and verdict."""
-    return timed(ss.run, name, {"jobs": 1, "backend": "threads", "sampling": "paths", "replications": 40} | overrides)
+    ss.run(name, {"jobs": 1, "backend": "threads"} | overrides)
 
 
-def studies() -> Iterator[Row]:
-    total = 40 * sum(LADDER)
-    yield (
-        "`lpr_ar1`, paths",
-        "SFC64, lfilter, reduceat",
-        total,
-        study("lpr_ar1"),
-        timed(rivals.lpr_study, LADDER, 40),
-        2,
-    )
-    yield (
-        "`lpr_ar1`, paths",
-        "R: filter, KernSmooth",
-        total,
-        study("lpr_ar1"),
-        partial(rivals.r_study_seconds, 40),
-        10,
-    )
-    yield (
-        "`kde_ar1`",
-        "SFC64, lfilter, fast-histogram",
-        total,
-        study("kde_ar1"),
-        timed(rivals.kde_study, LADDER, 40),
-        2,
-    )
+def journal_studies() -> Iterator[Race]:
+    lpr = timed(run, "lpr_ar1", sizes=JOURNAL, replications=4000)
+    kde = timed(run, "kde_ar1", sizes=JOURNAL, replications=4000)
+    by_matrix = partial(timed, rivals.matrix_lpr_study, JOURNAL, 4000)
+    yield Race("Journal sizes: `lpr_ar1`", "numba and a matrix product", lpr, by_matrix(rivals.numba_ar1), 2)
+    yield Race("Journal sizes: `lpr_ar1`", "numpy and a matrix product", lpr, by_matrix(rivals.numpy_ar1), 2)
+    yield Race("Journal sizes: `kde_ar1`", "a numba loop", kde, timed(rivals.direct_kde_study, JOURNAL, 4000), 2)
 
-    def extrapolated() -> float:  # 1,000 of its replications would take ten minutes
-        one, five = (best(partial(rivals.lpr_study, LONG_LADDER, count)) for count in (1, 5))
+    def compare() -> None:
+        estimators = {"mean": np.mean, "median": np.median, "midrange": lambda x: (x.min() + x.max()) / 2}
+        study = ss.Study(
+            model=lambda n, rng: rng.standard_normal(n),
+            estimators=estimators,
+            truth=0,
+            sizes=JOURNAL,
+            replications=2000,
+        )
+        study.run(jobs=1).table()
+
+    simdesign = partial(rivals.simdesign_seconds, JOURNAL, 2000)
+    yield Race("Journal sizes: a table of three estimators", "R: SimDesign", timed(compare), simdesign, 1)
+
+
+def long_studies() -> Iterator[Race]:
+    by_paths = partial(timed, run, sampling="paths", sizes=LADDER)
+    lpr = by_paths("lpr_ar1", replications=40)
+    kde = by_paths("kde_ar1", replications=40)
+    binning = "numpy and scipy (binned)"
+    yield Race("To 2^20: `lpr_ar1`, paths", binning, lpr, timed(rivals.binned_lpr_study, LADDER, 40), 2)
+    yield Race("To 2^20: `lpr_ar1`, paths", "R: KernSmooth", lpr, partial(rivals.kernsmooth_seconds, LADDER, 40), 10)
+    yield Race("To 2^20: `kde_ar1`", "fast-histogram (binned)", kde, timed(rivals.binned_kde_study, LADDER, 40), 2)
+
+    flpr = by_paths("lpr_ar1", replications=200, estimator="flpr")
+    yield Race("To 2^20: FLPR", "our LPR, paths", flpr, by_paths("lpr_ar1", replications=200), 1 / 4)
+
+    def on_cores(jobs: int) -> Seconds:
+        work = partial(run, "lpr_ar1", sampling="paths", sizes=LADDER, replications=500, jobs=jobs)
+        return partial(best, work, clock=time.perf_counter)
+
+    yield Race("To 2^20: `lpr_ar1`, paths, two cores (wall)", "the same on one core", on_cores(2), on_cores(1), 1.8)
+
+    def extrapolated() -> float:
+        """1,000 of its replications would take ten minutes."""
+        one, five = (best(partial(rivals.binned_lpr_study, LONG_LADDER, count), least=1) for count in (1, 5))
         return one + 999 * (five - one) / 4
 
-    sums = study("lpr_ar1", sampling="auto", replications=1000, sizes=LONG_LADDER)
-    yield ("`lpr_ar1`, auto, to 2^24", "SFC64, lfilter, reduceat", 1000 * sum(LONG_LADDER), sums, extrapolated, 100)
-    full = partial(study, "lpr_ar1", replications=200)
-    yield "FLPR study", "our LPR study, paths", 5 * total, full(estimator="flpr"), full(), 1 / 4
-    long = partial(study, "lpr_ar1", replications=1000)
-    yield "`lpr_ar1`, paths, two cores", "the same on one core", 25 * total, long(jobs=2), long(), 1.8
+    by_sums = timed(run, "lpr_ar1", sizes=LONG_LADDER, replications=1000)
+    yield Race("To 2^24: `lpr_ar1`, sums", binning, by_sums, extrapolated, 100)
 
 
-def calls(n: int) -> Iterator[Row]:
-    x, y, z, h, at = RNG.random(n), RNG.normal(size=n), RNG.normal(size=(n, 2)), 0.0517, 6 * GRID - 3
-    one = z[:, 0].copy()
+def calls(n: int) -> Iterator[Race]:
+    """One estimate at 401 points, or at 51 × 51 in the plane. Gaussian kernels get the same standard deviation."""
+    x = RNG.random(n)
+    y = RNG.normal(size=n)
+    z = RNG.normal(size=(n, 2))
+    line = 6 * GRID - 3
     plane = np.stack(np.meshgrid(*[np.linspace(-3, 3, 51)] * 2), axis=-1).reshape(-1, 2)
-    size, target = f", n = 1e{round(np.log10(n))}", 1 / 2 if n > 1000 else 2
-    kde, lpr = timed(ss.kernel_density, one, at, 4 * h), timed(ss.local_polynomial, x, y, GRID, h)
+    h = 0.0517
+    sd = h / 5**0.5
 
-    def theirs(module: str, call: Callable) -> Seconds:
-        return lambda: best(partial(call, peer(module)))
+    density = timed(ss.kernel_density, y, line, 4 * h)
+    linear = timed(ss.local_polynomial, x, y, GRID, h)
+    in_plane = timed(ss.kernel_density, z, plane, 0.15 * 5**0.5)
+    normal_density = timed(ss.kernel_density, y, line, 4 * sd, "gaussian")
+    normal_linear = timed(ss.local_polynomial, x, y, GRID, sd, kernel="gaussian")
 
-    binned = partial(theirs, "r2py_kernsmooth")
-    yield (
-        "Density" + size,
-        "bkde (binned)",
-        n,
-        kde,
-        binned(lambda m: m.bkde(one, "epanech", bandwidth=4 * h, range_x=at[[0, -1]])),
-        target,
-    )
-    yield (
-        "Density" + size,
-        "KDEpy (binned)",
-        n,
-        kde,
-        theirs("KDEpy", lambda m: m.FFTKDE("epa", 4 * h / 5**0.5).fit(one).evaluate(401)),
-        target,
-    )
-    yield (
-        "Local linear" + size,
-        "locpoly (binned)",
-        n,
-        lpr,
-        binned(lambda m: m.locpoly(x, y, degree=1, bandwidth=h / 5**0.5, range_x=GRID[[0, -1]])),
-        target,
-    )
-    in_plane = binned(lambda m: m.bkde2D(z, np.array([0.15, 0.15]), range_x=[(-3, 3)] * 2))
-    yield (
-        "Density, d = 2" + size,
-        "bkde2D (binned)",
-        n,
-        timed(ss.kernel_density, z, plane, 0.15 * 5**0.5),
-        in_plane,
-        target,
-    )
-    if n > 1000:
-        tree = theirs(
-            "sklearn.neighbors",
-            lambda m: (
-                m.KernelDensity(bandwidth=4 * h, kernel="epanechnikov").fit(one[:, None]).score_samples(at[:, None])
-            ),
-        )
-        yield "Density" + size, "scikit-learn (exact)", n, kde, tree, 500
-        dense = theirs("statsmodels.nonparametric.api", lambda m: m.KernelReg(y, x, "c", bw=[h / 2]).fit(GRID))
-        yield (
-            "Local linear, Gaussian" + size,
-            "statsmodels (exact)",
-            n,
-            timed(ss.local_polynomial, x, y, GRID, h / 2, kernel="gaussian"),
-            dense,
-            500,
-        )
-        yield (
-            "Local linear" + size,
-            "nprobust-pkg (exact)",
-            n,
-            lpr,
-            theirs("nprobust", lambda m: m.lprobust(y, x, eval=GRID, h=h, p=1, vce="hc0", bwcheck=None)),
-            500,
-        )
+    kernsmooth = partial(in_package, "r2py_kernsmooth")
+    locpoly = cache(kernsmooth(lambda m: m.locpoly(x, y, degree=1, bandwidth=sd, range_x=GRID[[0, -1]])))
+    bkde2d = kernsmooth(lambda m: m.bkde2D(z, np.array([0.15, 0.15]), range_x=[(-3, 3)] * 2))
+
+    def bkde(kernel: str, bandwidth: float) -> Seconds:
+        return kernsmooth(lambda m: m.bkde(y, kernel, bandwidth=bandwidth, range_x=line[[0, -1]]))
+
+    def kdepy(kernel: str) -> Seconds:
+        return in_package("KDEpy", lambda m: m.FFTKDE(kernel, 4 * sd).fit(y).evaluate(401))
+
+    call = f"One call, n = 1e{round(np.log10(n))}:"
+    target = 1 / 2 if n > 1000 else 2
+    yield Race(f"{call} density", "bkde (binned)", density, bkde("epanech", 4 * h), target)
+    yield Race(f"{call} density", "KDEpy (binned)", density, kdepy("epa"), target)
+    yield Race(f"{call} local linear", "locpoly (binned)", linear, locpoly, target)
+    yield Race(f"{call} density, d = 2", "bkde2D (binned)", in_plane, bkde2d, target)
+    if n <= 1000:
+        yield Race(f"{call} Gaussian density", "bkde (binned)", normal_density, bkde("normal", 4 * sd), 1)
+        yield Race(f"{call} Gaussian density", "KDEpy (binned)", normal_density, kdepy("gaussian"), 1)
+        yield Race(f"{call} Gaussian local linear", "locpoly (binned)", normal_linear, locpoly, 1)
+        return
+
+    def tree(module: ModuleType) -> object:
+        return module.KernelDensity(bandwidth=4 * h, kernel="epanechnikov").fit(y[:, None]).score_samples(line[:, None])
+
+    slow = partial(in_package, least=1)
+    dense = slow("statsmodels.nonparametric.api", lambda m: m.KernelReg(y, x, "c", bw=[sd]).fit(GRID))
+    robust = slow("nprobust", lambda m: m.lprobust(y, x, eval=GRID, h=h, p=1, vce="hc0", bwcheck=None))
+    yield Race(f"{call} density", "scikit-learn (exact)", density, slow("sklearn.neighbors", tree), 500)
+    yield Race(f"{call} Gaussian local linear", "statsmodels (exact)", normal_linear, dense, 500)
+    yield Race(f"{call} local linear", "nprobust-pkg (exact)", linear, robust, 500)
 
 
-def paths() -> Iterator[Row]:
-    n = 10**6
-    yield (
-        "Fractional noise, n = 1e6",
-        "stochastic-rs",
-        n,
-        timed(ss.FGN(0.8).sample, n, RNG),
-        lambda: best(peer("stochastic_rs").PyFgn(0.8, n).sample),
-        2,
-    )
+def paths(n: int) -> Iterator[Race]:
+    def fractional() -> float:
+        return best(import_module("stochastic_rs").PyFgn(0.8, n).sample)
 
-    def figarch() -> float:
-        return best(
-            lambda: (
-                peer("arch.univariate").FIGARCH(truncation=1000).simulate([0.1, 0.2, 0.4, 0.3], n, RNG.standard_normal)
-            )
-        )
+    def figarch(module: ModuleType) -> object:
+        return module.FIGARCH(truncation=1000).simulate([0.1, 0.2, 0.4, 0.3], n, RNG.standard_normal)
 
-    yield (
-        "ARCH(inf), n = 1e6",
-        "arch's FIGARCH, 1,000 lags",
-        n,
-        timed(ss.ARCHInfinity(0.5).sample, n, RNG),
-        figarch,
-        50,
-    )
+    path = f"One path, n = 1e{round(np.log10(n))}:"
+    yield Race(f"{path} fractional noise", "stochastic-rs", timed(ss.FGN(0.8).sample, n, RNG), fractional, 2)
+    ours = timed(ss.ARCHInfinity(0.5).sample, n, RNG)
+    yield Race(f"{path} ARCH(inf)", "arch's FIGARCH, 1,000 lags", ours, in_package("arch.univariate", figarch, 1), 50)
 
 
-def limits() -> Iterator[tuple[str, Callable[[], float], str, float]]:
-    def warm(*words: str) -> Callable[[], float]:
-        return lambda: min(command(*words)[0] for _ in range(4))
-
-    def cold() -> float:
-        with tempfile.TemporaryDirectory() as cache:
-            return command("run", "lpr_ar1", NUMBA_CACHE_DIR=cache)[0]
-
-    yield "Start: `--help`", warm("--help"), "s", 0.4
-    yield "Start: `list`", warm("list"), "s", 0.4
-    yield "Start: `theory lpr_ar1`", warm("theory", "lpr_ar1"), "s", 1.5
-    yield ("Start: a tiny run, with its report", warm("run", "lpr_ar1", "sizes.max=4096", "replications=10"), "s", 4)
-    yield "Start: `run lpr_ar1`, compiling", cold, "s", 20
-    for name, sampling in (("lpr_ar1", "auto"), ("lpr_ar1", "paths"), ("kde_ar1", "paths")):
-        words = ("run", name, "sizes.min=781250", "sizes.max=1e8", "replications=4", f"sampling={sampling}")
-        yield f"Memory: `{name}` to n = 1e8, {sampling}", lambda words=words: command(*words)[1], "GB", 4
+def duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.3g} µs"
+    if seconds < 1:
+        return f"{seconds * 1e3:.3g} ms"
+    return f"{seconds:.3g} s"
 
 
-def main(pattern: str = "") -> int:
+def marked(target: str, met: bool) -> str:
+    return target if met else f"{target} MISSED"
+
+
+def show_race(race: Race) -> bool:
+    """Print its row, and say whether its target is met. A peer that is missing cannot beat us."""
+    ours = race.ours()
+    try:
+        theirs = race.theirs()
+    except (ImportError, rivals.Missing) as reason:
+        row([race.work, race.peer, duration(ours), f"skipped: {reason}", "", f"{race.target:g}"])
+        return True
+    met = theirs / ours >= race.target
+    times = [duration(ours), duration(theirs), f"{theirs / ours:,.2f}"]
+    row([race.work, race.peer, *times, marked(f"{race.target:g}", met)])
+    return met
+
+
+def show_limit(limit: Limit) -> bool:
+    """Print its row, and say whether it is kept."""
+    value = limit.measure()
+    met = value <= limit.most
+    row([limit.work, limit.unit, f"{value:.3g}", marked(f"{limit.most:g}", met)])
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="run only the rows whose name holds one of these")
+    parser.add_argument("--list", action="store_true", help="print the rows' names, and run nothing")
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    missed = False
-    header("Work", "Peer", "Ours, ns/obs", "Peer, ns/obs", "Times as fast", "Target")
-    for work, name, count, ours, theirs, target in (*studies(), *calls(10**6), *calls(1000), *paths()):
-        if pattern in work:
-            own = ours()
-            try:
-                other = theirs()
-            except ImportError:
-                row([work, name, f"{own / count * 1e9:.3g}", "missing", "", f"{target:g}"])
-                continue
-            missed |= other / own < target
-            row(
-                [
-                    work,
-                    name,
-                    f"{own / count * 1e9:.3g}",
-                    f"{other / count * 1e9:,.4g}",
-                    f"{other / own:,.4g}",
-                    f"{target:g}" + " MISSED" * (other / own < target),
-                ]
-            )
-    header("Work", "Measured", "Limit")
-    for work, measure, unit, limit in limits():
-        if pattern in work:
-            value = measure()
-            missed |= value > limit
-            row([work, f"{value:.2f} {unit}", f"{limit:g} {unit}" + " MISSED" * (value > limit)])
-    return int(missed)
+
+    def wanted(work: str) -> bool:
+        return any(name.lower() in work.lower() for name in arguments.names or [""])
+
+    all_races = (*journal_studies(), *long_studies(), *calls(1000), *calls(10**6), *paths(10**6))
+    races = [race for race in all_races if wanted(race.work)]
+    bounds = [limit for limit in limits() if wanted(limit.work)]
+    if not races and not bounds:
+        parser.error("no row has such a name; see --list")
+    if arguments.list:
+        print(*dict.fromkeys(each.work for each in (*races, *bounds)), sep="\n")
+        return 0
+
+    met = []
+    if races:
+        header("Work", "Peer", "Ours", "The peer's", "Times as fast", "Target")
+        met += map(show_race, races)
+    if bounds:
+        header("Work", "In", "Measured", "Limit")
+        met += map(show_limit, bounds)
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

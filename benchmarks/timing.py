@@ -6,34 +6,67 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
     os.environ[variable] = "1"
 
+_BUDGET = 1.0  # seconds for which a piece of work is repeated
+_POLL = 0.01  # seconds between looks at a command's memory
+_VERDICTS = (0, 1, 3)  # the exit codes of a command that ran to its end
 
-def best(work: Callable[[], object], budget: float = 2.0) -> float:
-    """The shortest of as many calls as fit in `budget` seconds, and of two at least, as the first may compile."""
-    times, deadline = [], time.perf_counter() + budget
-    while len(times) < 2 or time.perf_counter() < deadline:
-        start = time.perf_counter()
+
+def best(work: Callable[[], object], least: int = 2, clock: Callable[[], float] = time.process_time) -> float:
+    """The shortest of as many calls as fit in a second, and of two at least, as the first may compile."""
+    times: list[float] = []
+    while len(times) < least or sum(times[least - 1 :]) < _BUDGET:
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def command(*words: str, **environment: str) -> tuple[float, float]:
-    """The wall-clock seconds and the peak gigabytes of one simstudy command, run in an empty folder."""
-    with tempfile.TemporaryDirectory() as folder:
+class Usage(NamedTuple):
+    """What a command took, with all the processes that it started."""
+
+    wall: float
+    cpu: float
+    gigabytes: float
+
+
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error):  # one of them has just ended
+        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+    return 0
+
+
+def python(*words: str, **environment: str) -> Usage:
+    """Run Python in an empty folder."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+        before = os.times()
         start = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(
-            [sys.executable, "-m", "simstudy", *words], cwd=folder, env=os.environ | environment, **quiet
+        process = psutil.Popen(
+            [sys.executable, *words], cwd=folder, env=os.environ | environment, stdout=output, stderr=subprocess.STDOUT
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1, 3):
-            raise RuntimeError(f"simstudy {' '.join(words)} exited with {process.returncode}")
-        return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        peak = 0
+        while process.poll() is None:
+            peak = max(peak, _resident(process))
+            time.sleep(_POLL)
+        wall = time.perf_counter() - start
+        after = os.times()
+        if process.returncode not in _VERDICTS:
+            output.seek(0)
+            raise RuntimeError(f"{' '.join(words)} exited with {process.returncode}:\n{output.read()[-2000:]}")
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return Usage(wall, cpu, peak / 1e9)
+
+
+def command(*words: str, **environment: str) -> Usage:
+    """Run one simstudy command in an empty folder."""
+    return python("-m", "simstudy", *words, **environment)
 
 
 def row(cells: Iterable[object]) -> None:

@@ -144,15 +144,16 @@ class MAInfinity(Driven):
     def facts(self) -> Facts:
         """For other innovations than normal ones, the 2-mixing size has only the bound (A.47) of the second paper."""
         size = min(2 * self.theta - 1, self.theta)
-        at_least = []
-        strong: float | None = 0
-        if self.theta > 1:
-            strong = self.theta - 1 if self.gaussian else None
-            at_least.append("strong_mixing")
         mixing = size
+        strong: float | None = 0
+        at_least: tuple[str, ...] = ()
         if not self.gaussian:
             mixing = (2 * self.theta - 1) / (2 + 2 / self.shocks.moments)
-            at_least.append("mixing_size")
+            strong = None if self.theta > 1 else 0
+            at_least = ("mixing_size",)
+        elif self.theta > 1:
+            strong = self.theta - 1
+            at_least = ("strong_mixing",)
         return Facts(
             mixing_size=mixing,
             strong_mixing=strong,
@@ -161,7 +162,7 @@ class MAInfinity(Driven):
             joint=1,
             linear=True,
             ar1=False,
-            at_least=tuple(at_least),
+            at_least=at_least,
         )
 
     @cached_property

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from simstudy.arrays import Array
-from simstudy.errors import choose
 from simstudy.quadrature import panels
 
 GAUSSIAN_REACH = 9.5  # standard deviations; the weight beyond is below 3e-20 of the peak
@@ -88,7 +87,3 @@ KERNELS = {
     "epanechnikov4": Kernel((45 / 32, 0.0, -105 / 32), taper=1, order=4),
     "epanechnikov6": Kernel((525 / 256, 0.0, -3150 / 256, 0.0, 3465 / 256), taper=1, order=6),
 }
-
-
-def kernel_named(name: str) -> Kernel:
-    return choose("kernel", name, KERNELS)
