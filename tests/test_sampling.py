@@ -1,6 +1,7 @@
 """Drawing cell sums must give the law that drawing paths gives, and go on far beyond them."""
 
 import math
+from unittest import mock
 
 import dense
 import numpy as np
@@ -12,8 +13,7 @@ from scipy import integrate, linalg, signal, stats
 import simstudy as ss
 from simstudy import exact
 from simstudy.errors import InputError
-from simstudy.exact import long_memory
-from simstudy.exact.banded import Banded
+from simstudy.exact import lanes, long_memory
 from simstudy.exact.blocks import Blocks
 from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
@@ -42,16 +42,21 @@ DENSITIES = [None, "0.2 + abs(x - 0.35)", "x"]
 
 
 def drawn_covariance(model, estimator, at, h, n):
-    """The draws are linear in their normals, so unit vectors reveal their covariance."""
+    """The draws are linear in their normals, so unit vectors in their place reveal their covariance."""
     fit = CellFit(model, estimator, at, h, n)
     if isinstance(model.noise, ss.FGN | ss.MAInfinity):
         law = long_memory.LongCellLaw(fit, long_memory.exponentials(model.noise, n))
-        columns = estimates_from(law.apply(np.eye(law.normals)), fit.axis, fit.coefficients)
+        with mock.patch.object(long_memory, "normals_of_streams", as_normals):
+            columns = estimates_from(law.moments(np.eye(law.normals)), fit.axis, fit.coefficients)
     else:
         law = CellLaw.of(fit, model.noise.state_space)
-        columns = np.empty((4 * law.normals, len(at)))
-        Banded(fit, law).apply(np.eye(len(columns), law.normals), columns)
+        with mock.patch.object(lanes, "normals_of_streams", as_normals):
+            columns = lanes.Lanes(fit, law)(np.eye(law.normals))
     return columns.T @ columns
+
+
+def as_normals(rows, *_):
+    return rows[:, None]
 
 
 def weights_by_definition(x, at, h, estimator):
@@ -111,7 +116,7 @@ def test_large_grids_are_drawn_by_moments_with_the_same_result(noise, estimator)
     law = CellLaw.of(fit, noise.state_space)
     states = Streams(0, 500, range(7)).states()
     by_moments = estimates_from(law.moments(states), fit.axis, fit.coefficients)
-    np.testing.assert_allclose(by_moments, Banded(fit, law)(states), atol=1e-11)
+    np.testing.assert_allclose(by_moments, lanes.Lanes(fit, law)(states), atol=1e-11)
 
 
 @settings(max_examples=40)

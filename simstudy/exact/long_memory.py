@@ -171,12 +171,8 @@ class LongCellLaw:
 
     def moments(self, streams: Array) -> Array:
         """[r, l, cell, k]: the moments drawn from each of the generator states `streams`."""
-        return self.apply(normals_of_streams(streams, 1, self.normals))
-
-    def apply(self, normals: Array) -> Array:
-        """[r, l, cell, k]: the moments that each row of `normals` gives."""
-        out = np.empty((len(normals), *self._shape))
-        shocks = normals.reshape(len(normals), len(self._kinds), -1)
+        out = np.empty((len(streams), *self._shape))
+        shocks = normals_of_streams(streams, 1, self.normals).reshape(len(streams), len(self._kinds), -1)
         _draw(shocks, self._kinds, self._received, self._decays, self._roots, self._gains, out)
         return out
 

@@ -9,10 +9,10 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator
 from simstudy.exact import batches
-from simstudy.exact.banded import Banded, is_small
 from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.centres import centre
+from simstudy.exact.lanes import Lanes, is_small
 from simstudy.exact.long_memory import Exponentials, LongCellLaw
 from simstudy.exact.pairs import linear_form, memory_of
 from simstudy.models.base import Model
@@ -95,7 +95,7 @@ def _noise(fit: CellFit, memory: StateSpace | Exponentials) -> Callable[[Array],
         return partial(_through_moments, LongCellLaw(fit, memory), fit.axis, fit.coefficients)
     law = CellLaw.of(fit, memory)
     if is_small(fit, law):
-        return Banded(fit, law)
+        return Lanes(fit, law)
     return partial(_through_moments, law, fit.axis, fit.coefficients)
 
 

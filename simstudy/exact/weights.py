@@ -30,29 +30,21 @@ def variances_by_points(weights: Iterable[Array], autocovariance: Array) -> Arra
 
 
 def variances_by_cells(fit: CellFit, law: CellLaw) -> Array:
-    """The same for ARMA errors, at any n. They need not be Gaussian."""
-    variances = np.empty(len(fit.axis.at))
-    for points in chunks_of_windows(fit):
-        weights, carried = on_normals(fit, law, points)
-        variances[points] = np.square(weights).sum(axis=1) + np.square(carried @ law.start).sum(axis=1)
-    return variances
+    """The same for ARMA errors, at any n. They need not be Gaussian.
 
-
-def on_normals(fit: CellFit, law: CellLaw, points: slice) -> tuple[Array, Array]:
-    """Each estimate's weights on the normals from its window's first cell on, and on the errors' state before it.
-
-    Going backwards through the cells, the estimate's weights on a cell's outputs give those on its inputs.
+    Going backwards through a window, the estimate's weights on a cell's outputs give those on its inputs: its
+    normals, which add to the variance, and the state before it, which is an output of the cell before.
     """
-    cells, on_moments = cell_weights(fit, points)
-    moments = on_moments.shape[2]
-    on_outputs = np.zeros((cells.shape[1], 1, law.size))
-    weights = np.empty((cells.shape[1], len(cells), law.size))
-    for step in reversed(range(len(cells))):
-        on_outputs[:, 0, :moments] = on_moments[step]
-        on_inputs = on_outputs @ law.maps.take(law.kinds[cells[step]], axis=0)
-        weights[:, step] = on_inputs[:, 0, : law.size]
-        on_outputs[..., moments:] = on_inputs[..., law.size :]
-    return weights.reshape(len(weights), -1), on_outputs[:, 0, moments:].copy()
+    variances = np.zeros(len(fit.axis.at))
+    for points in chunks_of_windows(fit):
+        cells, weights = cell_weights(fit, points)
+        on_state = np.zeros((cells.shape[1], len(law.start)))
+        for kinds, on_moments in zip(law.kinds[cells[::-1]], weights[::-1]):
+            on_inputs = (np.hstack([on_moments, on_state])[:, None] @ law.maps.take(kinds, axis=0))[:, 0]
+            on_normals, on_state = np.hsplit(on_inputs, [law.size])
+            variances[points] += np.vecdot(on_normals, on_normals)
+        variances[points] += np.square(on_state @ law.start).sum(axis=1)
+    return variances
 
 
 def chunks_of_windows(fit: CellFit) -> list[slice]:
