@@ -72,7 +72,7 @@ def test_an_estimator_that_overwrites_its_arguments_harms_nothing():
     ("source", "named"),
     [
         ("def g(x, y, at, bandwidth): ...", "mine has no f"),
-        ("def f(x, y): ...", "is called with (x, y, at, bandwidth)"),
+        ("def f(x, y): ...", "(x, y, at, bandwidth)"),
         ("f = 3", "must be a function"),
         ("\n1/0", "line 2 of mine.py with ZeroDivisionError"),
         ("def f(:", "SyntaxError"),

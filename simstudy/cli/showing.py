@@ -1,5 +1,6 @@
 """What the commands that produce results have in common."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from simstudy.storage.manifest import RUN, manifest_of
 from simstudy.storage.outcomes import Outcomes
 
 
+@cache
 def announce_compilation() -> None:
     """Say so, once, if numba has to compile."""
     from numba.core import event

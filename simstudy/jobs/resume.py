@@ -1,6 +1,6 @@
 """Taking a stored run up again, without ever mixing designs or versions of the code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from simstudy.jobs.plan import Plan, amended_command
 from simstudy.jobs.publish import has_begun
 from simstudy.ladder import Ladder, Point
 from simstudy.storage import folders, long_table
-from simstudy.storage.long_table import NAMELESS, Names, Table
+from simstudy.storage.long_table import Names, Table
 from simstudy.storage.manifest import Manifest, Origin
 from simstudy.storage.outcomes import read_records
 from simstudy.storage.store import Store
@@ -45,7 +45,9 @@ def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study)
         _require_objects(config)
         plan = Plan.of(config, _noting(manifest, changes))
     _require_growth(plan, folder, manifest)
-    return plan
+    entries = {part: designs.entry_for(stored, plan.manifest.config, part) for part in designs.PARTS}
+    promoted = manifest.promoted | {part: name for part, name in entries.items() if name}
+    return replace(plan, manifest=replace(plan.manifest, promoted=promoted))
 
 
 def require_same_code(manifest: Manifest) -> None:
@@ -164,19 +166,20 @@ def stored_rows(plan: Plan, folder: Path) -> Store:
     """The folder's rows, under the names that the plan gives their pairs."""
     store = Store(plan.study.ladder.names, folder)
     current = [pair.names for pair in plan.study.pairs]
-    renames = {names: _renamed(names, current) for names in store.losses.tables if names not in current}
+    renames = {names: _renamed(names, current, plan.manifest) for names in store.losses.tables if names not in current}
     if renames:
         store.losses.rename(renames)
         store.curves.rename(renames)
     return store
 
 
-def _renamed(names: Names, current: list[Any]) -> Names:
-    """A single model or estimator has another name once it is an entry, of which it is taken to be the first."""
-    if names == NAMELESS:
-        return current[0]  # type: ignore[no-any-return]
-    models, estimators = zip(*current)
-    return (names[0] if names[0] in models else models[0], names[1] if names[1] in estimators else estimators[0])
+def _renamed(names: Names, current: Sequence[Names], manifest: Manifest) -> Names:
+    """A single model or estimator gets another name when it becomes an entry, and had none in format 1."""
+    model, estimator = (
+        name if name in known else manifest.promoted.get(part, known[0])
+        for part, name, known in zip(designs.PARTS, names, zip(*current))
+    )
+    return model, estimator
 
 
 def confirmed_store(plan: Plan, folder: Path) -> Store:

@@ -36,6 +36,7 @@ class Manifest(Keyed):
         code: Fingerprints of the user's modules and data files.
         origin: What the config was resolved from, if it can be resolved again.
         swept: The keys that a sweep set for this run.
+        promoted: If a single model or estimator has become one of several, the name of its entry.
         members: A collection's runs, by the name of their folders.
         launcher: The overrides that send those runs through a Hydra launcher.
         exhibits: A reproduction's comparisons across its runs.
@@ -51,6 +52,7 @@ class Manifest(Keyed):
     code: dict[str, str] = field(default_factory=dict)
     origin: Origin | None = None
     swept: dict[str, Any] | None = None
+    promoted: dict[str, str] = field(default_factory=dict)
     members: "dict[str, Manifest]" = field(default_factory=dict)
     launcher: list[str] = field(default_factory=list)
     exhibits: list[dict[str, Any]] = field(default_factory=list)

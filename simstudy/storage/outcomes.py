@@ -187,4 +187,6 @@ def read_records(folder: Path, manifest: Manifest) -> dict[str, Any]:
         return format_1.record({"label": manifest.label}, manifest.config)
     stored = files.read_json(folder / folders.RECORD)
     with folders.intact(folder):
-        return format_1.record(stored, manifest.config) if stored["format"] == 1 else stored
+        if stored["format"] == 1:
+            stored = format_1.record(stored, manifest.config)
+        return {key: stored[key] for key in ("indices", "sizes", "records")}
