@@ -162,7 +162,7 @@ def test_a_workbooks_errors_are_failures_and_its_uncomputed_formulas_are_named(c
 
 def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
     rows = "".join(
-        rf"{size} & $\mathbf{{{10 / n:.4f}}}$ & ${1e3 / n**0.5:.3f} \times 10^{{-3}}$ \\ & ({0.1 / n:.6f}) & (0.0001) \\"
+        rf"{size} & $\mathbf{{{10 / n:.7f}}}$ & ${1e3 / n**0.5:.3f} \times 10^{{-3}}$ \\ & ({0.1 / n:.6f}) & (0.0001) \\"
         for size, n in [("100", 100), ("400", 400), ("1{,}600", 1600), (r"6\,400", 6400)]
     )
     head = r"\toprule & \multicolumn{1}{c}{New} & \multicolumn{1}{c}{Old} \\ \cmidrule(lr){2-3} $n$ & MSE & MSE \\"
@@ -189,6 +189,8 @@ def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
             ["--by", "block"],
             {"block=Panel A": 1, "block=Panel B": 0.5},
         ),
+        ("h    L2  rate  H1\n0.2  16        4\n0.1   4   2.0  2\n", ["--error", "H1"], {"table": 1}),
+        ("n,mse\n# 5,99\n10,4\n40,1\n", [], {"table": 1}),
         ("mse\n4\n1\n0.25\n", ["--sizes", "10,40,160"], {"table": 1}),
         ("4,1,0.25\n" * 5, ["--sizes", "10,40,160"], {"table": 1}),
         ("n;mse\n10;2.400\n40;600\n", ["--decimal", "comma"], {"table": 1}),
@@ -354,6 +356,7 @@ def test_a_number_in_any_convention_is_read_rightly_or_not_at_all(digits, places
         ("n;mse\n10;1.250\n20;625\n", [], "row 2, column mse: '1.250'"),
         ("n,error\n10,0,5\n20,0,25\n", [], "more cells than the header"),
         ("n mse\n10 0.5 0.01\n20 0.25 0.01\n", [], "more cells than the header"),
+        ("n a b\n10 0.5 0.01\n200 0.25\n", [], "row 3 has fewer cells"),
         ("n,mse\n10,0.125(4)\n20,0.063(2)\n", [], "whole number in brackets"),
         ('n;estimError;time\n"50";"-0.1";"1"\n"50";"0.2";"2"\n', [], "only one sample size"),
         ('n;error\n"50";"0.1"\n"50";"0.2"\n', [], "only one sample size"),

@@ -57,7 +57,7 @@ def _judge_run(folder: Path, question: "Question", arguments: Namespace, output:
     from simstudy.report import terminal
 
     settings = {name: getattr(question, name) for name in _FOR_RUNS if getattr(arguments, name) is not None}
-    fits = load(folder).judge(**settings)
+    fits = load(folder).judge(**{"rate": None} | settings)
     output.set({"results": plain(fits)}, lambda: terminal.results(fits))
     return exit_code(fits)
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from simstudy.errors import require
 from simstudy.storage.tables import numbers
 from simstudy.storage.tables.sheet import HEAD, Row, Sheet, framed
 
@@ -35,9 +36,10 @@ def _separator(text: str) -> str:
     import clevercsv
 
     lines = [" ".join(filter(None, line.split(" "))) for line in text.split("\n", HEAD)[:HEAD]]
-    sample = "\n".join([line for line in lines if line.strip() and not line.startswith(("# ", "% "))][:_SAMPLE])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS.values()))
-    return (dialect and dialect.delimiter) or ","
+    sample = [line for line in lines if line.strip() and not line.startswith(("# ", "% "))][:_SAMPLE]
+    common = [mark for mark in SEPARATORS.values() if 2 * sum(mark in line for line in sample) > len(sample)]
+    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=common) if common else None
+    return (dialect and dialect.delimiter) or next(iter(common), ",")
 
 
 def _rows(text: str, separator: str) -> list[Row]:
@@ -49,13 +51,33 @@ def _rows(text: str, separator: str) -> list[Row]:
     return list(map(tuple, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
 
 
+def _aligned(text: str, ragged: Sheet, wanted: Collection[str]) -> Sheet:
+    """Where a row has fewer words than the header, only the alignment shows which of its cells are blank."""
+    lines = text.expandtabs().split("\n")
+    numbered = {number: line for number, line in enumerate(lines, 1) if line.strip() and number not in ragged.skipped}
+    table = io.StringIO("\n".join(numbered.values()))
+    cells = pd.read_fwf(table, header=None, dtype=str, na_filter=False, infer_nrows=len(numbered))
+    rows = dict(zip(numbered, cells.itertuples(index=False, name=None)))
+    short = (ragged.frame == "").any(axis=1).idxmax()
+    require(
+        all([cell for cell in rows[number] if cell] == numbered[number].split() for number in ragged.frame.index),
+        f"{ragged.source}, row {short}",
+        "has fewer cells than the table has columns, and the spaces do not show which are blank. Write NA in them.",
+    )
+    sheet = framed(ragged.source, [rows.get(number, ()) for number in range(1, len(lines) + 1)], wanted, " ")
+    return replace(sheet, skipped=ragged.skipped)
+
+
 def read(path: Path, wanted: Collection[str], separator: str | None, decimal: str | None) -> Sheet:
     """A file that may be compressed. `wanted` holds simple names that mark a row as the header."""
 
     def parse(data: bytes, separator: str | None) -> Sheet:
         text = decoded(data)
         separator = separator or _separator(text)
-        return replace(framed(str(path), _rows(text, separator), wanted, separator), decimal=decimal)
+        sheet = framed(str(path), _rows(text, separator), wanted, separator)
+        if separator == " " and (sheet.frame == "").any(axis=None):
+            sheet = _aligned(text, sheet, wanted)
+        return replace(sheet, decimal=decimal)
 
     with pa.input_stream(path) as stream:
         start = stream.read(LONG)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from simstudy.arrays import Array
 from simstudy.errors import InputError, quote
+from simstudy.storage.tables import names
 from simstudy.storage.tables.sheet import MISSING, Sheet
 
 _SAMPLE = 500  # cells that show what a column holds
@@ -73,12 +74,13 @@ def is_plain(cells: pd.Series, mark: str) -> bool:
 
 
 def is_numeric(cells: pd.Series) -> bool:
-    """Whether most of the cells that are not missing start like a number."""
+    """Whether most of the cells that are not missing look like numbers; or any, in a column named like a loss."""
     if _is_typed(cells):
         return bool(_sample(cells).notna().any() or cells.notna().any())
     text = _text(_sample(cells))
     present = text[~text.str.lower().isin(MISSING)]
-    return bool(len(present)) and present.str.fullmatch(r"[-+]?[.,]?\d[\d.,eEdD+-]*\s*([(±×x*^%/+].*)?").mean() >= 0.5
+    found = present.str.fullmatch(r"[-+]?[.,]?\d[\d.,eEdD+-]*\s*([(±×x*^%/+].*)?")
+    return bool(found.any() and (found.mean() >= 0.5 or names.is_loss(str(cells.name))))
 
 
 def _sets_off_thousands(sheet: Sheet, column: str, text: pd.Series, sign: str, is_index: bool) -> bool:

@@ -42,6 +42,7 @@ def _stacked(sheet: Sheet, request: Request, name: str, sizes: dict[str, float])
     labels = [
         column for column in labels if not (names.is_bookkeeping(column) and numbers.is_numeric(sheet.frame[column]))
     ]
+    labels = [column for column in labels if not numbers.is_numeric(sheet.frame[column])] or labels
     are_series = labels and not request.pool and not sheet.frame[labels].astype("str").duplicated().any()
     if are_series and not request.by and len(sheet.frame) > 1:
         request = replace(request, by=labels)

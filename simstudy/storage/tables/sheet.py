@@ -147,7 +147,8 @@ def _names(rows: Sequence[Row], header: int) -> list[str]:
     """A name that is blank or stands twice is completed by the heading above it."""
     own = [cell.strip() for cell in rows[header]]
     above = [cell.strip() for cell in rows[header - 1]] if header else []
-    if len(above) != len(own) or len(set(_filled(tuple(above)))) < 2:
+    is_title = len(set(_filled(tuple(above)))) < 2 and any(above[:1])
+    if len(above) != len(own) or is_title:
         return own
     headings = pd.Series(above).replace("", None).ffill().fillna("")
     counts = Counter(own)
@@ -212,7 +213,8 @@ def _without_notes(frame: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame
         if not cells:
             continue
         is_lone_text = len(row) > 1 and len(set(cells)) == 1 and row[0] and " " in cells[0] and not _is_numeric(cells)
-        if _is_comment(cells) or _RULE.fullmatch("".join(cells)):
+        is_commented_out = leads_with_numbers and re.match(r"[#%]\s*\d", row[0])
+        if _is_comment(cells) or is_commented_out or _RULE.fullmatch("".join(cells)):
             aside.append(number)
         elif cells == _filled(tuple(header)):
             headings[number] = f"from row {number}"
@@ -249,7 +251,7 @@ def _named(source: str, frame: pd.DataFrame, header: list[str], separator: str |
     if not header:
         return frame.set_axis([str(number + 1) for number in frame.columns], axis=1)
     if len(frame.columns) > len(header):
-        problem = "has more cells than the header. Text or decimal commas that hold the separator need quotes."
+        problem = "has more cells than the header. Put quotes round cells that hold the separator, or give --separator."
         require(
             _has_row_names(frame, header, separator), f"{source}, row {(frame.iloc[:, -1] != '').idxmax()}", problem
         )
