@@ -23,7 +23,7 @@ from simstudy.analysis.fit import (
     Fit,
 )
 from simstudy.analysis.record import PARTS, Record, Table
-from simstudy.analysis.rules import Ruling
+from simstudy.analysis.ruling import Ruling
 from simstudy.arrays import Array
 from simstudy.formula.order import Order
 from simstudy.ladder import Axis

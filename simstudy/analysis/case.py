@@ -15,6 +15,8 @@ from simstudy.analysis.flaws import Flaws
 from simstudy.analysis.record import Record
 from simstudy.formula.order import CONSTANT, Order
 
+_NEGLIGIBLE = 1e-4  # of the smallest error: a bias below this comes from an estimator's arithmetic, not its method
+
 
 @dataclass(frozen=True)
 class Case:
@@ -89,10 +91,14 @@ class Case:
             return None
         if "bias" in self.parts:
             return self._weigh(self.parts["bias"])
-        if estimated is None:
+        if estimated is None or not (np.array(estimated.risk) > self._negligible).any():
             return None
         sizes = self.record.axes[0].size(np.array(estimated.sizes, float))
         return self._weigh(from_summary(sizes, np.array(estimated.risk), np.array(estimated.se)))
+
+    @property
+    def _negligible(self) -> float:
+        return _NEGLIGIBLE**self.record.power * self.simulated.used.risk.min(initial=math.inf)
 
     @cached_property
     def far_bias(self) -> float:

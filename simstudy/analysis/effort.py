@@ -12,7 +12,8 @@ from simstudy.analysis.curve import RESIDUALS, Curve, curve_of, from_summary
 from simstudy.analysis.evidence import Evidence
 from simstudy.analysis.fit import ATTAINED, INCONCLUSIVE, UNDECIDED
 from simstudy.analysis.record import Record, Table
-from simstudy.analysis.rules import Ruling, is_confirmed
+from simstudy.analysis.rules import is_confirmed
+from simstudy.analysis.ruling import Ruling
 from simstudy.analysis.slopes import contrast
 from simstudy.arrays import Array
 

@@ -247,9 +247,9 @@ class Evidence:
 
     @cached_property
     def lower_logs(self) -> list[Belief]:
-        """Where a log factor is claimed: the limit if the risk has one power of log n less, and if it has none."""
+        """The limit under smaller log factors: one power less, and none; or, for a negative power, twice that."""
         power = float(self.claim.log)
-        lower = {max(power - 1, 0), 0} if power > 0 else {power - 1}
+        lower = {max(power - 1, 0), 0} if power > 0 else {min(power - 1, 2 * power)}
         return [self.approach.exponent(each / power) for each in lower if power]
 
     @cached_property

@@ -45,12 +45,12 @@ class FarBias(Keyed):
 
 @dataclass(frozen=True)
 class EstimatedBias(Keyed):
-    """The bias part of the loss, estimated from the replications where no formula gives it.
+    """The bias part of the loss, estimated by running the estimator where no formula gives it.
 
     Attributes:
         sizes: The values of the index.
         risk: An unbiased estimate at each, which may be negative, or lost in its noise.
-        se: Its standard errors.
+        se: Its standard errors; 0 where it is exact.
     """
 
     sizes: list[float]

@@ -9,13 +9,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from simstudy.analysis.belief import Belief
 from simstudy.analysis.case import Case
-from simstudy.analysis.evidence import TIGHTEST_TOLERANCE, WIDEST_TOLERANCE, Evidence
-from simstudy.analysis.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
-from simstudy.analysis.sharpness import sharpness
+from simstudy.analysis.evidence import TIGHTEST_TOLERANCE, WIDEST_TOLERANCE
+from simstudy.analysis.fit import HOLDS, INCONCLUSIVE, VIOLATED
 
-_FAR_BIAS_SD = 0.01  # the error of the bias's far exponent, which is measured at bandwidths that are small but not 0
 _BIAS_MARGIN = 0.1  # a bias is often far from its order on a ladder, so a shortfall there must be this large to refute
 
 
@@ -79,6 +76,16 @@ def bias_lags(case: Case) -> bool:
     noise_refutes = case.stochastic is not None and case.stochastic.is_refuted
     bias_is_behind = case.bias is not None and case.bias.has_slope and case.bias.line.over(0).below(case.whole.forgiven)
     return bias_is_behind and not noise_refutes
+
+
+def bias_may_lag(case: Case) -> bool:
+    """The curve would refute the claim, but it is mostly a bias of unknown order whose exponent is still rising."""
+    bias = case.bias
+    if bias is None or not (case.whole.is_refuted and bias.has_limit and math.isnan(case.far_bias)):
+        return False
+    carries = bias.used.risk[-1] > case.simulated.used.risk[-1] / 2
+    noise_refutes = case.stochastic is not None and case.stochastic.is_refuted
+    return bool(carries) and bias.drift > 0 and not (bias.is_refuted or noise_refutes)
 
 
 def falls_short(case: Case) -> bool:
@@ -204,10 +211,11 @@ RULES = (
     Rule(misses_exact_risk, INCONCLUSIVE),
     Rule(too_many_failed, INCONCLUSIVE),
     Rule(tails_are_heavy, INCONCLUSIVE),
-    # Known to excuse a shortfall on this ladder
+    # What excuses a shortfall on this ladder
     Rule(bias_arrives_later, HOLDS),
     Rule(design_lags, INCONCLUSIVE),
     Rule(bias_lags, INCONCLUSIVE),
+    Rule(bias_may_lag, INCONCLUSIVE),
     # Refuted
     Rule(falls_short, VIOLATED),
     Rule(lacks_a_log_factor, VIOLATED),
@@ -234,72 +242,3 @@ RULES = (
     Rule(is_slightly_short, INCONCLUSIVE, imprecise=True),
     Rule(is_open, INCONCLUSIVE, imprecise=True),
 )
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """A case, with the rule that decides it; or with none, if nothing is claimed."""
-
-    case: Case
-    rule: Rule | None
-
-    @classmethod
-    def on(cls, case: Case) -> "Ruling":
-        if case.claim is None:
-            return cls(case, None)
-        return cls(case, next(rule for rule in RULES if rule.applies(case)))
-
-    def is_by(self, *tests: Callable[[Case], bool]) -> bool:
-        """Whether one of these rules decides."""
-        return self.rule is not None and self.rule.applies in tests
-
-    @property
-    def rests_on_far_bias(self) -> bool:
-        return self.is_by(bias_is_too_slow, bias_arrives_later)
-
-    @property
-    def verdict(self) -> str | None:
-        return None if self.rule is None else self.rule.verdict
-
-    @property
-    def evidence(self) -> Evidence:
-        """The curve that decides. A sum has the limit of its slowest part."""
-        case = self.case
-        if self.is_by(noise_is_too_slow) and case.stochastic:
-            return case.stochastic
-        if self.is_by(estimated_bias_is_too_slow) and case.bias:
-            return case.bias
-        return case.whole
-
-    @property
-    def limit(self) -> Belief | None:
-        """The limit exponent on which the verdict rests."""
-        if self.rests_on_far_bias and math.isfinite(self.case.far_bias):
-            return Belief.around(self.case.far_bias, _FAR_BIAS_SD)
-        return self.evidence.limit if self.evidence.has_limit else None
-
-    @property
-    def resolution(self) -> float | None:
-        """The shortfall that could be hidden."""
-        evidence = self.evidence
-        limit = self.limit
-        if limit is None:
-            return None
-        if self.case.claim is None:
-            return limit.value - limit.low
-        if self.rests_on_far_bias:
-            return max(evidence.claim.exponent - limit.low, evidence.tolerance)
-        return evidence.resolution
-
-    @property
-    def sharpness(self) -> str | None:
-        if self.verdict != HOLDS:
-            return None
-        if self.is_by(reaches_zero):
-            return FASTER
-        if not self.is_by(bias_arrives_later):
-            return sharpness(self.evidence)
-        excess = self.case.far_bias - self.evidence.claim.exponent
-        if excess > 2 * WIDEST_TOLERANCE:
-            return FASTER
-        return ATTAINED if excess < 2 * _FAR_BIAS_SD else UNDECIDED

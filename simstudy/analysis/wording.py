@@ -10,7 +10,7 @@ from simstudy.analysis.curve import RESIDUALS
 from simstudy.analysis.evidence import SHORTEST_SPAN, Evidence
 from simstudy.analysis.fit import HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED, Interval
 from simstudy.analysis.flaws import Flaws
-from simstudy.analysis.rules import Ruling
+from simstudy.analysis.ruling import Ruling
 from simstudy.arrays import Array
 from simstudy.ladder import show
 
@@ -37,6 +37,7 @@ FINDINGS: dict[Callable, str] = {
     rules.bias_arrives_later: "and the bias is known to reach the claim at smaller bandwidths",
     rules.design_lags: "but this design is known to lag {w.lag:.2f} behind its limit here; {w.go_further}",
     rules.bias_lags: "but the bias is known to reach the claimed rate at smaller bandwidths; {w.go_further}",
+    rules.bias_may_lag: "but the error is mostly a bias whose exponent is still rising; {w.go_further}",
     rules.falls_short: "and that interval allows for a slow approach",
     rules.lacks_a_log_factor: "but {w.log_needed}",
     rules.noise_is_too_slow: "and that is the stochastic part's, which takes over at {w.further}",
@@ -49,7 +50,7 @@ FINDINGS: dict[Callable, str] = {
     rules.has_too_few_sizes: "but a verdict needs three sizes with standard errors or four without; add sizes",
     rules.is_too_narrow: f"but a verdict needs sizes that span a factor of {SHORTEST_SPAN}; add {{w.further}}",
     rules.is_confirmed: "and this ladder could hide a shortfall of {w.resolution}",
-    rules.both_parts_hold: "and both the bias and the stochastic part meet the claim",
+    rules.both_parts_hold: "for the slower of the bias and the stochastic part, which both meet it",
     rules.may_catch_up: "but the exponent is rising, so the rate may be approached slowly; {w.go_further}",
     rules.slows_at_the_top: "but it slows to {w.slower_top:.3f} at the top of the ladder; {w.go_further}",
     rules.keeps_slowing: "but the exponent falls ever faster, so a slower term may take over; {w.go_further}",

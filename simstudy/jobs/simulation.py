@@ -19,6 +19,8 @@ from simstudy.storage.store import Store
 from simstudy.study.pair import Pair
 from simstudy.study.study import Study
 
+_MANY = 20  # replications, beside which three more calls of an estimator at each size cost little
+
 
 @dataclass(frozen=True)
 class Simulation:
@@ -61,7 +63,7 @@ def simulate(
     curves, spare_curves = divided(store.curves.tables, store.indices, counts)
     outcomes = replace(planned(study, list(counts), about), losses=losses, curve_rows=curves)
     records = [
-        replace(record, estimated_bias=_estimated_bias(pair, outcomes))
+        replace(record, estimated_bias=_estimated_bias(pair, outcomes, counts))
         for pair, record in zip(study.pairs, outcomes.records)
     ]
     return Simulation(replace(outcomes, records=tuple(records)), counts, spare_losses, spare_curves)
@@ -89,8 +91,8 @@ def with_example(study: Study, outcomes: Outcomes) -> Outcomes:
     return replace(outcomes, records=(replace(outcomes.records[0], example=example),))
 
 
-def _estimated_bias(pair: Pair, outcomes: Outcomes) -> EstimatedBias | None:
-    """The bias part of the loss, from the replications.
+def _estimated_bias(pair: Pair, outcomes: Outcomes, counts: Counts) -> EstimatedBias | None:
+    """The bias part of the loss: exact for a linear estimator on a fixed design, or else from the replications.
 
     For a squared loss it is the integrated squared bias. For a loss of power 1 it is the root mean square bias,
     which that loss cannot fall below.
@@ -98,6 +100,10 @@ def _estimated_bias(pair: Pair, outcomes: Outcomes) -> EstimatedBias | None:
     axes = pair.study.ladder.axes
     if pair.split_power is None or pair.loss.quantile or len(axes) > 1:
         return None
+    points = sorted(counts)
+    if min(counts.values()) >= _MANY and (biases := pair.linear_bias(points)):
+        return EstimatedBias([point[axes[0].name] for point in points], biases, [0.0] * len(points))
+
     curves = list(outcomes.curves_of(pair.names)) or _of_numbers(pair, outcomes)
     if not curves:
         return None

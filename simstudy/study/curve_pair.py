@@ -201,6 +201,18 @@ class CurvePair(Pair):
             return None
         return self.loss.power
 
+    def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
+        if not self.rule.scheduled:
+            return None
+        biases = []
+        with suppress(Exception):  # a user's estimator may refuse data that have no noise
+            for point in points:
+                if (bias := CurveTrial(self, point).linear_bias()) is None:
+                    return None
+                biases.append(bias)
+            return biases
+        return None
+
     def _record(self, points: Sequence[Point]) -> Record:
         record = super()._record(points)
         loss = self.loss

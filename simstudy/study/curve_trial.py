@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _EXAMPLE_POINTS = 161
 _EXAMPLE_DOTS = 400  # observations shown beside the example's curves
+_LINEAR = 1e-8  # the relative error up to which an estimator's response to noise counts as linear
 _BATCH_VALUES = 2**17  # of the curves that a shortcut returns at once, so that they stay in cache
 
 
@@ -224,6 +225,23 @@ class CurveTrial(_BandwidthTrial):
         if not self.loss.part:
             smoothing.centre = None  # only the whole loss is needed
         return lambda data: smoothing.losses(smoothing.fit(*data), smoothing.target(data))["loss"]
+
+    def linear_bias(self) -> float | None:
+        """The bias part of the loss, if the design is fixed and the estimator is linear in the responses.
+
+        Its mean is then its value on data without noise. Antithetic errors test the linearity.
+        """
+        if self._design is None:
+            return None
+        smoothing = self._usual
+        x, y = self._pilot(0)
+        signal = self.model.truth(x)
+        centre = smoothing.fit(x, signal)
+        noise = smoothing.fit(x, y) - centre
+        mirrored = smoothing.fit(x, 2 * signal - y) - centre
+        if not np.abs(noise + mirrored).max() <= _LINEAR * np.abs(noise).max():
+            return None
+        return float(self.loss(centre, smoothing.truth, smoothing.grid))
 
     def example(self) -> Example:
         """The first replication's sample, with its estimate and the truth; along the diagonal if d > 1."""

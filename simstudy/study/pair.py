@@ -114,6 +114,10 @@ class Pair(ABC):
         """If the bias is to be estimated from the replications: the power of the error that the loss is."""
         return None
 
+    def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
+        """The bias part of the loss at each point, if a few more calls of the estimator can give it exactly."""
+        return None
+
     def record(self, points: tuple[Point, ...]) -> Record:
         """All that a verdict on these points needs beside the losses. No replication runs."""
         if points not in self._records:
