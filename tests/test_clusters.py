@@ -21,6 +21,8 @@ import simstudy as ss
 from simstudy.config import launcher
 from simstudy.execution import Crash, cluster
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 SIZES = [100, 200, 400]
 DOOMED = ss.stream(0, 200, 3).random()  # the first draw of replication 3 at n = 200
 LOOPBACK = {

@@ -1,6 +1,7 @@
 """Back ends on this machine: the same losses everywhere, crashes named, and the caller left alone."""
 
 import ctypes
+import faulthandler
 import json
 import multiprocessing
 import os
@@ -28,6 +29,7 @@ SMALL = {"sizes.min": 256, "sizes.max": 1024, "replications": 8, "expect": None}
 DOOMED = ss.stream(0, 200, 13).random()  # the first draw of replication 13 at n = 200
 PLACEMENTS = [{"jobs": 1}, {"backend": "threads", "jobs": 1}, {"backend": "processes", "jobs": 2}]
 
+pytestmark = pytest.mark.usefixtures("no_figures")
 forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
 
@@ -59,7 +61,13 @@ def doomed_by(mishap):
     return error
 
 
+def abort():
+    faulthandler.disable()
+    os.abort()
+
+
 def segfault():
+    faulthandler.disable()  # pytest's would print the stack
     ctypes.string_at(0)
 
 
@@ -133,7 +141,7 @@ def test_a_long_run_spreads_to_several_processes():
     ("mishap", "cause"),
     [
         (segfault, "Segmentation fault"),
-        (os.abort, "Aborted"),
+        (abort, "Aborted"),
         (quit_quietly, "exit code 0"),
         (kill_self, "SIGKILL"),
         (exhaust_memory, "out of memory"),
@@ -173,12 +181,14 @@ ss.verify(error, "1/n", {SIZES}, 20)
 @pytest.mark.parametrize("call", ["ctypes.string_at(0)", "os._exit(0)", "time.sleep(1e6)"])
 def test_the_command_names_a_crash_stores_no_failure_and_replays_it(cli, call):
     code = f"""
-import ctypes, os, time
+import ctypes, faulthandler, itertools, os, time
 calls = []
+counter = itertools.count()
 def error(n, rng):
-    calls.append(n)
+    calls.append(next(counter))
     draw = rng.random()
     if draw == {DOOMED}:
+        faulthandler.disable()
         {call}
     return draw / n
 """
@@ -190,6 +200,12 @@ def error(n, rng):
     assert ss.load("run").losses["error"].isna().all()
     replay = cli("replay", "run")
     assert "eplication 13 at n = 200" in replay.out + replay.err
+
+
+@forking
+def test_a_crash_in_a_models_pilot_draw_is_named():
+    with pytest.raises(Crash, match=r"n = 100 \(a pilot draw\) .*Segmentation fault"):
+        ss.Study(model=lambda n, rng: segfault(), estimator=ss.LPR(), truth="x", sizes=SIZES)
 
 
 def test_timeout_stops_code_that_never_returns_to_the_interpreter():
@@ -213,7 +229,7 @@ def test_timeout_is_refused_where_it_could_not_act():
 @forking
 def test_a_slow_replication_is_mentioned(monkeypatch, capsys):
     monkeypatch.setattr(beacon, "_FIRST_NOTICE", 0.2)
-    losses(doomed_by(lambda: time.sleep(1.5)))
+    losses(doomed_by(lambda: time.sleep(1)))
     assert "replication 13 at n = 200 has run for" in capsys.readouterr().err
 
 
@@ -413,6 +429,21 @@ def test_the_callers_random_state_is_left_alone(placement):
     losses(lambda n, rng: np.random.normal() ** 2 + random.random(), **placement)
     assert np.random.random() == np.random.RandomState(5).random()
     assert random.random() == random.Random(5).random()
+
+
+def test_a_pilot_and_an_example_neither_use_nor_change_the_callers_random_state(tmp_path):
+    def model(n, rng):
+        x = np.random.normal(size=n)
+        return x, x + np.random.normal(size=n)
+
+    def run(seed):
+        np.random.seed(seed)
+        study = ss.Study(model=model, estimator=ss.LPR(), truth="x", sizes=SIZES, replications=3)
+        found = study.run(out=tmp_path / str(seed)).losses["loss"].tolist()
+        assert np.random.random() == np.random.RandomState(seed).random()
+        return found
+
+    assert run(1) == run(2)
 
 
 def test_a_function_that_seeds_the_global_state_from_its_stream_keeps_its_draws():

@@ -9,6 +9,8 @@ import pytest
 import simstudy as ss
 from simstudy.execution import processes
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 STUDY = "model: {_target_: mine.error}\nsizes: [1, 2, 4]\nreplications: 2\nexpect: null\n"
 ERROR = "def error(n, rng):\n    {}\n"
 

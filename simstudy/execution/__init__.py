@@ -4,8 +4,9 @@ This package knows a study only as `Work`, a function from random streams to a b
 """
 
 from simstudy.execution.executor import Executor, Progress
+from simstudy.execution.once import Once
 from simstudy.execution.placement import Placement
 from simstudy.execution.runner import replicate
 from simstudy.execution.work import Crash, MachineFault, Work
 
-__all__ = ["Crash", "Executor", "MachineFault", "Placement", "Progress", "Work", "replicate"]
+__all__ = ["Crash", "Executor", "MachineFault", "Once", "Placement", "Progress", "Work", "replicate"]

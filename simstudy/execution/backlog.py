@@ -11,6 +11,7 @@ from simstudy.arrays import Array
 from simstudy.execution.work import Chunk, Outcome, Unit
 
 _GROWTH = 64  # a chunk is at most this many times its unit's last, whose pace may not have been typical
+_SHORTEST = 0.01  # seconds of work that are not worth dividing among workers
 _GRACE = 0.5  # seconds past a deadline at which running chunks are given up
 
 
@@ -73,8 +74,8 @@ class Backlog:
             size = 1
             if timing := self._timings.get(unit):
                 seconds = min(seconds, self._deadline - time.monotonic())
-                fair_share = math.ceil((len(replications) - start) / workers)
-                size = max(1, min(int(seconds / timing.each), fair_share, _GROWTH * timing.count))
+                fair_share = max((len(replications) - start) / workers, _SHORTEST / timing.each)
+                size = max(1, min(int(seconds / timing.each), math.ceil(fair_share), _GROWTH * timing.count))
             end = start + size
             if end < len(replications):
                 heapq.heappush(self._queue, (end / len(replications), order, end, unit))

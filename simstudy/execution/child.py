@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import dataclasses
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,11 +17,10 @@ from multiprocessing.connection import Connection
 from typing import Any, TextIO
 
 import cloudpickle
-from threadpoolctl import threadpool_limits
 
 from simstudy.errors import InputError, RunError, shorten
 from simstudy.execution import beacon as beacons
-from simstudy.execution import modules
+from simstudy.execution import modules, processes
 from simstudy.execution.beacon import Beacon
 from simstudy.execution.parcel import Parcel
 from simstudy.execution.reach import Reach, Snapshot
@@ -69,6 +69,7 @@ class Warned:
 
 def serve_forked(pipe: Connection, parent: int, terms: Terms, work: Work, reach: Reach, beacon: Beacon) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # at once, since it shares the parent's file locks
+    gc.freeze()  # or each collection would walk the parent's objects, and copy the pages that hold them
     line = _detach(pipe, parent)
     atexit._clear()  # these are the parent's, as is the pool that joblib keeps for reuse
     _drop_joblib_pool()
@@ -120,7 +121,9 @@ def _drop_joblib_pool() -> Any:
 
 def _use_one_thread() -> None:
     """Replications are the unit of parallel work, and a forked OpenMP would wait for threads that it has lost."""
-    threadpool_limits(1)
+    for pool in processes.thread_pools():
+        if pool.num_threads != 1:  # merely being set makes OpenBLAS start its threads again
+            pool.set_num_threads(1)
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # for libraries not yet loaded
         os.environ[name] = "1"
 

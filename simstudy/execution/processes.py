@@ -12,6 +12,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -29,8 +30,22 @@ def can_fork() -> bool:
     return not any(name in sys.modules for name in _THREADED_LIBRARIES + _NUMBA_THREADS)
 
 
+def thread_pools() -> list[Any]:
+    """The controllers of the BLAS and OpenMP libraries that this process has loaded."""
+    return _thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(module_count: int) -> list[Any]:
+    """The search takes 5 ms, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().lib_controllers)
+
+
 def context(fork: bool) -> Any:
     if fork:
+        thread_pools()  # found once here, for every child
         return multiprocessing.get_context("fork")
     from joblib.externals.loky.backend import get_context
 

@@ -32,7 +32,7 @@ _UNREPEATABLE = ("seconds",)
 
 def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study) -> Plan:
     """The stored plan, extended by keys or replaced by a whole study. Either brings back Python functions."""
-    require_same_code(manifest)
+    require_same_code(manifest, None if isinstance(changes, Study) else changes.get("source"))
     with folders.intact(folder):
         stored = configs.storable(manifest.config)
     if isinstance(changes, Study):
@@ -50,10 +50,10 @@ def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study)
     return replace(plan, manifest=replace(plan.manifest, promoted=promoted))
 
 
-def require_same_code(manifest: Manifest) -> None:
+def require_same_code(manifest: Manifest, moved_to: str | Path | None = None) -> None:
     if not manifest.code:
         return
-    for name in user_code.changed(manifest.code, Path(manifest.config["source"])):
+    for name in user_code.changed(manifest.code, Path(moved_to or manifest.config["source"])):
         problem = "has changed since this run began, and a run never mixes versions of your code or its data."
         raise InputError(f"{name} {problem} Restore it, or start a new run.")
 

@@ -25,7 +25,7 @@ class CustomModel(Model):
 
     function: Callable[..., Any]
 
-    def _bound(self, point: Indices) -> Callable[[Generator], Any]:
+    def bound(self, point: Indices) -> Callable[[Generator], Any]:
         """The function, with the indices filled in."""
         function = self.function
         try:
@@ -47,20 +47,20 @@ class CustomModel(Model):
         return lambda rng: function(**point, rng=rng)
 
     def at(self, point: Indices) -> "CustomModel":
-        self._bound(point)
+        self.bound(point)
         return self
 
     def sampler(self, point: Indices) -> Sampler:
-        function = self._bound(point)
-
-        def draw(rng: Generator) -> Sample:
-            drawn = function(rng)
-            return drawn if type(drawn) is Sample else Sample(drawn)
-
-        return draw
+        function = self.bound(point)
+        return lambda rng: as_sample(function(rng))
 
     def draw(self, n: int, rng: Generator) -> Sample:
         return self.sampler({"n": n})(rng)
+
+
+def as_sample(returned: Any) -> Sample:
+    """What a user's model returned, which is either a sample or its data."""
+    return returned if type(returned) is Sample else Sample(returned)
 
 
 def _observed(data: Any) -> Observed:
@@ -75,6 +75,17 @@ def _observed(data: Any) -> Observed:
     if not np.isfinite(x).all() or (y is not None and not np.isfinite(y).all()):
         raise ValueError("The model returned values that are not finite.")
     return Observed(np.ascontiguousarray(x), y)
+
+
+def pilot_sample(source: Model, point: Indices) -> Sample:
+    """One sample of (x, y), from a stream that no seed changes."""
+    try:
+        sample = source.at(point).sampler(point)(stream(0, 0, 0, PILOT))
+        return Sample(_observed(sample.data), sample.truth)
+    except ParameterError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ParameterError("model", f"failed with {type(error).__name__}: {shorten(error, 200)}") from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,15 +106,9 @@ class CustomCurve(CurveModel):
     pilot: Observed = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, source: Model, truth: Any, point: Indices) -> "CustomCurve":
-        """Draws the pilot sample at `point`, from a stream that no seed changes."""
-        try:
-            sample = source.at(point).sampler(point)(stream(0, 0, 0, PILOT))
-            pilot = _observed(sample.data)
-        except ParameterError:
-            raise
-        except Exception as error:
-            raise ParameterError("model", f"failed with {type(error).__name__}: {shorten(error, 200)}") from error
+    def of(cls, source: Model, truth: Any, sample: Sample) -> "CustomCurve":
+        """From the `pilot_sample` of a user's model."""
+        pilot = sample.data
         curve = sample.truth if truth is None else truth
         require(curve is not None, "truth", "must give the true curve, as a formula in x or a function.")
         dimension = 1 if pilot.x.ndim == 1 else pilot.x.shape[1]

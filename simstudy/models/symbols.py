@@ -1,6 +1,9 @@
 """What a model tells theorems about its dependence and its moments."""
 
-from simstudy.processes.base import Process
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from simstudy.processes.base import Process
 
 Symbols = dict[str, float | None]  # None is unknown, and true is 1
 
@@ -13,7 +16,7 @@ class AtLeast(float):
     """A quantity of which only a lower bound is known."""
 
 
-def declared(process: Process, **names: str) -> Symbols:
+def declared(process: "Process", **names: str) -> Symbols:
     """A process's facts under the names that theorems use: `v="mixing_size"` gives {"v": ...}."""
     facts = process.facts
     symbols: Symbols = {}

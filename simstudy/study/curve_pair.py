@@ -16,10 +16,12 @@ from simstudy.errors import require, require_used
 from simstudy.estimators.bandwidth import Context, Formula, Optimal, usual_order
 from simstudy.estimators.base import CurveEstimator
 from simstudy.estimators.custom import adopt
+from simstudy.execution import Once
 from simstudy.formula.order import CONSTANT
 from simstudy.ladder import Point, show
 from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
+from simstudy.streams import WHOLE_PATH
 from simstudy.study.curve_trial import CurveTrial, RhoTrial
 from simstudy.study.pair import REPLICATIONS, Names, Pair, Trial
 from simstudy.study.sizes import Sizes
@@ -253,6 +255,9 @@ class CurvePair(Pair):
         point = min(points, key=lambda each: abs(math.log(length(each) / _EXAMPLE_SIZE)))
         if not isinstance(self.loss, Loss) or length(point) > _LARGEST_EXAMPLE:
             return None
-        with suppress(*[Exception] if self.runs_user_code else []):  # the replications say how a user's part failed
+        if not self.runs_user_code:
             return CurveTrial(self, point).example()
+        key = WHOLE_PATH if self.study.nested else point.key
+        with suppress(Exception, SystemExit):  # the replications say how a user's part failed
+            return Once(CurveTrial(self, point).example, str(point), self.study.seed, key).here()
         return None

@@ -69,6 +69,10 @@ class Trial(ABC):
         """A way to draw, estimate and measure many replications at once, with the same law, if there is one."""
         return None
 
+    def loss_function(self) -> Callable[[Generator], Any] | None:
+        """The user's function of a stream, if it is the whole replication and returns the loss."""
+        return None
+
     def places(self) -> Places | None:
         """Those of the curves that it keeps."""
         return None

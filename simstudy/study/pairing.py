@@ -1,15 +1,17 @@
 """From a study's models and estimators, as they were given, to its pairs."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from simstudy import limits
 from simstudy.errors import InputError, quote, require, require_used, shorten
 from simstudy.estimators.base import CurveEstimator, Estimator
 from simstudy.estimators.custom import adopt
+from simstudy.execution import Once
 from simstudy.measures.losses import MISE, MSE, CustomLoss, Given, Sup
 from simstudy.models.base import CurveModel, Model
-from simstudy.models.custom import CustomCurve, CustomModel
+from simstudy.models.custom import CustomCurve, CustomModel, pilot_sample
 from simstudy.study.pair import Names, Pair
 from simstudy.study.parameter_pair import ParameterPair
 from simstudy.study.study import Study
@@ -53,7 +55,9 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
     of_curves = [isinstance(estimator, CurveEstimator) for estimator in estimators.values()]
     curve_model = model
     if any(of_curves) and not isinstance(model, CurveModel) and not model.data:
-        curve_model = CustomCurve.of(model, truth, study.given_ladder.points[0])
+        first = study.given_ladder.points[0]
+        pilot = Once(partial(pilot_sample, model, first), f"{first} (a pilot draw)")
+        curve_model = CustomCurve.of(model, truth, pilot.supervised(study.placement))
         truth = None
     require_used(truth is None or not all(of_curves), "truth", f"is already stated by model={model.option}.")
 

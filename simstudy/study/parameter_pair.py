@@ -1,11 +1,12 @@
 """An estimator of a number or a vector, or a function that returns its own loss."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random import Generator
 
 from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, quote, require, require_used, shorten
@@ -90,11 +91,18 @@ def _numeric(value: Any) -> Any:
 
 class _ParameterTrial(Trial):
     def __init__(self, pair: ParameterPair, point: Point) -> None:
+        self._model = pair.model
+        self._point = point
         self._estimator = pair.estimator
         self._loss = pair.loss
         self._truth = pair.truth
         self._taken = {*_COLUMNS, *point}
         self._data_are_shared = pair.study.estimators is not None or not isinstance(pair.model, CustomModel)
+
+    def loss_function(self) -> Callable[[Generator], Any] | None:
+        if isinstance(self._model, CustomModel) and self._estimator is None and self._truth is None:
+            return self._model.bound(self._point)
+        return None
 
     def estimate(self, data: Any, own_stream: OwnStream) -> Any:
         if self._estimator is None:

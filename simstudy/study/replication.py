@@ -2,7 +2,7 @@
 
 import math
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from time import perf_counter
@@ -14,6 +14,7 @@ from numpy.random import Generator
 from simstudy.arrays import Array
 from simstudy.ladder import Point
 from simstudy.models.base import CurveModel, Model, Sample, Sampler, length
+from simstudy.models.custom import as_sample
 from simstudy.streams import WHOLE_PATH, Streams, stream
 from simstudy.study.pair import CURVE, Columns, Names, Pair, Quantities, Trial, keeps_curve
 from simstudy.study.study import Study
@@ -23,6 +24,7 @@ _TEXT = ("error", "sampling")
 _SUSPECT_SECONDS = 0.02  # an estimator's first call that takes longer may have been compiling or importing
 
 Method = Callable[[Sample, Streams], Quantities]  # one estimator with its measure
+Row = Quantities | float  # a float is a loss alone
 
 
 def replicate(draw: Sampler, methods: Sequence[Method], streams: Streams, rng: Generator) -> list[Quantities]:
@@ -35,6 +37,21 @@ def replicate(draw: Sampler, methods: Sequence[Method], streams: Streams, rng: G
     for method in methods:
         try:
             rows.append(method(sample, streams))
+        except (Exception, SystemExit) as error:
+            rows.append(_failure(error))
+    return rows
+
+
+def _returned_losses(function: Callable[[Generator], Any], method: Method, streams: Streams) -> list[Row]:
+    """`replicate` for a function that returns its own loss. A valid float, the usual case, needs no measuring."""
+    rows: list[Row] = []
+    for rng in streams:
+        try:
+            returned = function(rng)
+            if isinstance(returned, float) and returned >= 0:
+                rows.append(returned)
+            else:
+                rows.append(method(as_sample(returned), streams))
         except (Exception, SystemExit) as error:
             rows.append(_failure(error))
     return rows
@@ -91,6 +108,7 @@ class _Bench:
         self.names = [pair.names for pair in pairs]
         self.trials = [pair.trial(point) for pair in pairs]
         self.shortcut = self.trials[0].shortcut() if len(pairs) == 1 else None
+        self.loss_function = self.trials[0].loss_function()
         if self.shortcut is None:
             curve_models = [pair.model for pair in pairs if isinstance(pair.model, CurveModel)]
             self.model: Model = [*curve_models, pairs[0].model][0].at(point)  # it checks a user's (x, y)
@@ -135,6 +153,10 @@ class Replications:
             columns = _placed(first.point, streams.replications) | first.shortcut(streams)
             return [Block(first.names[0], columns | {"error": np.full(len(streams), None)}, None)]
 
+        if first.loss_function and not self.study.nested:
+            rows = _returned_losses(first.loss_function, first.methods[0], streams)
+            return [_block(first.names[0], first.trials[0], first.point, streams.replications, rows)]
+
         if self.study.nested:
             results = list(zip(*(list(_nested(benches, streams, rng)) for rng in streams)))
         else:
@@ -178,9 +200,13 @@ def _objects(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
 
 
-def _block(names: Names, trial: Trial, point: Point, replications: Array, rows: Sequence[Mapping[str, Any]]) -> Block:
+def _block(names: Names, trial: Trial, point: Point, replications: Array, given: Sequence[Row]) -> Block:
     losses = _placed(point, replications)
-    losses["error"] = np.full(len(rows), None)
+    losses["error"] = np.full(len(given), None)
+    if dict not in set(map(type, given)):
+        return Block(names, losses | {"loss": np.array(given, float)}, None)
+
+    rows = [row if isinstance(row, dict) else {"loss": row} for row in given]
     found = dict.fromkeys(chain.from_iterable(rows))
     for name in found:
         if name in _TEXT:
