@@ -79,6 +79,7 @@ def test_a_loose_bound_holds_and_is_not_attained(risk, bound):
     [
         (SUM, "1/sqrt(N*T)", {"N": 1}, "along N"),
         ("1/sqrt(N) + 1/T", "1/sqrt(N*T) + 1/T", {"T": 1}, "along T"),
+        ("1/sqrt(N) + T^-0.7", "1/sqrt(N) + T^-2", {"N": 1, "T": 0.25}, "along N with T ~ N^0.25"),
         ("1/sqrt(N*T)", "N^-1.3 + T^-1.3", {"N": 1, "T": 1}, "along N with T ~ N"),
     ],
 )
@@ -100,6 +101,7 @@ def test_one_term_that_is_too_fast_does_not_hold(bound):
     ("risk", "bound"),
     [
         ("(1 - 0.9 * N^-0.25) / sqrt(N*T)", "1/sqrt(N*T)"),  # a slow approach from below
+        ("T^-4 + 1e-5 * T/N", "T^-4 + T/N"),  # a sharp bend in a corner
         ("min(1, sqrt(8*N/T))", "sqrt(N/T)"),  # a capped risk, which gains on its bound until it meets it
     ],
 )
@@ -196,3 +198,18 @@ def test_any_table_gets_a_verdict_in_words(rows, bound):
     fit = judge_columns(bound, N=N, T=T, loss=loss)
     assert fit.verdict in ("holds", "violated", "inconclusive")
     assert "nan" not in fit.reason
+
+
+powers = st.sampled_from([-1, 0, 0.5, 1, 2, 4])
+terms = st.tuples(powers, powers, st.floats(-3, 3), st.sampled_from([0, 0, 0, 0.3]))
+
+
+@settings(max_examples=50)
+@given(st.lists(terms, min_size=1, max_size=3), st.sampled_from([0.5, 1, 2]))
+def test_a_sum_with_any_constants_never_violates_its_own_terms(terms, q):
+    """Each term is N^-a T^-b, with its level set mid-grid. In the risk, it may fall faster by `slack`."""
+    N, T = (each.ravel() for each in np.meshgrid(*map(np.array, PANEL.values())))
+    parts = [np.exp(level) * (N / 64) ** -(a + slack) * (T / 64) ** -b for a, b, level, slack in terms]
+    risk = np.sum(np.power(parts, q), axis=0) ** (1 / q)
+    bound = " + ".join(f"N^{-a} * T^{-b}" for a, b, *_ in terms)
+    assert judge_columns(bound, N=N, T=T, loss=risk, se=0.005 * risk).verdict != "violated"

@@ -145,6 +145,7 @@ def test_a_bound_in_any_index(bound, sizes, rate, exponent):
         ("1/sqrt(NT)", {"N": SIZES, "T": SIZES}, r"Did you mean N\*T"),
         ("0.5", SIZES, "must be a formula in n"),
         ("h * log(h)", {"h": STEPS}, "not positive"),
+        ("h^2", {"h": [64, 16, 4]}, "values lie below 1"),
         ("1/(n - 200)", SIZES, "at n = 100"),
         ("log(n)/n", [1, 2, 4], "at n = 1"),
         ("log(p/n)", {"n": SIZES, "p": SIZES}, "at n = 100, p = 100"),

@@ -16,6 +16,7 @@ _USUAL = 1 / 2  # the usual speed of approach, that of the first term of an Edge
 _CORRECTION_SD = 0.3  # that term's usual share of the risk at the coarsest size
 _MOST_CONFINED = 2  # indices that a region confines at once, beside the one that moves
 _VISIBLE = 0.5  # a term shows on the grid if it is this share of the bound somewhere
+_NEGLIGIBLE = 0.1  # and shapes no part of it if it is nowhere this share
 _LOOSE = 0.05  # a fitted slack above this is refitted when a term's drift is measured
 
 
@@ -120,6 +121,18 @@ def _directions(indices: int) -> Iterator[Array]:
         yield np.ones(indices)
 
 
+def _ties(surface: Surface, terms: Terms, shape: Shape) -> Iterator[Array]:
+    """The directions in two indices along which two terms fall equally fast. A sum claims the most along these."""
+    slopes = (surface.plane @ terms.logs).T[shape.shares.max(axis=0) > _NEGLIGIBLE]
+    axes = np.eye(surface.x.shape[1])
+    for one, other in itertools.combinations(slopes, 2):
+        for first, second in itertools.combinations(axes, 2):
+            direction = ((one - other) @ second) * first - ((one - other) @ first) * second
+            largest = direction[np.abs(direction).argmax()]
+            if abs(largest) > 1e-6 and (direction / largest).min() >= 0:
+                yield np.round(direction / largest, 2) + 0.0  # no -0
+
+
 def _regions(surface: Surface, direction: Array) -> Iterator[Array]:
     """Whether each point is in a region: the indices that stay fixed are left free, or confined to a half or an end."""
     choices = []
@@ -177,18 +190,21 @@ def _excess(surface: Surface, terms: Terms, shape: Shape, row: Array, where: Arr
     """The slope of the log risk less that of the term that falls most slowly.
 
     No constants can excuse this, since a sum falls at least as fast as its slowest term. Of a minimum of sums, only
-    those count that are the least somewhere in the region.
+    those count that are the least somewhere in the region. The fitted shape counts too, since a plane through a bent
+    surface can be flatter than any part of it.
     """
     in_play = [columns for columns in terms.sums if shape.shares[where][:, columns].sum(axis=1).max() > 1 - _VISIBLE]
     columns = list(itertools.chain(*(in_play or terms.sums)))
-    slowest = columns[int(np.argmax(row @ terms.logs[where][:, columns]))]
-    return surface.slope(row, where, surface.y - terms.logs[:, slowest])
+    rivals = np.column_stack([terms.logs[:, columns], shape.logs])
+    slowest = rivals[:, np.argmax(row @ rivals[where])]
+    return surface.slope(row, where, surface.y - slowest)
 
 
 def excesses(surface: Surface, terms: Terms, shape: Shape) -> list[Gain]:
     """The gain on every term at once, over the whole of each direction and over its finer half, in each region."""
+    candidates = [*_directions(surface.x.shape[1]), *_ties(surface, terms, shape)]
     gains = []
-    for direction in _directions(surface.x.shape[1]):
+    for direction in np.unique(candidates, axis=0):
         finer = _finer(surface, direction)
         for region in _regions(surface, direction):
             for mask in [region] if finer.all() else [region, region & finer]:

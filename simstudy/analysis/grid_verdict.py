@@ -157,17 +157,17 @@ def _significant(gains: list[Gain], tolerance: float, chance: float) -> list[Gai
 def _violated(evidence: Evidence) -> Decision | None:
     """In some direction the risk gains on every term, reaches new heights, and is not just approaching its rate."""
     surface = evidence.surface
-    gains = directions.excesses(surface, evidence.terms, evidence.plain)
+    gains = directions.excesses(surface, evidence.terms, evidence.shape)
     suspects = [
         gain
         for gain in _significant(gains, evidence.tolerance, _VIOLATION_CHANCE)
         if not any(_is_short(surface, int(index)) for index in np.flatnonzero(gain.direction))
-        and directions.reaches_new_heights(surface, evidence.plain, gain)
+        and directions.reaches_new_heights(surface, evidence.shape, gain)
     ]
     for rank, gain in enumerate(suspects, start=1):
         # The clearest suspect takes half of the chance, the next a sixth, and so on.
         level = 1 - _LIMIT_CHANCE / (rank * (rank + 1))
-        limit = directions.limiting_excess(surface, evidence.terms, evidence.plain, gain)
+        limit = directions.limiting_excess(surface, evidence.terms, evidence.shape, gain)
         if limit and limit.above(0, level):
             return Decision(VIOLATED, Finding.EXCESS, gain)
     return None

@@ -9,7 +9,7 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require
 from simstudy.formula.calculus import evaluate
-from simstudy.formula.order import Order
+from simstudy.formula.order import CONSTANT, Order
 from simstudy.formula.tree import parse
 from simstudy.ladder import Axis, Ladder, Point
 from simstudy.plain import Keyed
@@ -19,6 +19,9 @@ NOT_MET = "not met"
 UNKNOWN = "unknown"
 
 STATED = "The stated bound"
+
+# The usual names of a step. Judged as a size that grows, a step would pass any order that is too high.
+_STEPS = ("h", "dt", "dx", "eps", "epsilon", "delta", "step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +96,11 @@ class Claim(Keyed):
             axes: The free indices.
             key: The setting that errors name.
         """
+        (axis, *others) = axes
+        if not others and axis.name in _STEPS and not axis.falls and self.order and self.order > CONSTANT:
+            problem = f"grows with {axis.name}, which tends to 0 only if its values lie below 1. Use a larger unit."
+            raise ParameterError(key, problem)
+
         values = self.term_values(indices)
         usable = np.all([np.isfinite(each) & (each >= 0) for each in values.values()], axis=0)
         if self.order is None:
@@ -101,7 +109,7 @@ class Claim(Keyed):
         else:
             # An exponential may underflow or overflow, so its value is not asked for.
             usable |= bool(self.order.rate)
-            usable &= self.order.defined_at(axes[0].size(np.asarray(indices[axes[0].name], float)))
+            usable &= self.order.defined_at(axis.size(np.asarray(indices[axis.name], float)))
         if usable.all():
             return
 
