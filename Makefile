@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench error-rates measure-coverage grid-error-rates clean
+.PHONY: run test lint reproduce check conf bench error-rates atlas measure-coverage grid-error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -33,6 +33,9 @@ measure-coverage: $(VENV)/.base
 
 grid-error-rates: $(VENV)/.base
 	$(BIN)/python benchmarks/grid_error_rates.py $(ARGS)
+
+atlas: $(VENV)/.base
+	$(BIN)/python benchmarks/atlas.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) build *.egg-info

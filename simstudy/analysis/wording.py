@@ -225,7 +225,8 @@ class _Words:
         power = evidence.approach.log_power
         assert power is not None
         needed = f"{power.low:z.2f} to {power.high:z.2f}"
-        return f"the claimed exponent needs a log factor of power {needed}, and the claim has {float(evidence.claim.log):g}"
+        claimed = float(evidence.claim.log)
+        return f"the claimed exponent needs a log factor of power {needed}, and the claim has {claimed:g}"
 
     @property
     def flaws(self) -> list[str]:
