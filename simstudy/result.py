@@ -13,7 +13,7 @@ from simstudy.analysis.fit import EXPECTATIONS, HOLDS, Fit
 from simstudy.analysis.record import Record
 from simstudy.errors import require, require_option
 from simstudy.storage import long_table
-from simstudy.storage.outcomes import Outcomes, names_of
+from simstudy.storage.outcomes import Outcomes, names_of, with_loss_name
 from simstudy.theory.claim import stated
 
 if TYPE_CHECKING:
@@ -66,9 +66,10 @@ class Result:
         from simstudy.analysis.summaries import summarise
 
         losses = self.losses.drop(columns="label") if len(self.runs) > 1 else self.losses
-        return summarise(
+        measures = summarise(
             losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves
         )
+        return with_loss_name(measures, [record for outcomes in self.runs.values() for record in outcomes.records])
 
     def judge(
         self,

@@ -14,6 +14,7 @@ study = ss.Study(
     estimators={"Nadaraya–Watson": ss.NadarayaWatson(), "Local linear": ss.LPR(degree=1), "Jackknife": jackknife},
     loss=ss.MISE(interval=(-1, 1)),
     theory="n^(-4/5)",
+    expect="not_violated",
     sizes=[100, 200, 500, 1000, 2000],
     replications=500,
 )

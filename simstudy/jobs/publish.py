@@ -87,6 +87,7 @@ def draw(folder: Path) -> Summary:
     """Write the report of a folder that the caller has locked."""
     manifest = manifest_of(folder)
     summary = stored_summary(folder, manifest)
+    _restore_summaries(folder, manifest, summary)
     if manifest.members:
         report.write_collection(folder, summary, _members(folder, manifest, summary))
         return summary
@@ -98,6 +99,16 @@ def draw(folder: Path) -> Summary:
     example = outcomes.records[0].example
     report.write(folder, summary, config=manifest.config or None, example=example, curves=outcomes.curves, **tabulated)
     return summary
+
+
+def _restore_summaries(folder: Path, manifest: Manifest, summary: Summary) -> None:
+    """A finished run gets its summary back, if that file has gone."""
+    if summary.unfinished or (folder / folders.SUMMARY).exists():
+        return
+    for name in manifest.members:
+        own = manifest_of(folder / name)
+        _restore_summaries(folder / name, own, stored_summary(folder / name, own))
+    write_summary(folder, summary)
 
 
 def _members(folder: Path, manifest: Manifest, summary: Summary) -> list[Member]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simstudy.analysis.fit import Fit
-from simstudy.formula.tree import exact
+from simstudy.formula.calculus import evaluate
+from simstudy.formula.tree import exact, names_in, parse
 from simstudy.report import journal, notation, prose, rows
 from simstudy.report.formulas import typeset
 from simstudy.report.prose import Prose
@@ -21,6 +22,7 @@ Config = Mapping[str, Any]
 Values = Sequence[int | float]
 
 _PROCESSES = ("process", "noise", "common_process", "common_noise")
+_DESIGNS = {"fixed_design": "fixed", "custom": "custom"}  # each has its own default region; all others are random
 _MOST_LISTED = 7  # sizes; a longer ladder is given by its ends
 _EVEN = 1.02  # steps whose factors agree this closely make a geometric progression, rounding apart
 _SIMPLE = 20  # a fraction with a smaller denominator is written as one
@@ -69,14 +71,14 @@ def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose
 
     def estimator_words(name: str) -> Prose:
         own = [fit for fit in fits if not name or fit.estimator == name]
-        return _estimator(estimators[name], context | {"order": _bandwidth_order(own)})
+        return _estimator(estimators[name], context | _schedule(own))
 
     return prose.joined(
         [
             *_introduced("model", {name: model_words(name) for name in models}),
             *_truths(config.get("truth")),
             *_introduced("estimator", {name: estimator_words(name) for name in estimators}),
-            _loss(config, context),
+            _loss(config, context | {"stored_name": _loss_name(fits)}),
             _ladder(config, extent),
             *_sampling(config, fits),
         ]
@@ -111,7 +113,7 @@ def _with_parts(config: Config, key: str, parts: Sequence[str]) -> Config:
 
 
 def _design(models: Mapping[str, Config]) -> str:
-    kinds = {"fixed" if model.get("name") == "fixed_design" else "random" for model in models.values()}
+    kinds = {_DESIGNS.get(model.get("name", "custom"), "random") for model in models.values()}
     return kinds.pop() if len(kinds) == 1 else "mixed"
 
 
@@ -125,7 +127,7 @@ def _introduced(kind: str, entries: Mapping[str, Prose]) -> Iterator[Prose]:
     elif entries:
         yield _sentence(f"{kind}s", count=len(entries))
         for name, words in entries.items():
-            yield phrase("study", "entry", {"name": name, "words": words})
+            yield phrase("study", f"one_{kind}", {"name": name, "words": words})
 
 
 def _option(group: str, part: Config | None, context: Config) -> Prose:
@@ -155,8 +157,11 @@ def _estimator(estimator: Config | None, context: Config) -> Prose:
     if not estimator:
         return Prose()
     rule = estimator.get("bandwidth") or {}
-    factor = notation.NOTHING if rule.get("scale") == 1 else rule.get("scale")
-    bandwidth = _option("bandwidth", rule, {**context, "factor": factor, "power": _as_fraction(rule.get("exponent"))})
+    bandwidth = _option(
+        "bandwidth",
+        rule,
+        {**context, "factor": _factor(rule.get("scale")), "power": _as_fraction(rule.get("exponent"))},
+    )
     kernel = phrase("kernel", estimator.get("kernel", ""), {})
     return _option("estimator", estimator, {"kernel": kernel, "bandwidth": bandwidth})
 
@@ -168,10 +173,36 @@ def _as_fraction(value: Any) -> Any:
     return value
 
 
-def _bandwidth_order(fits: Sequence[Fit]) -> str | None:
-    """The order that the theory gave an optimal bandwidth, if it is the same in all these fits."""
-    orders = {fit.theory.bandwidth if fit.theory else None for fit in fits}
-    return orders.pop() if len(orders) == 1 else None
+def _schedule(fits: Sequence[Fit]) -> dict[str, Any]:
+    """The order and the constant of the bandwidths that these fits used, if they share an order."""
+    used = [(fit, fit.bandwidth) for fit in fits if fit.bandwidth and fit.bandwidth.values and not fit.grid]
+    used = [(fit, bandwidths) for fit, bandwidths in used if np.isfinite(bandwidths.values[0])]
+    orders = {_bandwidth_order(fit) for fit, _ in used}
+    if len(orders) != 1 or not (order := orders.pop()):
+        return {}
+    names = names_in(order, "bandwidth")
+    tree = parse(order, "bandwidth", names)
+    constants = []
+    for fit, bandwidths in used:
+        constant = bandwidths.values[0] / evaluate(tree, dict.fromkeys(names, float(fit.sizes[0])))
+        constants.append(float(f"{constant:.3g}"))
+    if len(set(constants)) > 1:
+        return {"order": order, "constants": prose.Alternatives(constants)}
+    return {"order": order, "constant": _factor(constants[0])}
+
+
+def _bandwidth_order(fit: Fit) -> str | None:
+    """That of the claim; or else the power that the bandwidths follow, if it is a simple one."""
+    if fit.theory and fit.theory.bandwidth:
+        return fit.theory.bandwidth
+    if fit.bandwidth_exponent is None or not np.isfinite(fit.bandwidth_exponent):
+        return None
+    power = Fraction(fit.bandwidth_exponent).limit_denominator(_SIMPLE)
+    return f"{fit.axes[0].name}^(-{power})" if np.isclose(float(power), fit.bandwidth_exponent) else None
+
+
+def _factor(constant: Any) -> Any:
+    return notation.NOTHING if constant == 1 else constant
 
 
 def _truths(truth: Any) -> Iterator[Prose]:
@@ -183,8 +214,14 @@ def _truths(truth: Any) -> Iterator[Prose]:
             yield _sentence("truth", truth=value, model=model or None, is_vector=isinstance(value, list))
 
 
+def _loss_name(fits: Sequence[Fit]) -> str | None:
+    """The name that the fits share, unless the loss is whatever a user's function returned."""
+    names = {fit.loss for fit in fits if fit.risk and np.isfinite(fit.risk).any()} - {"error"}
+    return names.pop() if len(names) == 1 else None
+
+
 def _loss(config: Config, context: Config) -> Prose:
-    loss = config.get("loss") or {}
+    loss = config.get("loss") or {"name": "given"}
     reference = config.get("reference")
     if reference:
         reference = _estimator({"bandwidth": config.get("bandwidth")} | reference, context)

@@ -95,7 +95,9 @@ def _with_figures(
         sections = [Section(fits[0], drawing.of_fit(folder, fits[0], example))]
     elif page.is_about_rates or any(fit.exponent is not None for fit in fits):
         images = drawing.of_several(folder, fits, with_risks=measures is None)
-        if page.is_about_rates and len(fits) <= _MOST_DRAWN:
+        if page.is_about_rates and len(fits) <= _MOST_DRAWN and measures is not None:
+            sections = [Section(fit, drawing.rate_alone(fit)) for fit in fits]
+        elif page.is_about_rates and len(fits) <= _MOST_DRAWN:
             numbered = enumerate(fits, start=1)
             sections = [Section(fit, drawing.of_fit(folder, fit, suffix=f"-{number}")) for number, fit in numbered]
     if measures is not None:
@@ -121,7 +123,7 @@ def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) 
     from simstudy.report import drawing
 
     fits = summary.results
-    is_reproduction = all(fit.claim and not fit.swept for fit in fits if fit.risk) and any(m.config for m in members)
+    is_reproduction = rows.is_reproduction(fits)
     pages = _write_members(folder, summary, members, figures=is_reproduction or len(fits) <= _MOST_DRAWN)
     shared = None if is_reproduction else _common_design(members, fits)
     sections = [

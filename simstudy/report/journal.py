@@ -36,6 +36,7 @@ _NAMES = {
     "seconds": "Seconds",
     "failed": "Failed",
 }
+_RISKS = {"integrated squared error": "MISE", "squared error": "MSE", "sup error": "Sup error"}  # by the loss's name
 # Left out of a journal's table unless they are asked for: most follow from the others.
 _SECONDARY = ("mse", "mae", "mean_se", "length", "bias_part", "stochastic_part", "bandwidth", "seconds")
 _SHARES = ("coverage", "rejection")
@@ -43,10 +44,16 @@ _SHARE_DECIMALS = 3
 _VALUES = ("measure", "value", "se")
 
 
-def measure_name(measure: str) -> str:
+def measure_name(measure: str, frame: "pd.DataFrame") -> str:
     """A heading for a measure. A user's own quantity keeps its name."""
+    if measure in ("loss", "relative_loss") and (risk := _RISKS.get(frame.attrs.get("loss"))):
+        return risk if measure == "loss" else f"Relative {risk.replace('Sup', 'sup')}"
     if quantile := re.fullmatch(r"(.+)_q(0\.\d+|\de-\d+)", measure):
-        return f"{measure_name(quantile[1])}, {100 * float(quantile[2]):g}%"
+        return f"{_usual_name(quantile[1])}, {100 * float(quantile[2]):g}%"
+    return _usual_name(measure)
+
+
+def _usual_name(measure: str) -> str:
     name, bracket, component = measure.partition("[")
     return _NAMES.get(name, name) + bracket + component
 
@@ -90,6 +97,8 @@ def principal(frame: "pd.DataFrame") -> list[str]:
     """The measures that a journal's table shows by default."""
     names = available(frame)
     secondary = set(_SECONDARY)
+    if "rmse" in map(kind, names) and frame.attrs.get("loss") in ("absolute error", "squared error"):
+        secondary |= {"loss", "relative_loss"}
     if "coverage" in map(kind, names) and not _is_size(frame):
         secondary.add("rejection")
     return [name for name in names if kind(name) not in secondary] or names or ["failed"]
@@ -143,21 +152,21 @@ def table(
             column = _column(cells, measures[0], se, digits)
             body.append(replace(column, heading=f"{across} = {show(name)}", is_formula=True))
         else:
-            body.append(_column(cells, name, se, digits))
+            body.append(replace(_column(cells, name, se, digits), heading=measure_name(name, frame)))
 
     has_panels = "model" in keys and len(keys) > 1 and places["model"].nunique() > 1
     panels = [str(model) for model in places["model"]] if has_panels else []
     if "model" in keys and len(keys) > 1:
         keys.remove("model")
     stub = [_stub(places[key], is_index=key in indices, is_last=key == keys[-1]) for key in keys]
-    subject = f"{measure_name(measures[0])}. " if is_across else ""
+    subject = f"{measure_name(measures[0], frame)}. " if is_across else ""
     return Table(stub, body, panels, (subject + _note(frame, body)).strip())
 
 
 def _column(cells: "pd.DataFrame", measure: str, se: bool, digits: int | None) -> Column:
     if digits is None and kind(measure) in _SHARES:
         digits = _SHARE_DECIMALS
-    column = aligned(measure_name(measure), cells["value"].tolist(), cells["se"].tolist(), digits)
+    column = aligned(measure, cells["value"].tolist(), cells["se"].tolist(), digits)
     return replace(column, marked=cells["marked"].eq(True).tolist(), errors=column.errors if se else ())
 
 

@@ -30,8 +30,9 @@ class Prose:
 
     @property
     def paragraph(self) -> str:
-        """The LaTeX, in lines that an editor can show."""
-        return textwrap.fill(self.latex, _LINE, break_long_words=False, break_on_hyphens=False) + "\n"
+        """The LaTeX, in lines that an editor can show. Its spaces may stretch, as formulas seldom break."""
+        lines = textwrap.fill(self.latex, _LINE, break_long_words=False, break_on_hyphens=False)
+        return f"\\begin{{sloppypar}}\n{lines}\n\\end{{sloppypar}}\n"
 
     def __html__(self) -> str:
         """For the page's templates. Punctuation stays on the line of the formula before it."""

@@ -123,6 +123,12 @@ def short_names(fits: Sequence[Fit]) -> list[str]:
     return [", ".join(f"{key}={value}" for key, value in each.items()) for each in varying(fits)]
 
 
+def is_reproduction(fits: Sequence[Fit]) -> bool:
+    """Whether these are separate studies, each with a statement of its own."""
+    statements = [fit.claim for fit in fits if fit.claim and not fit.swept]
+    return len(set(statements)) > 1 or 0 < len(statements) == len(fits) == 1
+
+
 def tally(fits: Sequence[Fit]) -> str:
     """How many results have each verdict, and how many are not as expected."""
     counts = Counter(fit.verdict for fit in fits)
@@ -137,9 +143,9 @@ def tally(fits: Sequence[Fit]) -> str:
 
 
 def bases(fits: Sequence[Fit]) -> str:
-    """How many verdicts rest on each kind of evidence."""
+    """How many verdicts rest on each kind of evidence; nothing if all rest on simulation, outside a reproduction."""
     counts = Counter(fit.basis for fit in fits if fit.verdict not in (None, FAILED))
-    if not counts:
+    if not counts or (counts.keys() == {SIMULATION} and not is_reproduction(fits)):
         return ""
     return (
         f"{_counted(counts[SIMULATION], 'rests', 'rest')} {_BASES[SIMULATION]}, "

@@ -19,9 +19,8 @@ shared:
   - &region " over $[{interval}]$"
   - &unit_region {when: {interval: [null], design: [fixed]}, say: " over $[0, 1]$"}
   - &centred_region {when: {interval: [null], design: [random]}, say: " over $[-1, 1]$"}
-  - &either_region
-    when: {interval: [null], design: [mixed]}
-    say: " over $[0, 1]$ on a fixed design, and otherwise over $[-1, 1]$"
+  - &own_region {when: {interval: [null], design: [custom]}, say: " over the middle 80% of the design"}
+  - &either_region {when: {interval: [null], design: [mixed]}, say: " over each model's default range"}
 
 model:
   fixed_design:
@@ -87,7 +86,7 @@ model:
     - *params
 
 process:
-  iid: ["an independent sequence with a {innovation} law and standard deviation ${sd}$"]
+  iid: ["an iid sequence with a {innovation} law and standard deviation ${sd}$"]
   ar1: ["an AR(1) process with the coefficient ${rho}$", *innovations]
   arma:
     - an ARMA process
@@ -140,11 +139,10 @@ kernel:
 
 bandwidth:
   optimal:
-    - a bandwidth of the optimal order
-    - " ${order}$"
-    - ", whose constant is ${scale}$"
-    - {when: {design: [random]}, say: " times the design's standard deviation"}
-    - {when: {design: [mixed]}, say: " (on a random design, times its standard deviation)"}
+    - the rate-optimal bandwidth
+    - " $h = {constant} {order}$"
+    - " $h = c {order}$, with $c =$ ${constants}$ in turn"
+    - {when: {order: [null]}, unless: {scale: [1]}, say: ", multiplied by ${scale}$"}
   power:
     - {when: {exponent: [0]}, say: "the bandwidth $h = {scale}$"}
     - {when: {log: [false]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} n^(-{power})$"}
@@ -160,24 +158,26 @@ bandwidth:
   custom: ["a bandwidth chosen by ", *function, *target, *params]
 
 loss:
-  sup: [the largest absolute error, *region, *unit_region, *centred_region, *either_region]
-  mise: [the squared error integrated, *region, *unit_region, *centred_region, *either_region]
+  sup: [the largest absolute error, *region, *unit_region, *centred_region, *own_region, *either_region]
+  mise: [the squared error integrated, *region, *unit_region, *centred_region, *own_region, *either_region]
   mse:
     - the squared error
     - " at $x = {at}$"
     - {when: {at: [null], design: [fixed]}, say: " at $x = 0.25$"}
     - {when: {at: [null], design: [random]}, say: " at $x = 0$"}
-    - {when: {at: [null], design: [mixed]}, say: " at $x = 0.25$ on a fixed design, and otherwise at $x = 0$"}
+    - {when: {at: [null], design: [custom]}, say: " at the middle of the design"}
+    - {when: {at: [null], design: [mixed]}, say: " at each model's default point"}
   rho: [the absolute error of the estimated lag-one autocorrelation]
   custom: ["given by ", *function, *target, *params, *region]
-  given: []
+  given: ["the {stored_name}"]
 
 study:
   model: ["We simulate {model}."]
   models: ["We simulate ${count}$ models."]
   estimator: ["The estimator is {estimator}."]
   estimators: ["We compare ${count}$ estimators on the same data."]
-  entry: ["“{name}” is {words}."]
+  one_model: ["The model “{name}” is {words}."]
+  one_estimator: ["“{name}” is {words}."]
   truth:
     - The truth
     - " of “{model}”"

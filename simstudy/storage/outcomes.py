@@ -143,7 +143,7 @@ class Outcomes:
         """The standard measures of each pair at each point."""
         from simstudy.analysis.summaries import summarise
 
-        return summarise(self.frame(), self.indices, curves=self.curves)
+        return with_loss_name(summarise(self.frame(), self.indices, curves=self.curves), self.records)
 
     @cached_property
     def curves(self) -> list[Curves]:
@@ -190,3 +190,11 @@ def read_records(folder: Path, manifest: Manifest) -> dict[str, Any]:
         if stored["format"] == 1:
             stored = format_1.record(stored, manifest.config)
         return {key: stored[key] for key in ("indices", "sizes", "records")}
+
+
+def with_loss_name(measures: "pd.DataFrame", records: Sequence[Record]) -> "pd.DataFrame":
+    """Notes in the table what its measure `loss` is the mean of, if these records agree on it."""
+    names = {record.loss for record in records}
+    if len(names) == 1:
+        measures.attrs["loss"] = names.pop()
+    return measures

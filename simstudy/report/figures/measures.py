@@ -68,5 +68,5 @@ def risks(
         model = named.pop("model", "")
         name = ", ".join(f"{key} = {show(value)}" if key in beside else str(value) for key, value in named.items())
         series.append(Series(str(model), name, partial(curve, own)))
-    usual = Frame("", index_label(along), canvas.literal(journal.measure_name(measure)), prepare)
+    usual = Frame("", index_label(along), canvas.literal(journal.measure_name(measure, frame)), prepare)
     return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax)
