@@ -51,6 +51,7 @@ _STYLE = _TEXT | {
     "legend.fontsize": 6.5,
     "legend.handlelength": 1.8,
     "legend.borderaxespad": 0.2,
+    "mathtext.default": "regular",  # each further font costs a PDF as much as all its drawing
     "savefig.dpi": _DPI,
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "ps.fonttype": 42,

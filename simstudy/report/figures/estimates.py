@@ -91,7 +91,7 @@ def curves(
         series.append(Series(panel, "" if is_overlaid else _MEDIAN, partial(band, each)))
     where = str(Point(tuple(shown[0].point.items())))
     heading = f"{shown[0].estimator}, {where}" if len(shown) == 1 else where
-    usual = Frame(canvas.wrapped(heading), "$x$", "Estimate", prepare, [_TRUTH])
+    usual = Frame(canvas.wrapped(heading), "x", "Estimate", prepare, [_TRUTH])
     across = len(estimators) if 1 < len(estimators) <= _MOST_ACROSS else 0
     return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax, across)
 

@@ -185,7 +185,7 @@ def sample(example: Example) -> Figure:
         axes.set_ylim(in_view.min() - 0.05 * height, in_view.max() + 0.25 * height)  # with room for the legend
     axes.plot(example.at, curves[0], color=ink(axes), linestyle="--", label="truth")
     axes.plot(example.at, curves[1], color=ACCENT, linewidth=1.3, label="estimate")
-    axes.set(xlim=(example.at[0], example.at[-1]), xlabel="$x$")
+    axes.set(xlim=(example.at[0], example.at[-1]), xlabel="x")
     axes.locator_params(axis="x", nbins=5)
     axes.legend(ncols=2, loc="upper right")
     return canvas.figure_of(axes)

@@ -10,7 +10,7 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.arrays import Array
-from simstudy.report import notation
+from simstudy.report.figures.canvas import literal
 
 Z = 1.96  # standard errors in half of a 95% interval
 _MOST_TICKS = 6
@@ -83,5 +83,4 @@ def with_intervals(axes: Axes, x: Any, y: Any, se: Any, **look: Any) -> Errorbar
 
 def index_label(name: str) -> str:
     """The label of an axis that holds an index."""
-    written = f"${notation.symbol(name).tex}$"
-    return f"Sample size {written}" if name == "n" else written
+    return "Sample size n" if name == "n" else literal(name)
