@@ -30,6 +30,10 @@ def uniform_error(n, rng):
     return rng.random() / n
 
 
+def normals(n, rng):
+    return rng.standard_normal(n)
+
+
 def test_a_run_folder_opens_with_its_answer(cli):
     call = cli("run", "lpr_ar1", *SMALL, "--json")
     (folder,) = Path("results/lpr_ar1").iterdir()
@@ -100,6 +104,22 @@ def test_a_run_of_the_first_format_gets_its_design(cli):
     text = " ".join(Path("run/design.tex").read_text().split())
     assert "kernel density estimator, with the Gaussian kernel" in text
     assert "64, 256 and 1024, with 12 replications" in text
+
+
+def test_a_section_without_a_claim_leads_with_its_measures(tmp_path):
+    def mean(data):
+        return {"estimate": data.mean(), "se": data.std(ddof=1) / np.sqrt(len(data))}
+
+    estimators = {"Mean": mean, "Médiane": np.median}
+    study = ss.Study(model=normals, estimators=estimators, truth=0, sizes=[20, 80], replications=30)
+    rmse = study.run(out=tmp_path / "run", jobs=1).table().query("measure == 'rmse'")["value"]
+    table = (tmp_path / "run/table.tex").read_text()
+    design = " ".join((tmp_path / "run/design.tex").read_text().split())
+    assert {path.stem for path in (tmp_path / "run").glob("*.pdf")} >= {"risks", "qq"}
+    assert [value for value in rmse if f"{value:.3f}" not in table] == []
+    assert r"M\'{e}diane" in table
+    assert "The truth is 0." in design
+    assert "bandwidth" not in design
 
 
 def page_of(folder, *fits, **fields):

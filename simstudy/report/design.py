@@ -71,7 +71,10 @@ def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose
 
     def estimator_words(name: str) -> Prose:
         own = [fit for fit in fits if not name or fit.estimator == name]
-        return _estimator(estimators[name], context | _schedule(own))
+        estimator = estimators[name]
+        if estimator.get("name") == "custom" and not any(fit.bandwidth for fit in own):
+            estimator = {**estimator, "bandwidth": None}  # a function of the data alone has no use for the stored rule
+        return _estimator(estimator, context | _schedule(own))
 
     return prose.joined(
         [
@@ -126,8 +129,10 @@ def _introduced(kind: str, entries: Mapping[str, Prose]) -> Iterator[Prose]:
         yield phrase("study", kind, {kind: next(iter(entries.values()))})
     elif entries:
         yield _sentence(f"{kind}s", count=len(entries))
-        for name, words in entries.items():
-            yield phrase("study", f"one_{kind}", {"name": name, "words": words})
+        for words in dict.fromkeys(entries.values()):
+            names = [prose.words(f"“{name}”") for name in entries if entries[name] == words]
+            sentence = f"one_{kind}" if len(names) == 1 else f"like_{kind}s"
+            yield phrase("study", sentence, {"names": prose.listed(names), "words": words})
 
 
 def _option(group: str, part: Config | None, context: Config) -> Prose:

@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy.errors import require, require_option
 from simstudy.ladder import show
-from simstudy.report.tables import MARK, Column, Table, aligned
+from simstudy.report.tables import MARK, Column, Table, aligned, warranted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -140,6 +140,9 @@ def table(
     keys = [*groups_of(frame, indices), *indices]
     is_across = len(measures) == 1 and len(indices) > 0 and len(keys) > 1
     across = keys.pop() if is_across else "measure"
+
+    if is_across and digits is None and kind(measures[0]) not in _SHARES:
+        digits = warranted(shown["value"].tolist(), shown["se"].tolist())
 
     row = shown.groupby(keys, sort=False, dropna=False).ngroup().to_numpy() if keys else np.zeros(len(shown), int)
     places = shown.iloc[np.unique(row, return_index=True)[1]]

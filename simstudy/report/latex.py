@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 # Lengths are in ems. The text width is the least that the article class gives at 10, 11 or 12 points.
 _TEXT_WIDTH = {"small": 35.4, "footnotesize": 38.6}
-_GAP = 0.7  # between columns
+_GAP = 0.7  # between columns, at the least
+_WIDEST_GAP = 1.5
 _ERROR_GAP = 0.25  # between a number and its standard error
 _EXPONENT = 1.6  # the box of a power of ten's exponent
 _NARROWEST_TEXT = 7.0  # a column of text wraps, but not to less than this
@@ -67,12 +68,16 @@ def tabulars(table: Table, width: float = 1.0) -> str:
     size = "small" if natural <= width * _TEXT_WIDTH["small"] else "footnotesize"
     room = width * _TEXT_WIDTH[size] + _GAP
     wrap = _wrapping_width(table, room)
-    lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"]
+    spare = max(room - _GAP - natural, 0) / len(table.columns)
+    gap = min(_GAP + spare, _WIDEST_GAP)
+    lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{{math.floor(50 * gap) / 100}em}}"]
     for part in table.split(lambda column: _column_width(column, wrap), room):
         for rows in _pages(part, wrap):
             lines += _tabular(part, rows, wrap, room - _GAP)
     if table.note:
-        lines.append(rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {latex_text(table.note)}}}\par")
+        lines.append(
+            rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {latex_text(table.note)}}}\par\medskip"
+        )
     return "\n".join([*lines, "}", ""])
 
 
@@ -126,12 +131,14 @@ def _pages(table: Table, wrap: float) -> Iterator[range]:
 
     start = 0
     while True:
-        used = 0
+        used = 0.0
         stop = start
         while stop < len(table.rows) and (used < _PAGE or stop == start):
             used += lines(stop)
             if table.opens_panel(stop, start):
                 used += 2  # its rule and its heading
+            elif table.opens_group(stop):
+                used += 0.25
             stop += 1
         if stop == len(table.rows):
             yield range(start, stop)
@@ -150,6 +157,8 @@ def _tabular(table: Table, rows: range, wrap: float, room: float) -> Iterator[st
     for row in rows:
         if row == rows.start or table.opens_panel(row):
             yield r"\midrule"
+        elif table.opens_group(row):
+            yield r"\addlinespace[0.25em]"
         if table.opens_panel(row, rows.start):
             heading = _text(table.panels[row], min(own_width, room) / 1.1)  # italic capitals are wider
             yield rf"\multicolumn{{{table.span}}}{{@{{}}l@{{}}}}{{\itshape {heading}}} \\"

@@ -84,6 +84,12 @@ class Table:
         """`first` is the row at the top of the page."""
         return bool(self.panels) and (row == first or self.panels[row] != self.panels[row - 1])
 
+    def opens_group(self, row: int) -> bool:
+        """Whether a row is the first of several that share their first cell."""
+        if not (self.stub and self.stub[0].is_group and row > 0):
+            return False
+        return self.stub[0].cells[row] != self.stub[0].cells[row - 1]
+
     def cell(self, column: Column, row: int, first: int = 0) -> str:
         repeats = column.is_group and row > first and column.cells[row] == column.cells[row - 1]
         return "" if repeats and not self.opens_panel(row) else column.cells[row]
@@ -124,33 +130,40 @@ def number(value: float | None, form: str = ".3f") -> str:
 
 def aligned(heading: str, values: Numbers, errors: Numbers = (), decimals: int | None = None) -> Column:
     """Numbers and their standard errors, all with the same decimals: by default, as many as the errors warrant."""
-    errors = [_beyond_rounding(error, value) for value, error in zip(values, errors)]
+    errors = _beyond_rounding(values, errors)
     if decimals is None:
-        decimals = _decimals(values, errors)
-        if decimals > _MOST_DECIMALS or max(_sizes(values), default=0) >= 10**_MOST_DECIMALS:
-            cells = [number(value, ".2e") for value in values]
-            return Column(heading, cells, errors=[number(error or None, ".0e") for error in errors])
+        decimals = warranted(values, errors)
+    if decimals is None:
+        cells = [number(value, ".2e") for value in values]
+        return Column(heading, cells, errors=[number(error or None, ".0e") for error in errors])
     form = f".{decimals}f"
-    cells = [number(value, form) for value in values]
     shown = errors if _sizes(errors) else ()
-    return Column(heading, cells, errors=[number(error, form) for error in shown])
+    return Column(heading, [number(value, form) for value in values], errors=[number(error, form) for error in shown])
 
 
-def _beyond_rounding(error: float | None, value: float | None) -> float | None:
+def warranted(values: Numbers, errors: Numbers) -> int | None:
+    """The decimals for two digits of the largest standard error and one of the smallest.
+
+    Without standard errors, those for three digits of each number. None if the numbers need powers of ten.
+    """
+    pairs = zip(values, _beyond_rounding(values, errors))
+    if steps := _sizes([max(error, _FINEST * abs(value or 0)) for value, error in pairs if error]):
+        decimals = max(_place(min(steps)), _place(max(steps) / 10))
+    else:
+        decimals = _place(min(_sizes(values), default=100) / 100)
+    is_short = decimals <= _MOST_DECIMALS and max(_sizes(values), default=0) < 10**_MOST_DECIMALS
+    return decimals if is_short else None
+
+
+def _beyond_rounding(values: Numbers, errors: Numbers) -> Numbers:
     """The standard error of a constant is 0, whatever its sum of squares came to."""
-    return 0.0 if error and value and error < _ROUNDING * abs(value) else error
+    return [
+        0.0 if error and value and error < _ROUNDING * abs(value) else error for value, error in zip(values, errors)
+    ]
 
 
 def _sizes(values: Numbers) -> list[float]:
     return [abs(value) for value in values if value and math.isfinite(value)]
-
-
-def _decimals(values: Numbers, errors: Numbers) -> int:
-    """Enough for two digits of the largest standard error and one of the smallest; without any, for three digits."""
-    if not _sizes(errors):
-        return max((_place(size / 100) for size in _sizes(values)), default=0)
-    steps = _sizes([max(error, _FINEST * abs(value or 0)) for value, error in zip(values, errors) if error])
-    return max([_place(min(steps, default=1)), _place(max(steps, default=1) / 10)])
 
 
 def _place(step: float) -> int:

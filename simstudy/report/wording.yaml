@@ -79,7 +79,7 @@ model:
     - *held
     - *lead
   custom:
-    - {when: {has_estimator: [true]}, say: "the data drawn by "}
+    - {when: {has_estimator: [true]}, say: "a sample drawn by "}
     - {when: {has_estimator: [false]}, say: "the loss returned by "}
     - *function
     - *target
@@ -176,8 +176,10 @@ study:
   models: ["We simulate ${count}$ models."]
   estimator: ["The estimator is {estimator}."]
   estimators: ["We compare ${count}$ estimators on the same data."]
-  one_model: ["The model “{name}” is {words}."]
-  one_estimator: ["“{name}” is {words}."]
+  one_model: ["The model {names} is {words}."]
+  like_models: ["Each of {names} is {words}."]
+  one_estimator: ["{names} is {words}."]
+  like_estimators: ["Each of {names} is {words}."]
   truth:
     - The truth
     - " of “{model}”"

@@ -13,7 +13,7 @@ from simstudy.report import journal
 from simstudy.report.figures import canvas, panels
 from simstudy.report.figures.canvas import GREY, Look
 from simstudy.report.figures.panels import Frame, Series
-from simstudy.report.figures.scales import index_label, logarithmic, with_intervals
+from simstudy.report.figures.scales import index_label, logarithmic, mark_sizes, with_intervals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +53,7 @@ def risks(
 
     def prepare(axes: Axes) -> dict[str, Any]:
         logarithmic(axes, "xy" if is_logarithmic else "x")
+        mark_sizes(axes, rows[along].to_numpy(float))
         if reference is not None:
             axes.axhline(reference, color=GREY, linewidth=0.6)
         return {}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
-from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, Formatter, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.arrays import Array
 from simstudy.report.figures.canvas import literal
@@ -16,6 +16,7 @@ Z = 1.96  # standard errors in half of a 95% interval
 _MOST_TICKS = 6
 _FEWEST_TICKS = 3
 _MULTIPLES = ([1], [1, 3], [1, 2, 5], [1, 2, 3, 5])  # of each power of ten; the first that gives enough ticks is taken
+_SHORT = 4  # characters of a size that can label a tick in a small panel
 _DEEPEST = 20  # an interval that reaches 0 is drawn down to the value over this
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -61,6 +62,15 @@ def logarithmic(axes: Axes, which: str = "xy") -> None:
         axis.set_major_locator(RoundPlaces())
         axis.set_major_formatter(ShortLabels())
         axis.set_minor_locator(NullLocator())
+
+
+def mark_sizes(axes: Axes, sizes: Array) -> None:
+    """Puts the ticks of a logarithmic x axis at the sizes themselves, if those are few, short and well apart."""
+    places = np.unique(sizes)
+    steps = np.diff(np.log(places))
+    is_short = all(len(f"{place:g}") <= _SHORT for place in places)
+    if is_short and np.all(steps >= steps.sum() / (_MOST_TICKS - 1)):
+        axes.xaxis.set_major_locator(FixedLocator(places.tolist()))
 
 
 def positive(values: Any) -> Array:
