@@ -124,7 +124,7 @@ def test_estimates_centre_on_the_bias_that_the_model_derives(overrides):
     """This checks each model's draws, truth and marginal law against each other."""
     built = study(overrides | {"bandwidth": "power", "bandwidth.scale": 6, "sizes": [4000], "replications": 300})
     losses = built.run().losses
-    at = built.loss.grid(built.model, 1.0, 1).points
+    at = built.pairs[0].loss.grid(built.model, 1.0, 1).points
     (centre,) = exact.centre(built.model, built.estimator, at, losses["bandwidth"][0], 4000)
     margin = 4.5 * losses["estimate"].sem()
     assert abs(losses["estimate"].mean() - centre) < margin

@@ -36,4 +36,4 @@ theory:
   power: null
   params: {}
   assumptions: {}
-source: .
+source: ..
