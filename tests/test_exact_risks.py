@@ -134,9 +134,16 @@ def test_the_exact_curve_shows_a_divergence_and_overrules_the_fit():
     assert "exact risk" in fit.reason
 
 
-def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict(monkeypatch):
-    paths = ss.AR1.paths
-    monkeypatch.setattr(ss.AR1, "paths", lambda *args: 1.2 * paths(*args))
-    fit = ss.run("lpr_ar1", {"loss": "mise", "sampling": "paths", "sizes.max": 2**14, "replications": 500}).fits[0]
+class Mislabelled(ss.AR1):
+    def paths(self, count, n, rng):
+        return 1.2 * super().paths(count, n, rng)
+
+
+def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict():
+    model = ss.FixedDesign(noise=Mislabelled(0.6))
+    estimator = ss.LPR(bandwidth=ss.Power(scale=0.5))
+    sizes = [256, 1024, 4096, 16384]
+    fit = ss.Study(model=model, estimator=estimator, loss=ss.MISE(), sizes=sizes, replications=500).run().fits[0]
+    assert fit.sampling == "paths"
     assert fit.verdict == "inconclusive"
     assert not fit.exact["agrees"]

@@ -4,7 +4,7 @@ from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.expectation import expected
-from simstudy.exact.pairs import noise_free_form
+from simstudy.exact.pairs import is_shipped, noise_free_form
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
 
@@ -12,8 +12,10 @@ _SHORT_DESIGN = 2**16  # points, up to which it is quicker to sum them all
 
 
 def has_centre(model: Model, estimator: Estimator) -> bool:
-    """Whether the error has a known bias part. That takes a kernel estimator and a design of known law."""
-    return isinstance(estimator, KernelEstimator) and isinstance(model, CurveModel) and model.law_is_known
+    """Whether the error has a known bias part. That takes a shipped estimator and a design of known law."""
+    if not isinstance(estimator, KernelEstimator) or not is_shipped(estimator):
+        return False
+    return isinstance(model, CurveModel) and model.law_is_known
 
 
 def centre(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int) -> Array | None:

@@ -79,30 +79,30 @@ class Lanes:
     """
 
     def __init__(self, fit: CellFit, law: CellLaw) -> None:
-        cells = np.arange(len(law.kinds))[:, None]
         inputs = law.maps.shape[2]
         order = len(law.start)
         moments = law.size - order
-        first_moment = (len(cells) + 1) * inputs
-        first_estimate = first_moment + len(cells) * moments
+        first_moment = (len(law.kinds) + 1) * inputs
+        first_estimate = first_moment + len(law.kinds) * moments
         states = law.size + np.arange(order)
-        first, _, end = fit.axis.bounds
-        points = np.arange(len(first))
+
+        cells = np.flatnonzero(law.kinds)[:, None]  # an empty cell's moments stay 0, and the state skips it
+        following = np.append(cells[1:], len(law.kinds))[:, None]
+        start = _steps(cells[0] * inputs + states, len(law.kinds) * inputs, order, order * np.arange(order))
+        outputs = np.hstack([first_moment + cells * moments + np.arange(moments), following * inputs + states])
+        of_cells = law.start.size + (law.kinds[cells].astype(int) * law.size + np.arange(law.size)) * inputs
+        through_cells = _steps(outputs, cells * inputs, inputs, of_cells)
 
         on_moments = cell_weights(fit, slice(None))[1].transpose(1, 0, 2)
-        self._weights = np.concatenate([law.start.ravel(), law.maps.ravel(), on_moments.ravel()])
-        of_cells = law.start.size + (law.kinds[:, None].astype(int) * law.size + np.arange(law.size)) * inputs
-        of_windows = law.start.size + law.maps.size + points * on_moments[0].size
+        points = np.arange(len(on_moments))
+        first, _, end = np.clip(fit.axis.bounds, cells[0], cells[-1] + 1)
+        skipped = (first - fit.axis.bounds[0]) * moments
+        of_windows = law.start.size + law.maps.size + points * on_moments[0].size + skipped
+        windows = _steps(first_estimate + points, first_moment + first * moments, (end - first) * moments, of_windows)
 
-        outputs = np.hstack([first_moment + cells * moments + np.arange(moments), (cells + 1) * inputs + states])
-        self._steps = np.concatenate(
-            [
-                _steps(states, len(cells) * inputs, order, order * np.arange(order)),
-                _steps(outputs, cells * inputs, inputs, of_cells),
-                _steps(first_estimate + points, first_moment + first * moments, (end - first) * moments, of_windows),
-            ]
-        )
-        self._places = np.add.outer(np.arange(len(cells) + 1) * inputs, np.arange(law.size)).ravel().astype(np.uint64)
+        self._steps = np.concatenate([start, through_cells, windows])
+        self._weights = np.concatenate([law.start.ravel(), law.maps.ravel(), on_moments.ravel()])
+        self._places = np.add.outer(np.arange(0, first_moment, inputs), np.arange(law.size)).ravel().astype(np.uint64)
         self._points = len(points)
         self._rows = first_estimate + len(points)
 

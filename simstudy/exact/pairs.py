@@ -20,6 +20,11 @@ Schedule = Callable[[int], float]  # the bandwidth at each n
 _LEAST_LONG_RUN_SD = 1e-3  # in standard deviations; it is 0 where a moving average has a unit root
 
 
+def is_shipped(*parts: object) -> bool:
+    """Whether all are the package's own. A user's subclass may draw or estimate in a way that no formula here knows."""
+    return all(type(part).__module__.startswith("simstudy.") for part in parts)
+
+
 def _lag_one(model: Model) -> float | None:
     """The errors' lag-one autocorrelation, where they have a time order and it is known."""
     return model.noise.lag_one if isinstance(model, FixedDesign) else None
@@ -38,7 +43,7 @@ def suited(model: Model, estimator: CurveEstimator, key: str = "estimator") -> C
 
 def linear_form(model: Model, estimator: Estimator) -> LPR | None:
     """The estimator as a local polynomial, if it is a fixed linear map of the model's responses."""
-    if not isinstance(model, FixedDesign) or not isinstance(estimator, KernelEstimator):
+    if not (isinstance(model, FixedDesign) and isinstance(estimator, KernelEstimator) and is_shipped(model, estimator)):
         return None
     if isinstance(estimator, LPR):
         return None if estimator.whitening is None else estimator

@@ -16,7 +16,7 @@ from simstudy.exact import gaussian, long_memory, sticky
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.expectation import expected
-from simstudy.exact.pairs import Schedule, linear_form, memory_of
+from simstudy.exact.pairs import Schedule, is_shipped, linear_form, memory_of
 from simstudy.exact.weights import variances_by_cells, variances_by_points
 from simstudy.measures.losses import MISE, MSE, Given
 from simstudy.models.base import Model
@@ -53,7 +53,7 @@ def risks(
     model: Model, estimator: Estimator, loss: Given, schedule: Schedule, sizes: Sequence[int]
 ) -> ExactRisks | None:
     """The mean squared error, or its integral, at each of `sizes`; None if no formula gives it."""
-    if not isinstance(loss, MSE | MISE) or loss.quantile:
+    if not isinstance(loss, MSE | MISE) or loss.quantile or not is_shipped(model, estimator, loss):
         return None
     formula = _formula(model, estimator, loss, sizes[0])
     if formula is None:

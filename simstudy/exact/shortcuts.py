@@ -14,7 +14,7 @@ from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.centres import centre
 from simstudy.exact.lanes import Lanes, is_small
 from simstudy.exact.long_memory import Exponentials, LongCellLaw
-from simstudy.exact.pairs import linear_form, memory_of
+from simstudy.exact.pairs import is_shipped, linear_form, memory_of
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.processes.arma import StateSpace
@@ -47,7 +47,8 @@ def draws_sums(model: Model, estimator: Estimator) -> bool:
     """Whether the estimator's cell sums have a known law, so that no data need be drawn."""
     if not isinstance(model, FixedDesign) or not linear_form(model, estimator):
         return False
-    return model.noise.gaussian and memory_of(model.noise, _SHORT_PATH) is not None
+    noise = model.noise
+    return is_shipped(noise) and noise.gaussian and memory_of(noise, _SHORT_PATH) is not None
 
 
 def shortcut(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int, sums: bool) -> Shortcut | None:

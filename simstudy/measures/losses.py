@@ -162,8 +162,10 @@ class Sup(OverInterval):
         return super().axes(model, bandwidth, resolution)
 
     def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
-        error = estimate - truth
-        return np.abs(error, out=error).max(axis=-1)
+        from simstudy.measures.largest import largest_errors  # it needs numba, which plain functions do not
+
+        errors = largest_errors(np.atleast_2d(estimate), truth)
+        return errors if estimate.ndim > 1 else errors[0]
 
     def symbols(self) -> dict[str, float | None]:
         return {"sup_loss": True}
