@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from simstudy.analysis.record import FarBias
-from simstudy.arrays import Array, diagonal, product_points
+from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.exact import sticky
-from simstudy.exact.cell_fit import NARROWEST, CellFit
+from simstudy.exact.cell_fit import LONGEST_PATH, NARROWEST, CellFit
 from simstudy.exact.centres import has_centre
 from simstudy.exact.expectation import expected
 from simstudy.exact.pairs import Schedule, noise_free_form
@@ -28,6 +28,7 @@ _PROBES_PER_LAYER = 9
 _PROBES_PER_AXIS = 4  # in several dimensions
 _QUADRATURE_ERROR = 1e-11  # of an expected sum, relative to the truth
 _ROUNDING = 1e-10  # an error that never exceeds this share of the truth is only rounding
+_FAR_ROUNDING = 1e-15  # the same beyond all paths, where a bias that is lost in rounding is given as 0
 
 
 def lag(model: Model, estimator: Estimator, loss: Given, schedule: Schedule, sizes: Sequence[int]) -> float:
@@ -138,9 +139,7 @@ def probes(model: CurveModel, loss: Loss, bandwidth: float, reach: float) -> Gri
         offsets = np.concatenate([layer, -layer, approach, -approach])
         near = np.add.outer([low, high, *kinks, *of_design], offsets).ravel()
         line = np.union1d(np.linspace(low, high, _PROBES), near[(low < near) & (near < high)])
-    weights = np.convolve(np.diff(line), [0.5, 0.5])
-    axes = [line] * model.dimension
-    return Grid(product_points(axes), product_points([weights] * model.dimension).reshape(-1, len(axes)).prod(axis=1))
+    return Grid.over([line] * model.dimension)
 
 
 def truth_scale(model: CurveModel, derivative: int = 0) -> float:
@@ -149,9 +148,10 @@ def truth_scale(model: CurveModel, derivative: int = 0) -> float:
     return float(values[np.isfinite(values)].max(initial=0))
 
 
-def rounding(model: Model, estimator: Estimator, loss: Given) -> float:
-    """The loss that a part of the error must exceed, at some size, to be more than rounding."""
+def rounding(model: Model, estimator: Estimator, loss: Given, smallest: int) -> float:
+    """The loss that a part of the error must exceed, at some size from `smallest` up, to be more than rounding."""
     if not has_centre(model, estimator) or not isinstance(loss, Loss):
         return 0.0
     assert isinstance(model, CurveModel)
-    return float((_ROUNDING * truth_scale(model)) ** (loss.power or 1))
+    share = _FAR_ROUNDING if smallest > LONGEST_PATH else _ROUNDING
+    return float((share * truth_scale(model)) ** (loss.power or 1))

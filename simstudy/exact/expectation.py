@@ -8,6 +8,7 @@ import numpy as np
 
 from simstudy.arrays import Array, product_points
 from simstudy.estimators.base import KernelEstimator
+from simstudy.estimators.local import LocalEstimator, Sums
 from simstudy.models.base import CurveModel
 from simstudy.models.density import Density
 from simstudy.models.fixed_design import FixedDesign
@@ -15,7 +16,6 @@ from simstudy.models.regression import Regression
 from simstudy.processes.laws import Law
 from simstudy.quadrature import graded, panels
 from simstudy.windows.scan import Scan
-from simstudy.windows.solve import derivative_rows, hankel
 from simstudy.windows.windows import Windows
 
 _MOST_NODES = 10**7
@@ -59,6 +59,7 @@ def expected(model: CurveModel, estimator: KernelEstimator, at: Array, bandwidth
     A quadrature rule on the windows' cells goes through the same sums as a sample does. The answer is None if
     a design's law is unknown, or if the rule would be too large.
     """
+    assert isinstance(estimator, LocalEstimator)
     degree = estimator.local_degree
     kinks = _kinks(model)
     design = np.zeros((len(at), 2 * degree + 1))
@@ -71,7 +72,6 @@ def expected(model: CurveModel, estimator: KernelEstimator, at: Array, bandwidth
         nodes, mass = rule
         scan = Scan(windows, nodes, degree=degree)
         design += share * scan.weighted(mass, 2 * degree + 1)
-        if isinstance(model, Density):
-            return design[:, 0]
-        response += share * scan.weighted(np.where(mass > 0, mass * model.truth(nodes), 0), degree + 1)
-    return (derivative_rows(hankel(design, degree + 1), estimator.target, bandwidth) * response).sum(axis=1)
+        if not isinstance(model, Density):
+            response += share * scan.weighted(np.where(mass > 0, mass * model.truth(nodes), 0), degree + 1)
+    return estimator.from_sums(Sums(design, response, volume=1.0), bandwidth)

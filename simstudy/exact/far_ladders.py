@@ -144,7 +144,7 @@ class _Study(NamedTuple):
         if kernel.gaussian:
             cells = points / 4 + 40
             terms = size + 15
-            combining = 400 * size * points
+            combining = 80 * size * points
         else:
             cells = points + 2
             terms = size + len(kernel.right) - 1
@@ -152,7 +152,7 @@ class _Study(NamedTuple):
         normals = lags * terms + order
         replication = 2000 + cells * normals * (2 + normals / 4) + lags * combining + 6 * points
 
-        setup = 3e6 + lags * (50 * terms**2 * cells + 5 * combining)
+        setup = 3e6 + lags * (cells * (800 + 20 * terms**2) + 5 * combining)
         memory = points * (80 + 8 * size * (lags + 1)) + 80 * cells
         if self.model.density is not None:  # each cell then has a law of its own
             setup += cells * (8000 + 250 * normals**2)

@@ -26,6 +26,12 @@ class Grid(NamedTuple):
     weights: Array
     axes: tuple[Array, ...] = ()
 
+    @classmethod
+    def over(cls, axes: list[Array]) -> "Grid":
+        """All combinations of the axes' values."""
+        weights = reduce(np.multiply.outer, map(_trapezoid, axes)).ravel()
+        return cls(product_points(axes), weights, tuple(axes))
+
     def nearest(self, other: "Grid") -> Array:
         """For each point of `other`, the position of the nearest point of this grid."""
         positions = [np.searchsorted((own[1:] + own[:-1]) / 2, wanted) for own, wanted in zip(self.axes, other.axes)]
@@ -97,9 +103,7 @@ class Loss(Given, ABC):
         return float(self(estimate, truth, Grid(np.arange(len(truth)), np.ones(len(truth)))))
 
     def grid(self, model: CurveModel, bandwidth: float, resolution: int) -> Grid:
-        axes = self.axes(model, bandwidth, resolution)
-        weights = reduce(np.multiply.outer, map(_trapezoid, axes)).ravel()
-        return Grid(product_points(axes), weights, tuple(axes))
+        return Grid.over(self.axes(model, bandwidth, resolution))
 
     def symbols(self) -> dict[str, float | None]:
         return {"squared_loss": self.power == 2}

@@ -230,7 +230,7 @@ class CurvePair(Pair):
             part=loss.part,
             bandwidth_is_chosen=not self.rule.scheduled,
             truth_error=self.model.truth_error,
-            rounding=exact.rounding(self.model, self.estimator, loss),
+            rounding=exact.rounding(self.model, self.estimator, loss, length(points[0])),
         )
         if self.reference or not self.rule.scheduled or len(points[0]) > 1:
             return record

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _EXAMPLE_POINTS = 161
 _EXAMPLE_DOTS = 400  # observations shown beside the example's curves
 _LINEAR = 1e-8  # the relative error up to which an estimator's response to noise counts as linear
-_BATCH_VALUES = 2**17  # of the curves that a shortcut returns at once, so that they stay in cache
+_BATCH_VALUES = 2**19  # of the curves that a shortcut returns at once, so that they stay in cache
 
 
 class Smoothing:
