@@ -187,6 +187,7 @@ def test_a_resume_waits_for_the_jobs_of_an_interrupted_sweep(cli, mine):
     command = start(*SWEEP, *LOCAL, "--out", "sent")
     job = held_job(1).parent().pid
     command.kill()
+    command.wait()
     assert f"Job {job} " in command.stderr.readline()
     threading.Timer(1, Path("hold 1").absolute().unlink).start()
     resumed = cli("resume", "sent", "--json")

@@ -23,6 +23,7 @@ from joblib.externals.loky import get_reusable_executor
 
 import simstudy as ss
 from simstudy.execution import Crash, beacon, machine, processes
+from simstudy.ladder import Ladder
 
 SIZES = [100, 200, 400]
 SMALL = {"sizes.min": 256, "sizes.max": 1024, "replications": 8, "expect": None}
@@ -131,6 +132,19 @@ def test_a_long_run_spreads_to_several_processes():
         return os.getpid()
 
     assert len(set(losses(error, 60, jobs=2))) == 2
+
+
+def test_a_large_grid_gives_the_losses_of_a_plain_loop():
+    ladder = Ladder.of({"n": list(range(10, 21)), "p": list(range(10, 21))})
+    fit = ss.verify(lambda n, p, rng: rng.random(), "1", ladder.plain(), 3)
+    expected = [ss.stream(0, point.key, each).random() for point in ladder.points for each in range(3)]
+    assert fit.losses["loss"].tolist() == expected
+
+
+def test_a_plain_function_needs_neither_numba_nor_pandas():
+    script = "import sys, simstudy; simstudy.verify(lambda n, rng: 1 / n, '1/n', [1, 2, 4], 5); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numba", "pandas", "matplotlib", "hydra"} & set(loaded)
 
 
 # A replication that ends its process, or never ends

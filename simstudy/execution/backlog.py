@@ -12,6 +12,8 @@ from simstudy.execution.work import Chunk, Outcome, Unit
 
 _GROWTH = 64  # a chunk is at most this many times its unit's last, whose pace may not have been typical
 _SHORTEST = 0.01  # seconds of work that are not worth dividing among workers
+_MANY_UNITS = 100
+_RECENT = 8  # chunks from which the pace of a unit that has not run is guessed
 _GRACE = 0.5  # seconds past a deadline at which running chunks are given up
 
 
@@ -45,6 +47,7 @@ class Backlog:
         self._lock = threading.Lock()  # joblib takes chunks from its own threads
         self._left = {unit: len(replications) for unit, replications in self._missing.items()}
         self._untimed = self._left.keys() - timings.keys()
+        self._recent: tuple[float, ...] = ()  # the seconds of a replication, in the latest chunks
         self._seconds_done = 0.0
         self.seconds_left = sum(timings[unit].each * left for unit, left in self._left.items() if unit in timings)
         self.count_left = sum(self._left.values())
@@ -72,7 +75,7 @@ class Backlog:
             _, order, start, unit = heapq.heappop(self._queue)
             replications = self._missing[unit]
             size = 1
-            if timing := self._timings.get(unit):
+            if timing := self._timings.get(unit) or self._guess():
                 seconds = min(seconds, self._deadline - time.monotonic())
                 fair_share = max((len(replications) - start) / workers, _SHORTEST / timing.each)
                 size = max(1, min(int(seconds / timing.each), math.ceil(fair_share), _GROWTH * timing.count))
@@ -81,12 +84,19 @@ class Backlog:
                 heapq.heappush(self._queue, (end / len(replications), order, end, unit))
             return Chunk(unit, replications[start:end])
 
+    def _guess(self) -> Timing | None:
+        """For a unit that has not run. Among many, as on a grid, one costs much the same as those just before it."""
+        if len(self._missing) < _MANY_UNITS or len(self._recent) < _RECENT or self._deadline < math.inf:
+            return None
+        return Timing(1, max(self._recent))
+
     def record(self, outcome: Outcome) -> None:
         unit = outcome.chunk.unit
         count = len(outcome.chunk.replications)
         if unit in self._timings:
             self.seconds_left -= self._timings[unit].each * self._left[unit]
         self._timings[unit] = Timing(count, max(outcome.seconds / count, 1e-9))
+        self._recent = (*self._recent, self._timings[unit].each)[-_RECENT:]
         self._untimed.discard(unit)
         self._left[unit] -= count
         self.count_left -= count

@@ -46,8 +46,12 @@ def _hopeless(filling: Filling) -> Counts | None:
         return None
     each = math.ceil(PROBE / len(study.counts))
     probe = {point: min(count, each) for point, count in study.counts.items()}
-    filling.fill(probe)
-    return probe if filling.all_raised() else None
+    step = 1 if study.nested else math.ceil(len(probe) / PROBE)
+    for counts in (dict(list(probe.items())[::step]), probe):  # on a large grid, a few points usually settle it
+        filling.fill(counts)
+        if not filling.all_raised():
+            return None
+    return probe
 
 
 def _costs(pair: Pair) -> Array:
