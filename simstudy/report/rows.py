@@ -1,7 +1,7 @@
 """Fits as lines and tables of text, which the terminal, LaTeX and the page share."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -120,7 +120,13 @@ def short_names(fits: Sequence[Fit]) -> list[str]:
     """The labels; or in a sweep, only what varies."""
     if not all(fit.swept for fit in fits):
         return [fit.label for fit in fits]
-    return [", ".join(f"{key}={value}" for key, value in each.items()) for each in varying(fits)]
+    return [assignments(settings, fit) for settings, fit in zip(varying(fits), fits)]
+
+
+def assignments(settings: Mapping[str, Any], fit: Fit) -> str:
+    """A key that a cell has no use for is None, and is missing from its label."""
+    used = {key: value for key, value in settings.items() if value is not None or f"{key}=" in fit.label}
+    return ", ".join(f"{key}={'null' if value is None else value}" for key, value in used.items())
 
 
 def is_reproduction(fits: Sequence[Fit]) -> bool:

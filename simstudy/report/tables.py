@@ -88,7 +88,8 @@ class Table:
         """Whether a row is the first of several that share their first cell."""
         if not (self.stub and self.stub[0].is_group and row > 0):
             return False
-        return self.stub[0].cells[row] != self.stub[0].cells[row - 1]
+        above, own, *below = self.stub[0].cells[row - 1 : row + 2]
+        return own != above and below == [own]
 
     def cell(self, column: Column, row: int, first: int = 0) -> str:
         repeats = column.is_group and row > first and column.cells[row] == column.cells[row - 1]

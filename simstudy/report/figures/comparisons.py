@@ -71,7 +71,7 @@ def _is_number(value: object) -> bool:
 def exponents(fits: Sequence[Fit]) -> Figure:
     """The exponent against one swept key, with a series for each combination of the others; or else a forest plot."""
     settings = rows.varying(fits)
-    shared = [key for key in settings[0] if all(key in each for each in settings)]
+    shared = [key for key in settings[0] if all(each.get(key) is not None for each in settings)]
     if not shared or not fits[0].swept:
         return forest(fits)
     numeric = [key for key in shared if all(_is_number(each[key]) for each in settings)]
@@ -79,7 +79,7 @@ def exponents(fits: Sequence[Fit]) -> Figure:
     categories = list(dict.fromkeys(str(each[key]) for each in settings))
     lines = defaultdict(list)
     for position, each in enumerate(settings):
-        others = ", ".join(f"{name}={value}" for name, value in each.items() if name != key)
+        others = rows.assignments({name: value for name, value in each.items() if name != key}, fits[position])
         lines[shortened(others, 44)].append(position)
     if len(lines) > _MOST_SERIES or (not numeric and len(categories) > _MOST_CATEGORIES):
         return forest(fits)
