@@ -28,13 +28,17 @@ def write(path: Path, content: bytes | str) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if value is None or type(value) in (str, int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, dict):
         return {str(key): _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     if hasattr(value, "tolist"):
         return _plain(value.tolist())
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
 
 
 def to_json(value: Any, indent: int | None = 1) -> str:
@@ -42,8 +46,8 @@ def to_json(value: Any, indent: int | None = 1) -> str:
     return json.dumps(_plain(value), indent=indent, allow_nan=False) + "\n"
 
 
-def write_json(path: Path, value: dict[str, Any]) -> None:
-    write(path, to_json({"format": FORMAT} | value))
+def write_json(path: Path, value: dict[str, Any], indent: int | None = 1) -> None:
+    write(path, to_json({"format": FORMAT} | value, indent))
 
 
 def read_json(path: Path, *keys: str) -> dict[str, Any]:
