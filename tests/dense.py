@@ -22,7 +22,8 @@ KERNELS = {
 
 
 def weights(z, at, h, kernel):
-    z, at = np.reshape(z, (len(z), -1)), np.reshape(at, (len(at), -1))
+    z = np.reshape(z, (len(z), -1))
+    at = np.reshape(at, (len(at), -1))
     return (KERNELS[kernel]((z[None] - at[:, None]) / h) / h).prod(axis=2)
 
 
@@ -44,7 +45,9 @@ def whitener(n, rho):
 
 def smoother(x, at, h, degree=1, derivative=0, kernel="epanechnikov", rho=0.0):
     """The matrix that maps responses to estimates, and each local problem's condition number."""
-    whiten, rows, conditions = whitener(len(x), rho), [], []
+    whiten = whitener(len(x), rho)
+    rows = []
+    conditions = []
     for point in at:
         u = (x - point) / h
         design = whiten @ np.vander(u, degree + 1, increasing=True)
@@ -57,5 +60,7 @@ def smoother(x, at, h, degree=1, derivative=0, kernel="epanechnikov", rho=0.0):
 
 
 def residual_rho(x, y, h, degree, kernel):
-    residuals = y - smoother(x, x, h, degree, 0, kernel)[0] @ y
+    """A point whose local problem is singular has no residual."""
+    matrix, conditions = smoother(x, x, h, degree, 0, kernel)
+    residuals = np.where(conditions < 1e13, y - matrix @ y, 0)
     return residuals[1:] @ residuals[:-1] / (residuals @ residuals)

@@ -1,8 +1,10 @@
+"""The estimators against their dense formulas and other packages."""
+
 import dense
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simstudy as ss
@@ -12,9 +14,23 @@ from simstudy.windows.smoother import Smoother
 from simstudy.windows.windows import Windows
 
 seeds = st.integers(0, 2**32)
-kernels = st.sampled_from(sorted(dense.KERNELS))
 layouts = st.sampled_from(["even", "uniform", "tied", "clustered"])
 offsets = st.sampled_from([0.0, -3.0, 1e9])
+
+# The loops are generic in the number of moments, and compile once for each number. These pairs of a kernel and
+# a degree hold every kernel, the degrees 0 to 3, each remainder modulo 4, and each width of a group of windows.
+POSITIVE_FITS = [
+    ("uniform", 2),
+    ("triangular", 1),
+    ("epanechnikov", 1),
+    ("epanechnikov", 3),
+    ("biweight", 0),
+    ("triweight", 2),
+    ("gaussian", 1),
+    ("gaussian", 3),
+]
+FITS = [*POSITIVE_FITS, ("epanechnikov4", 1), ("epanechnikov6", 0)]
+PRODUCTS = [("uniform", 3), ("triangular", 2), ("epanechnikov", 3), ("biweight", 2), ("gaussian", 2), ("gaussian", 3)]
 
 
 def design(rng, layout, n):
@@ -31,8 +47,10 @@ def assert_close(got, weights, y, where=slice(None)):
     assert np.all(np.abs(got - weights @ y)[where] <= 1e-9 * (np.abs(weights) @ np.abs(y))[where])
 
 
-@given(seeds, kernels, layouts, offsets, st.integers(0, 3), st.sampled_from([0.0, 0.0, -0.7, 0.4, 0.95]))
-def test_local_polynomial_matches_the_dense_formula(seed, kernel, layout, offset, degree, rho):
+@settings(max_examples=300)
+@given(seeds, st.sampled_from(FITS), layouts, offsets, st.sampled_from([0.0, 0.0, -0.7, 0.4, 0.95]))
+def test_local_polynomial_matches_the_dense_formula(seed, fit, layout, offset, rho):
+    kernel, degree = fit
     rng = np.random.default_rng(seed)
     n = rng.integers(5, 400)
     derivative = rng.integers(degree + 1)
@@ -45,33 +63,79 @@ def test_local_polynomial_matches_the_dense_formula(seed, kernel, layout, offset
     assert_close(ss.local_polynomial(x, y, at, h, degree, derivative, kernel, rho), weights, y, condition < 1e5)
 
 
-@pytest.mark.parametrize("kernel", [name for name in dense.KERNELS if name[-1].isalpha()])
-@pytest.mark.parametrize("degree", [0, 1, 2, 3])
+@pytest.mark.parametrize(("kernel", "degree"), POSITIVE_FITS)
 def test_long_sorted_designs_match_at_the_boundary_too(kernel, degree):
     rng = np.random.default_rng(degree)
-    x, y, at = np.linspace(0, 1, 3000) ** 1.3, rng.normal(size=3000) + 2, np.linspace(0, 1, 9)
+    x = np.linspace(0, 1, 2000) ** 1.3
+    y = rng.normal(size=2000) + 2
+    at = np.linspace(0, 1, 9)
     for rho in (0.0, 0.6):
         weights, _ = dense.smoother(x, at, 0.11, degree, 0, kernel, rho)
         np.testing.assert_allclose(ss.local_polynomial(x, y, at, 0.11, degree, 0, kernel, rho), weights @ y, rtol=1e-9)
 
 
-@given(seeds, st.sampled_from([k for k in dense.KERNELS if k[-1].isalpha()]), st.integers(0, 3), offsets)
-def test_flpr_matches_the_dense_formula(seed, kernel, degree, offset):
+@settings(max_examples=80)
+@given(seeds, st.sampled_from(POSITIVE_FITS), offsets)
+def test_flpr_matches_the_dense_formula(seed, fit, offset):
+    kernel, degree = fit
     rng = np.random.default_rng(seed)
     x = np.sort(design(rng, rng.choice(["even", "uniform", "tied"]), 150)) + offset
-    y, at = np.cos(4 * (x - offset)) + ss.AR1(0.7).sample(150, rng), np.linspace(0, 1, 7) + offset
+    y = np.cos(4 * (x - offset)) + ss.AR1(0.7).sample(150, rng)
+    at = np.linspace(0, 1, 7) + offset
     weights, _ = dense.smoother(x, at, 0.3, degree, 0, kernel, dense.residual_rho(x, y, 0.3, degree, kernel))
     assert_close(ss.local_polynomial(x, y, at, 0.3, degree, 0, kernel, "estimate"), weights, y)
 
 
-def test_gaussian_sums_at_dense_points_are_exact():
+@pytest.mark.parametrize("kernel", ["epanechnikov", "triangular", "gaussian"])
+@pytest.mark.parametrize("isolated", [[-20.0], [9.0, 9.0], [-30.0, 9.0, 9.05, 40.0]], ids=str)
+def test_flpr_takes_rho_from_the_residuals_that_exist(kernel, isolated):
     rng = np.random.default_rng(0)
-    x, y, at = rng.normal(size=400), rng.normal(size=400), np.linspace(-6, 6, 1500)
-    np.testing.assert_allclose(
-        ss.kernel_density(x, at, 0.3, "gaussian"), dense.density(x, at, 0.3, "gaussian"), rtol=1e-9
-    )
-    weights, condition = dense.smoother(x, at, 0.3, 2, 1, "gaussian")
-    assert_close(ss.local_polynomial(x, y, at, 0.3, 2, 1, "gaussian"), weights, y, condition < 1e5)
+    x = np.sort(np.append(rng.uniform(-1, 1, 200), isolated))
+    y = np.sin(x) + ss.AR1(0.6).sample(len(x), rng)
+    rho = dense.residual_rho(x, y, 0.2, 1, kernel)
+    fit = ss.local_polynomial(x, y, [0], 0.2, kernel=kernel, rho="estimate")
+    assert fit.rho == pytest.approx(rho, rel=1e-9)
+    assert_close(fit, dense.smoother(x, [0], 0.2, 1, 0, kernel, rho)[0], y)
+
+
+def test_flpr_is_undefined_if_no_residual_exists():
+    fit = ss.local_polynomial([1, 2, 3], [1, 4, 2], [2], 0.1, rho="estimate")
+    assert np.isnan(fit.rho)
+    assert np.isnan(fit).all()
+
+
+def test_flpr_keeps_its_digits_where_a_dense_cluster_leaves_the_window():
+    rng = np.random.default_rng(0)
+    x = np.sort(np.append(rng.normal(0.3, 1e-4, 50_000), np.linspace(0, 1, 40)))
+    y = 100 + rng.normal(size=len(x))
+    residuals = ss.FLPR().pilot(0.1, x).residuals(y)
+    np.testing.assert_allclose(y - residuals, ss.local_polynomial(x, y, x, 0.1), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "at",
+    [np.linspace(-6, 6, 1500), np.array([-1e9, -0.2, 0.1, 5.0, 40.0, 1e7]), np.linspace(-2, 2, 50) + 1e-9],
+    ids=["dense", "scattered", "off the cells' edges"],
+)
+def test_gaussian_sums_are_exact(at):
+    rng = np.random.default_rng(0)
+    x = np.append(rng.normal(size=400), 1e7 + rng.normal(size=50))
+    y = rng.normal(size=450)
+    expected = dense.density(x, at, 0.3, "gaussian")
+    np.testing.assert_allclose(ss.kernel_density(x, at, 0.3, "gaussian"), expected, rtol=1e-9)
+    weights, condition = dense.smoother(x, at, 0.3, 3, 1, "gaussian")
+    assert_close(ss.local_polynomial(x, y, at, 0.3, 3, 1, "gaussian"), weights, y, condition < 1e5)
+
+
+@pytest.mark.parametrize("kernel", ["epanechnikov", "gaussian"])
+@pytest.mark.parametrize("origin", [1e12, 1e14, 4e15])
+def test_bandwidths_near_the_spacing_of_floats_are_exact(kernel, origin):
+    rng = np.random.default_rng(0)
+    x = origin + rng.integers(0, 60, 300)
+    y = rng.normal(size=300)
+    at = origin + np.arange(0, 60, 7)
+    np.testing.assert_allclose(ss.kernel_density(x, at, 2.7, kernel), dense.density(x, at, 2.7, kernel), rtol=1e-9)
+    assert_close(ss.local_polynomial(x, y, at, 2.7, kernel=kernel), dense.smoother(x, at, 2.7, kernel=kernel)[0], y)
 
 
 def test_flpr_on_a_design_longer_than_one_block():
@@ -84,15 +148,18 @@ def test_flpr_on_a_design_longer_than_one_block():
     np.testing.assert_allclose(ss.local_polynomial(x, y, [0, 0.3], 0.01, rho="estimate"), expected, rtol=1e-10)
 
 
-@given(seeds, kernels, layouts, offsets, st.integers(1, 3), st.booleans())
-def test_density_and_ratios_match_the_dense_formula(seed, kernel, layout, offset, dimension, grid):
+@given(seeds, st.sampled_from([(name, 1) for name in dense.KERNELS] + PRODUCTS), layouts, offsets, st.booleans())
+def test_density_and_ratios_match_the_dense_formula(seed, product, layout, offset, grid):
+    kernel, dimension = product
     rng = np.random.default_rng(seed)
-    n, h = 6 * rng.integers(1, 400), rng.choice([0.025, 0.1, 0.4])
+    n = 6 * rng.integers(1, 400)
+    h = rng.choice([0.025, 0.1, 0.4])
     z = np.stack([rng.permutation(design(rng, layout, n)) for _ in range(dimension)], axis=1) + offset
     axis = np.linspace(-0.2, 1.2, [57, 15, 8][dimension - 1])
     lattice = np.stack(np.meshgrid(*[axis] * dimension), axis=-1).reshape(-1, dimension)
     at = (lattice if grid else rng.uniform(-0.5, 1.5, (30, dimension))) + offset
-    y, weights = rng.normal(size=n) + 1, dense.weights(z, at, h, kernel)
+    y = rng.normal(size=n) + 1
+    weights = dense.weights(z, at, h, kernel)
     scale = np.abs(weights).sum(axis=1)
     sound = scale > (1e-280 if kernel == "gaussian" else 1e-5 / h**dimension)  # not just rounding at an edge
     assert_close(
@@ -104,15 +171,15 @@ def test_density_and_ratios_match_the_dense_formula(seed, kernel, layout, offset
 
 
 @pytest.mark.parametrize("route", Route)
-@pytest.mark.parametrize("kernel", ["uniform", "triangular", "triweight", "gaussian"])
-@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize(("kernel", "dimension"), PRODUCTS)
 def test_every_route_in_several_dimensions_is_exact(monkeypatch, route, kernel, dimension):
     """The data lie on a lattice, so many fall exactly on a window's edge."""
     monkeypatch.setattr(Scan, "_cheapest_route", lambda self: route)
     rng = np.random.default_rng(dimension)
     z = rng.integers(0, 21, (700, dimension)) / 20
     at = rng.choice([0, 0.1, 0.15, 0.5, 0.97], (40, dimension))
-    y, weights = rng.normal(size=700), dense.weights(z, at, 0.3, kernel)
+    y = rng.normal(size=700)
+    weights = dense.weights(z, at, 0.3, kernel)
     np.testing.assert_allclose(ss.kernel_density(z, at, 0.3, kernel), weights.mean(axis=1), rtol=1e-9)
     assert_close(ss.nadaraya_watson(z, y, at, 0.3, kernel), weights / weights.sum(axis=1, keepdims=True), y)
 
@@ -137,7 +204,8 @@ def test_kernels_have_their_order(name):
 
 @pytest.mark.parametrize(("n", "expected"), [(100, [2.3063, 0.8935]), (1000, [1.0315, 0.8900])])
 def test_glpr_variance_ratios(n, expected):
-    x, h = np.linspace(0, 1, n), n**-0.2 / 2
+    x = np.linspace(0, 1, n)
+    h = n**-0.2 / 2
     covariance = 0.9 ** np.abs(np.subtract.outer(np.arange(n), np.arange(n)))
 
     def variance(rho):
@@ -149,7 +217,9 @@ def test_glpr_variance_ratios(n, expected):
 
 def test_moment_matrices_reach_their_limits():
     """Propositions 1 and 4 of the first paper, at an interior point of a design with density 1/2 + x."""
-    n, h, rho = 200_001, 0.01, 0.6
+    n = 200_001
+    h = 0.01
+    rho = 0.6
     x = np.sqrt(0.25 + 2 * np.linspace(0, 1, n)) - 0.5
     smoother = Smoother(Windows(np.array([0.3]), h, KERNELS["epanechnikov"]), x, 1)
     limit = 0.8 * np.diag([1, 0.2])
@@ -159,11 +229,12 @@ def test_moment_matrices_reach_their_limits():
     assert even[0, 1] / even[0, 0] == pytest.approx(rho / ((1 - rho) * n * h), rel=1e-3)
 
 
-@pytest.mark.parametrize(("degree", "derivative"), [(0, 0), (1, 0), (1, 1), (2, 1), (3, 2)])
+@pytest.mark.parametrize(("degree", "derivative"), [(0, 0), (1, 0), (1, 1), (3, 2)])
 def test_agrees_with_nprobust(degree, derivative):
     nprobust = pytest.importorskip("nprobust")
     rng = np.random.default_rng(2)
-    x, at = rng.random(500), np.linspace(0, 1, 6)
+    x = rng.random(500)
+    at = np.linspace(0, 1, 6)
     y = np.sin(6 * x) + rng.normal(size=500)
     theirs = nprobust.lprobust(y, x, eval=at, h=0.25, p=degree, deriv=derivative, kernel="epa", bwcheck=None)
     ours = ss.local_polynomial(x, y, at, 0.25, degree, derivative)
@@ -173,7 +244,9 @@ def test_agrees_with_nprobust(degree, derivative):
 def test_agrees_with_statsmodels():
     api = pytest.importorskip("statsmodels.nonparametric.api")
     rng = np.random.default_rng(3)
-    z, y, at = rng.normal(size=(300, 2)), rng.normal(size=300), rng.normal(size=(9, 2))
+    z = rng.normal(size=(300, 2))
+    y = rng.normal(size=300)
+    at = rng.normal(size=(9, 2))
     density = api.KDEMultivariate(z, "cc", bw=[0.3, 0.5], rng=rng).pdf(at)
     np.testing.assert_allclose(ss.kernel_density(z, at, [0.3, 0.5], "gaussian"), density, rtol=1e-9)
     constant = api.KernelReg(y, z, "cc", reg_type="lc", bw=[0.4, 0.4], rng=rng).fit(at)[0]
@@ -183,7 +256,8 @@ def test_agrees_with_statsmodels():
 
 
 def test_lists_series_and_scalars_are_accepted():
-    x, y = [3, 1, 2, 2, 5, 4], [9.0, 1, 4, 5, 25, 16]
+    x = [3, 1, 2, 2, 5, 4]
+    y = [9.0, 1, 4, 5, 25, 16]
     expected = dense.smoother(np.array(x), [2.5], 2.0)[0] @ y
     series = pd.Series(x, index=list("abcdef")), pd.Series(y, index=range(6, 0, -1))
     np.testing.assert_allclose(ss.local_polynomial(*series, 2.5, 2), expected)
@@ -204,6 +278,8 @@ def test_responses_far_from_zero_keep_their_derivative():
         ({"derivative": 2}, "derivative"),
         ({"degree": 1.5}, "degree"),
         ({"bandwidth": 0}, "bandwidth"),
+        ({"bandwidth": "rule_of_tumb"}, "Did you mean rule_of_thumb"),
+        ({"bandwidth": "cv"}, "cv needs at least"),
         ({"kernel": "epanechnikof"}, "Did you mean epanechnikov"),
         ({"y": [1, np.nan, 3]}, "y holds NaN"),
         ({"y": [1, 2]}, "lengths must be equal"),

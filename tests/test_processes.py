@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.random import MT19937, PCG64, SFC64, Generator
 from scipy import special, stats
 
 import simstudy as ss
-from simstudy.processes.arch_inf import exponentials
 from simstudy.processes.conditional import arch_filter
+from simstudy.processes.normals import normals, normals_of_streams
+from simstudy.processes.power_law import exponentials
 
 LINEAR = [
     ss.IID(sd=2),
@@ -30,8 +34,10 @@ LINEAR = [
 NONLINEAR = [
     ss.ARCHInfinity(0.5),
     ss.ARCHInfinity(1.0, 0.3, innovation="uniform", sd=2),
-    ss.Sticky(0.5),
+    ss.GARCH(),
+    ss.GARCH(0.2, 0.3, innovation="t", df=9, sd=3),
     ss.Sticky(1.5, q=0.5),
+    ss.Sticky(0.5),
     ss.Sticky(0.3, q=1.0, shape="uniform", sd=2),
 ]
 
@@ -49,13 +55,15 @@ def test_first_and_last_values_follow_the_marginal(process):
         assert_mean(values**2, process.sd**2)
     x = np.linspace(-40, 40, 400_001) * process.sd
     density = process.marginal.pdf(x)
-    assert [np.trapezoid(density * x**k, x) for k in (0, 2)] == pytest.approx([1, process.sd**2], rel=0.01)
+    assert np.trapezoid(density, x) == pytest.approx(1, rel=0.01)
+    assert np.trapezoid(density * x**2, x) == pytest.approx(process.sd**2, rel=0.01)
 
 
-@pytest.mark.parametrize("process", [*LINEAR, *NONLINEAR[:2], NONLINEAR[3]], ids=repr)
+@pytest.mark.parametrize("process", LINEAR + NONLINEAR[:5], ids=repr)
 def test_autocovariance_and_variance_of_the_mean(process):
     n = 1300
-    paths, lags = process.paths(4000, n, np.random.default_rng(2)), np.arange(n)
+    paths = process.paths(4000, n, np.random.default_rng(2))
+    lags = np.arange(n)
     gamma = process.autocovariance(lags)
     for lag in (1, 2, 10, 1200):
         assert_mean((paths[:, lag:] * paths[:, :-lag]).mean(axis=1), gamma[lag])
@@ -68,6 +76,51 @@ def test_normals_are_normal_far_into_the_tails():
     observed = np.histogram(values, edges)[0]
     assert stats.chisquare(observed, np.diff(special.ndtr(edges)) * len(values)).pvalue > 1e-4
     assert_mean(values[1:] * values[:-1], 0)
+
+
+@pytest.mark.parametrize("bits", [SFC64, PCG64, MT19937])
+@given(seed=st.integers(0, 2**32), size=st.floats(0.01, 100), q=st.floats(0, 1))
+def test_the_sticky_chain_follows_its_definition_on_numpys_own_uniforms(bits, seed, size, q):
+    ours = Generator(bits(seed))
+    theirs = Generator(bits(seed))
+
+    def uniform():
+        return (int(theirs.integers(2**64, dtype=np.uint64)) >> 11) * 2.0**-53
+
+    expected = []
+    for t in range(12):
+        if uniform() < (abs(expected[-1]) ** ((1 + q) / size) if t else 1):
+            signed = 2 * uniform() - 1
+            w = abs(signed) ** (size / (size + 1) if t else 1)
+            expected.append(np.sign(signed) * w ** (1 / (1 + q)))
+        else:
+            expected.append(expected[-1])
+    np.testing.assert_allclose(ss.Sticky(size, q).states(1, 12, ours)[0], expected, rtol=1e-10)
+    assert ours.random() == theirs.random()
+
+
+@pytest.mark.parametrize("q", [0, 0.01, 0.5, 1])
+def test_the_sticky_chains_values_are_normal_quantiles(q):
+    y = np.concatenate([np.geomspace(1e-40, 0.99, 2000), -np.linspace(0, 0.99, 2000)])
+    u = y * (1 + q - np.abs(y) ** q) / q if q else y
+    np.testing.assert_allclose(ss.Sticky(1, q, sd=2).value(y), 2 * 2**0.5 * special.erfinv(u), rtol=1e-9)
+
+
+def test_normals_are_those_that_stored_results_rest_on():
+    """The figures come from version 0.1.0. The last shows that the generator is left in the same place."""
+    rng = Generator(SFC64(1))
+    assert normals(rng, 3, 100_001, 0.6, 2.0).sum() == pytest.approx(-1445.63241085001, rel=1e-11)
+    assert rng.random() == 0.9889991697417284
+
+
+def test_raw_states_give_the_normals_of_their_generators():
+    states = np.array([SFC64(seed).state["state"]["state"] for seed in range(5)])
+    expected = [normals(Generator(SFC64(seed)), 2, 700, -0.4, 3.0) for seed in range(5)]
+    np.testing.assert_array_equal(normals_of_streams(states, 2, 700, -0.4, 3.0), expected)
+
+
+def test_an_arma_process_has_only_the_terms_that_it_is_given():
+    assert ss.ARMA(ar=[0.5]).autocovariance(np.arange(3)) == pytest.approx([1, 0.5, 0.25])
 
 
 def test_arma_autocovariance_agrees_with_statsmodels():
@@ -102,27 +155,73 @@ def test_other_innovations_declare_only_a_bound_on_the_mixing_size():
     assert "mixing_size" in facts.at_least
 
 
-@pytest.mark.parametrize("delta", [0.05, 0.5, 2.0, 10.0])
-def test_arch_keeps_every_coefficient(delta):
-    decays, weights = exponentials(delta, 10**7)
-    j = np.unique(np.geomspace(1, 10**7, 300).round())
-    expected = j ** -(1 + delta) / special.zeta(1 + delta)
-    np.testing.assert_allclose(decays ** (j[:, None] - 1) @ weights, expected, rtol=1e-8)
+@pytest.mark.parametrize("power", [0.51, 1.05, 1.5, 3.0, 11.0])
+@pytest.mark.parametrize("digits", [9, 12])
+def test_exponentials_keep_every_coefficient(power, digits):
+    horizon = 10 ** (16 - digits)  # a decay's own rounding grows with the lag
+    decays, weights = exponentials(power, horizon, digits)
+    j = np.unique(np.geomspace(1, horizon, 300).round())
+    np.testing.assert_allclose(decays ** (j[:, None] - 1) @ weights, j**-power, rtol=10.0 ** (1 - digits))
+
+
+@pytest.mark.parametrize("theta", [0.55, 1.0, 2.5])
+@pytest.mark.parametrize("n", [1, 6, 1503])
+def test_ma_paths_are_a_convolution_and_a_smooth_remote_past(theta, n):
+    lead = max(n, 1024)
+    path = ss.MAInfinity(theta, innovation="uniform").sample(n, np.random.default_rng(n))
+    shocks = np.random.default_rng(n).uniform(-(3**0.5), 3**0.5, lead + n)
+    norm = special.zeta(2 * theta)
+    remote = path - np.convolve(shocks, np.arange(1.0, lead + n + 1) ** -theta)[lead : lead + n] / np.sqrt(norm)
+    assert np.abs(remote).max() < 5 * np.sqrt(special.zeta(2 * theta, lead + 2) / norm)
+    assert np.abs(np.diff(remote, 4)).max(initial=0) < 1e-10
 
 
 def test_arch_follows_the_plain_recursion():
     shocks = np.random.default_rng(4).normal(size=3000)
-    a, z = 0.5 * np.arange(1.0, 3001) ** -1.3 / special.zeta(1.3), np.zeros(3000)
+    a = 0.5 * np.arange(1.0, 3001) ** -1.3 / special.zeta(1.3)
+    z = np.zeros(3000)
     for t in range(3000):
         z[t] = shocks[t] * np.sqrt(1 + a[:t] @ (z[:t][::-1] ** 2 - 1))
-    decays, weights = exponentials(0.3, 3000)
-    arch_filter(shocks[None], decays, 0.5 * weights, False)
+    decays, weights = exponentials(1.3, 3000, 9)
+    arch_filter(shocks[None], decays, 0.5 * weights / special.zeta(1.3), False)
     np.testing.assert_allclose(shocks, z, rtol=1e-8)
+
+
+def test_garch_follows_its_recursion():
+    """With uniform innovations the path shows its own: they are the last n draws of the generator."""
+    process = ss.GARCH(0.15, 0.8, sd=2, innovation="uniform")
+    z = process.sample(500, np.random.default_rng(7))
+    burn_in = int(np.ceil(37 / -np.log(0.95)))
+    shocks = np.random.default_rng(7).uniform(-(3**0.5), 3**0.5, burn_in + 500)[burn_in:]
+    variance = (z / shocks) ** 2
+    np.testing.assert_allclose(variance[1:], 0.05 * 4 + 0.15 * z[:-1] ** 2 + 0.8 * variance[:-1], rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("process", "moments"),
+    [
+        (ss.GARCH(3**-0.5, 0), 4),  # ARCH(1) has a moment 2k while alpha^k E e^(2k) < 1
+        (ss.GARCH(15 ** (-1 / 3), 0), 6),
+        (ss.GARCH(0.2, 0.92**0.5 - 0.2), 4),  # (alpha + beta)^2 + 2 alpha^2 = 1
+        (ss.GARCH(6**-0.5, 0, innovation="t", df=6), 4),
+    ],
+    ids=repr,
+)
+def test_garch_declares_its_tail_index(process, moments):
+    assert process.facts.moments == pytest.approx(moments, rel=1e-6)
+
+
+def test_garch_with_bounded_innovations_can_have_every_moment():
+    facts = ss.GARCH(0.05, 0.8, innovation="uniform").facts
+    assert facts.moments >= 200
+    assert "moments" in facts.at_least
 
 
 def test_arch_squares_have_covariances_of_size_one_plus_delta():
     """Remark 3.2: the squares are an AR(infinity) process, whose autocorrelations follow from its coefficients."""
-    delta, persistence, length = 0.5, 0.5, 2**20
+    delta = 0.5
+    persistence = 0.5
+    length = 2**20
     a = np.append(0, persistence * np.arange(1.0, length) ** -(1 + delta) / special.zeta(1 + delta))
     gamma = np.fft.irfft(np.abs(1 - np.fft.rfft(a)) ** -2)
     assert np.log2(gamma[2000] / gamma[4000]) == pytest.approx(1 + delta, abs=0.05)
@@ -161,6 +260,12 @@ def test_sticky_chain_reproduces_the_reference_variances(size, q, b, variance):
         (lambda: ss.ARMA((0.7, 0.3)), "ar"),
         (lambda: ss.IID(innovation="t", df=2), "df"),
         (lambda: ss.IID(sd=-1), "sd"),
+        (lambda: ss.AR1(df=7), "df"),
+        (lambda: ss.MAInfinity(innovation="uniform", df=7), "df"),
+        (lambda: ss.ARMA(["a"]), "ar"),
+        (lambda: ss.GARCH(0), "alpha"),
+        (lambda: ss.GARCH(0.3, 0.7), "beta"),
+        (lambda: ss.CustomProcess(function=print, joint=2), "joint"),
         (lambda: ss.IID().sample(10, 0), "rng"),
     ],
 )

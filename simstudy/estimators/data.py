@@ -1,5 +1,6 @@
 """Checks on the arrays that users pass to the public estimators."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,8 @@ def points(values: Any, dimension: int) -> Array:
 
 def bandwidths(values: Any, count: int = 1, each: str = "") -> Array:
     """One positive bandwidth, or one for each of `count` coordinates or individuals."""
+    if isinstance(values, float) and _SMALLEST_BANDWIDTH < values < math.inf:  # the usual case, without arrays
+        return np.array([values])
     widths = numbers("bandwidth", values).ravel()
     if len(widths) not in (1, count):
         alternative = f", or one per {each}" if count > 1 else ""

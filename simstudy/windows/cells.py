@@ -70,6 +70,11 @@ def _thresholds(at: Array, offset: float, out: Array) -> None:
         out[i] = high
 
 
+def extent(at: Array) -> float:
+    """The largest absolute value of some increasing points."""
+    return max(-at.item(0), at.item(-1))
+
+
 def window_offsets(reach: float, continuous: bool) -> tuple[float, float]:
     """A window holds the x for which x - a is at least the first of these, and below the second."""
     if continuous:  # its ends have no weight
@@ -84,7 +89,7 @@ def window_ends(at: Array, reach: float, continuous: bool) -> tuple[Array, Array
     """
     lows = at - reach
     highs = at + reach
-    if not continuous or max(-at[0], at[-1]) * _EPSILON > _SLIVER * reach:
+    if not continuous or extent(at) * _EPSILON > _SLIVER * reach:
         left, right = window_offsets(reach, continuous)
         _thresholds(at, left, lows)
         _thresholds(at, right, highs)
@@ -163,7 +168,7 @@ def _fill_buckets(edges: Array, scale: float, closed: Array, before: Array) -> N
 def bucket_table(edges: Array) -> tuple[Array, Array, float]:
     """The edges closed by infinity; how many lie before each of many equal buckets; and buckets per unit."""
     buckets = min(4 * len(edges), _MOST_BUCKETS)
-    scale = buckets / max(float(edges[-1] - edges[0]), 1e-290)
+    scale = buckets / max(edges.item(-1) - edges.item(0), 1e-290)
     closed = np.empty(len(edges) + 1)
     before = np.zeros(buckets + 2, np.uint32)
     _fill_buckets(edges, scale, closed, before)

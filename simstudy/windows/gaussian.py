@@ -13,10 +13,10 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermevander
 
 from simstudy.arrays import Array, readonly
-from simstudy.compiled import fused, strict, vectorised
-from simstudy.windows.cells import fill_centres
+from simstudy.compiled import Terms, fused, strict, vectorised
+from simstudy.windows.cells import extent, fill_centres
 from simstudy.windows.combine import recentre
-from simstudy.windows.intrinsics import stack
+from simstudy.windows.intrinsics import CACHE_LINE, stack
 from simstudy.windows.kernels import GAUSSIAN_REACH
 
 CELL_TERMS = 14  # of the Taylor series on a cell: exact to 2e-14
@@ -24,6 +24,7 @@ _BOX_TERMS = 20  # of the series on a box, which is twice as wide: exact to 1e-1
 _ROOM = 40  # for the longest series, that of the highest power at the highest degree
 _SIDE = round(2 * GAUSSIAN_REACH)  # cells in reach on each side of a box
 _NEAR = 2 * _SIDE + 2  # cells that a box's series draws on
+_FOLDED = _NEAR // 2 * _ROOM
 _SPARE = 1  # further cell on each side, in case rounding moves a window's end
 _DRIFT = 1e-13  # a centre that is this few bandwidths from its ideal place needs no correction
 
@@ -100,16 +101,26 @@ def cut(at: Array, bandwidth: float) -> tuple[Array, Array, Array, Boxes]:
 def _translation(terms: int, powers: int) -> Array:
     """[l, (c, k)]: the coefficient of s^l t^k in K(d + t - s), where d runs from a box's middle to near cell c's.
 
-    It is (-1)^k He_(k+l)(d) K(d) / (k! l!), for the Hermite polynomials He.
+    It is (-1)^k He_(k+l)(d) K(d) / (k! l!), for the Hermite polynomials He. Only the cells on the left are
+    listed, as a cell's mirror image has the same coefficients times (-1)^(k+l).
     """
     length = 4 * math.ceil((_BOX_TERMS + powers - 2) / 4)
-    distances = (np.arange(_NEAR) - (_NEAR - 1) / 2) / 2
+    distances = (np.arange(_NEAR // 2) - (_NEAR - 1) / 2) / 2
     density = np.exp(-(distances**2) / 2) / math.sqrt(2 * math.pi)
     derivatives = hermevander(distances, length + terms) * density[:, None]
     factorials = np.cumprod(np.maximum(np.arange(float(max(length, terms))), 1))
-    of_s, cell, of_t = np.ogrid[:length, :_NEAR, :terms]
+    of_s, cell, of_t = np.ogrid[:length, : _NEAR // 2, :terms]
     table = (-1.0) ** of_t * derivatives[cell, of_s + of_t] / (factorials[of_t] * factorials[of_s])
-    return readonly(table.reshape(length, -1))
+    return _aligned(table.reshape(length, -1))
+
+
+def _aligned(table: Array) -> Array:
+    """A copy that starts on a line of the processor's cache, so that no vector load has to span two."""
+    room = np.empty(table.size + CACHE_LINE)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    copy = room[start : start + table.size].reshape(table.shape)
+    copy[:] = table
+    return readonly(copy)
 
 
 @fused
@@ -120,18 +131,26 @@ def _to_ideal_centres(moments: Array, drifts: Array) -> None:
 
 
 @vectorised
-def _box_series(moments: Array, firsts: Array, translation: Array, series: Array) -> None:
-    """series[r, box] = translation @ the box's near moments, which start at moments[r, firsts[box]]."""
+def _box_series(moments: Array, first_cells: Array, translation: Array, series: Array, terms: Terms) -> None:
+    """series[r, box] is the translation of the box's near moments. Mirror cells are added first, which halves it."""
+    count = len(terms)
+    for_even = stack(_FOLDED, 0.0)
+    for_odd = stack(_FOLDED, 0.0)
     for r in range(len(moments)):
-        for row in range(0, len(translation), 4):  # four rows stay in the cache, and share each load
-            for box in range(len(firsts)):
-                near = moments[r, firsts[box] :]
+        for box in range(len(first_cells)):
+            near = moments[r, first_cells[box] :]
+            for cell in range(_NEAR // 2):
+                for k in range(count):
+                    mirror = near[_NEAR - 1 - cell, k] * (1 - 2 * (k % 2))
+                    for_even[cell * count + k] = near[cell, k] + mirror
+                    for_odd[cell * count + k] = near[cell, k] - mirror
+            for row in range(0, len(translation), 4):  # four rows share each load
                 s0 = s1 = s2 = s3 = 0.0
                 for i in range(translation.shape[1]):
-                    s0 += translation[row, i] * near[i]
-                    s1 += translation[row + 1, i] * near[i]
-                    s2 += translation[row + 2, i] * near[i]
-                    s3 += translation[row + 3, i] * near[i]
+                    s0 += translation[row, i] * for_even[i]
+                    s1 += translation[row + 1, i] * for_odd[i]
+                    s2 += translation[row + 2, i] * for_even[i]
+                    s3 += translation[row + 3, i] * for_odd[i]
                 series[r, box, row] = s0
                 series[r, box, row + 1] = s1
                 series[r, box, row + 2] = s2
@@ -175,7 +194,7 @@ def gaussian_windows(moments: Array, boxes: Boxes, drifted: bool, powers: int) -
         _to_ideal_centres(moments, boxes.drifts)
     translation = _translation(terms, powers)
     series = np.empty((rest, len(boxes.first_cells), len(translation)))
-    _box_series(moments.reshape(rest, -1), boxes.first_cells * terms, translation, series)
+    _box_series(moments, boxes.first_cells, translation, series, (0,) * terms)
     sums = np.empty((rest, len(boxes.offsets), powers))
     _evaluate(series, boxes.starts, boxes.offsets, sums)
     return sums
@@ -183,4 +202,4 @@ def gaussian_windows(moments: Array, boxes: Boxes, drifted: bool, powers: int) -
 
 def has_drift(at: Array, bandwidth: float) -> bool:
     """Whether floats near these points are so coarse that the cells' centres need correcting."""
-    return math.ulp(max(-at[0], at[-1])) > _DRIFT * bandwidth
+    return math.ulp(extent(at)) > _DRIFT * bandwidth

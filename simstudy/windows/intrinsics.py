@@ -7,11 +7,19 @@ from numba import extending, types
 from numba.core import cgutils
 
 _intrinsic: Any = extending.intrinsic
+CACHE_LINE = 64  # bytes
 _INT = ir.IntType(32)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def _room(builder: Any, item: Any, size: int) -> Any:
+    with builder.goto_entry_block():
+        room = builder.alloca(ir.ArrayType(item, size))
+        room.align = CACHE_LINE
+    return builder.bitcast(room, item.as_pointer())
 
 
 @_intrinsic
@@ -49,7 +57,7 @@ def registers(typing_context: Any, terms: Any) -> Any:
     """Room for len(terms) floats on the stack, which the compiler can keep in registers, unlike an array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.DoubleType(), size=len(terms))
+        return _room(builder, ir.DoubleType(), len(terms))
 
     return types.CPointer(types.float64)(terms), generate
 
@@ -60,6 +68,6 @@ def stack(typing_context: Any, size: Any, like: Any) -> Any:
     item = types.unliteral(like)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(item), size=size.literal_value)
+        return _room(builder, context.get_data_type(item), size.literal_value)
 
     return types.CPointer(item)(size, like), generate

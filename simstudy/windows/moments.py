@@ -8,12 +8,12 @@ import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.compiled import Terms, fused, inlined, vectorised
-from simstudy.windows.intrinsics import add_four, prefetch, stack
+from simstudy.windows.intrinsics import CACHE_LINE, add_four, prefetch, stack
 
 _BLOCK = 256  # points that are located before their moments are added
 _OUTSIDE = -1  # the cell of a point that no window reaches
 _AHEAD = 8  # points by which a large table is fetched early
-_LINE = 8  # floats in a line of the processor's cache
+_LINE = CACHE_LINE // 8  # floats in a line of the processor's cache
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Sums of y K(u) u^j over kernel windows, with u = (x - at) / h: the core of every estimator."""
 
 import math
-from enum import Enum
+from enum import IntEnum
 
 import numpy as np
 
@@ -18,12 +18,12 @@ _LARGEST_TABLE = 6 * 10**7  # floats
 _SHORTEST_RUN = 24  # sorted points per cell from which vector instructions beat scattering
 
 
-class Route(Enum):
+class Route(IntEnum):
     """The ways to take the sums."""
 
-    CELLS = "from the cells' moments"
-    LATTICE = "each observation adds to the lattice of evaluation points"
-    POINTS = "pair by pair"
+    CELLS = 0  # from the cells' moments
+    LATTICE = 1  # each observation adds to the lattice of evaluation points
+    POINTS = 2  # pair by pair
 
 
 @strict
@@ -127,15 +127,6 @@ class Scan:
             raise ValueError(f"There are {n} positions, but the responses have shape {y.shape}.")
         return readonly(y.reshape(-1, n))
 
-    def _touched(self) -> list[float]:
-        """About how many of each axis's evaluation points an observation reaches."""
-        reach = direct.UNDERFLOW if self.windows.kernel.gaussian else 1
-        touched = []
-        for axis in self.windows.axes:
-            width = 2 * reach / axis.inverse
-            touched.append(len(axis.at) * width / max(float(axis.at[-1] - axis.at[0]), width))
-        return touched
-
     def _cheapest_route(self) -> Route:
         """In d > 1, small samples and scattered evaluation points are cheaper without cells.
 
@@ -146,7 +137,7 @@ class Scan:
         if dimension == 1:
             return Route.CELLS if windows.resolved else Route.POINTS
 
-        touched = self._touched()
+        touched = windows.touched
         costs = {Route.POINTS: n * (1 + 5 * len(windows.at) * touched[0] / windows.lattice[0])}
         lattice = math.prod(windows.lattice)
         if lattice <= _LARGEST_TABLE:
@@ -227,7 +218,7 @@ class Scan:
         if self._route is Route.POINTS:
             return np.concatenate([self._at_points(sample, y, windows.at, powers) for sample in samples])
         axes = [axis.at for axis in windows.axes]
-        touched = math.ceil(math.prod(self._touched()[:-1]))
+        touched = math.ceil(math.prod(windows.touched[:-1]))
         shared = (axes, windows.bandwidths, windows.kernel.parameters, touched)
         sums = [direct.on_lattice(self._x[sample % len(self._x)], y[sample % len(y)], *shared) for sample in samples]
         return windows.pick(np.array(sums)).reshape(-1, 1)

@@ -34,7 +34,7 @@ class Smoother:
 
     @cached_property
     def _gap_sums(self) -> Array:
-        """[s, i, j]: the sum of g^s K(u) u^j over window i, for s + j <= 2 degree."""
+        """[s, i, j]: the sum of g^s K(u) u^j over window i, for s and j up to 2 degree."""
         size = 2 * self.degree + 1
         sums = np.zeros((size, len(self.at), size))
         sums[0] = self.scan.design
@@ -42,7 +42,7 @@ class Smoother:
         for s in range(1, size):
             if s > 1:
                 power = power * self.gaps
-            sums[s, :, : size - s] = self.scan.weighted(power, size - s)
+            sums[s] = self.scan.weighted(power, size)
         return sums
 
     def gram(self, rho: float = 0.0) -> Array:
@@ -64,7 +64,7 @@ class Smoother:
         estimate = row_products(coefficients[0], self.scan.weighted(whitened, self.degree + 1))
         for lag in range(1, len(coefficients)):
             whitened *= self.gaps
-            estimate += row_products(coefficients[lag], self.scan.weighted(whitened, self.degree + 1 - lag))
+            estimate += row_products(coefficients[lag], self.scan.weighted(whitened, self.degree + 1))
         return estimate.reshape(*y.shape[:-1], len(self.at))
 
     def weights(self, coefficients: Array, point: int, rho: float = 0.0) -> Array:

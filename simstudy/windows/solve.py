@@ -3,20 +3,27 @@
 import math
 
 import numpy as np
+from numba import carray
 
 from simstudy import limits
 from simstudy.arrays import Array
-from simstudy.compiled import Terms, fused
+from simstudy.compiled import Terms, fused, inlined
 from simstudy.windows.intrinsics import registers, stack
 
 _SINGULAR = 1e-11  # smallest pivot of the equilibrated matrix that still determines a fit
-_WIDTH = limits.DEGREE + 2  # of the largest system, with its right-hand side
-_ROOM = _WIDTH**2
+_ROOM = (limits.DEGREE + 2) ** 2  # for the largest system, with its right-hand side
 
 
 def hankel(sums: Array, size: int) -> Array:
     """Each row of power sums as the matrix whose entry (j, k) is sum j + k; a view."""
     return np.ndarray((len(sums), size, size), float, sums, strides=(sums.strides[0], 8, 8))
+
+
+@inlined
+def _inverse_root(value: float) -> float:
+    """A power of two near value^(-1/2), from its exponent's bits. Scaling by it is exact."""
+    exponent = (np.float64(value).view(np.int64) >> 52) - 1023
+    return np.int64((1023 - ((exponent + 1) >> 1)) << 52).view(np.float64)
 
 
 @fused
@@ -27,43 +34,40 @@ def _eliminate(
 
     Entry (j, k) of matrix i is entries[i, j stride + k], and `shape` has the matrix's size. Rows are swapped
     only where that doubles the pivot, which a kernel with negative weights can need. To `solve`,
-    it first scales the diagonal to 1; otherwise it only finds the pivot, of the matrix as it is.
+    it first scales the diagonal to near 1; otherwise it only finds the pivot, of the matrix as it is.
     """
     size = len(shape)
-    work = stack(_ROOM, 0.0)
+    work = carray(stack(_ROOM, 0.0), (size, size + 1))
     scales = registers(shape)
     for i in range(len(entries)):
         for j in range(size):
             diagonal = abs(entries[i, np.uint64(j * stride + j)])
-            scales[j] = 1 / math.sqrt(diagonal) if solve and diagonal else 1.0
+            scales[j] = _inverse_root(diagonal) if solve and diagonal else 1.0
         for j in range(size):
             for k in range(size):
-                work[j * _WIDTH + k] = entries[i, np.uint64(j * stride + k)] * scales[j] * scales[k]
-            work[j * _WIDTH + size] = scales[j] if j == index else 0.0
+                work[j, k] = entries[i, np.uint64(j * stride + k)] * scales[j] * scales[k]
+            work[j, size] = scales[j] if j == index else 0.0
 
         smallest = math.inf
         for j in range(size):
-            top = j * _WIDTH
-            for below in range(top + _WIDTH, size * _WIDTH, _WIDTH):
-                if abs(work[below + j]) > 2 * abs(work[top + j]):
+            for below in range(j + 1, size):
+                if abs(work[below, j]) > 2 * abs(work[j, j]):
                     for k in range(j, size + 1):
-                        work[top + k], work[below + k] = work[below + k], work[top + k]
-            pivot = work[top + j]
-            smallest = min(smallest, abs(pivot))
-            work[top + j] = 1 / pivot if pivot else 0.0
-            for below in range(top + _WIDTH, size * _WIDTH, _WIDTH):
+                        work[j, k], work[below, k] = work[below, k], work[j, k]
+            smallest = min(smallest, abs(work[j, j]))
+            work[j, j] = 1 / work[j, j] if work[j, j] else 0.0
+            for below in range(j + 1, size):
                 for k in range(j + 1, size + 1):
-                    work[below + k] -= work[below + j] * work[top + j] * work[top + k]
+                    work[below, k] -= work[below, j] * work[j, j] * work[j, k]
         pivots[i] = smallest
         if not solve:
             continue
 
         for j in range(size - 1, -1, -1):
-            top = j * _WIDTH
             for k in range(j + 1, size):
-                work[top + size] -= work[top + k] * work[k * _WIDTH + size]
-            work[top + size] *= work[top + j]
-            rows[i, j] = work[top + size] * scales[j] if smallest > _SINGULAR else math.nan
+                work[j, size] -= work[j, k] * work[k, size]
+            work[j, size] *= work[j, j]
+            rows[i, j] = work[j, size] * scales[j] if smallest > _SINGULAR else math.nan
 
 
 def _solved(entries: Array, size: int, stride: int, index: int, solve: bool) -> tuple[Array, Array]:

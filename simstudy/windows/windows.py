@@ -10,6 +10,7 @@ import numpy as np
 
 from simstudy.arrays import Array, readonly
 from simstudy.windows import cells, combine, gaussian
+from simstudy.windows.direct import UNDERFLOW
 from simstudy.windows.kernels import Kernel
 
 _FLOATS_PER_BANDWIDTH = 1000  # with fewer distinct floats than this, Gaussian cells cannot be of one width
@@ -88,7 +89,7 @@ class Windows:
             points = self._distinct(index)
             if not kernel.gaussian:
                 self.axes.append(Axis(points, width, kernel, sliver))
-            elif math.ulp(max(-points[0], points[-1])) * _FLOATS_PER_BANDWIDTH < width:
+            elif math.ulp(cells.extent(points)) * _FLOATS_PER_BANDWIDTH < width:
                 self.axes.append(GaussianAxis(points, width, kernel))
             else:
                 self.axes.append(Axis(points, width, kernel))  # only its points are used
@@ -112,6 +113,16 @@ class Windows:
         if self._places is None:
             return values
         return values.take(self._places, 1)
+
+    @cached_property
+    def touched(self) -> list[float]:
+        """About how many of each axis's evaluation points an observation reaches."""
+        reach = UNDERFLOW if self.kernel.gaussian else 1
+        touched = []
+        for axis in self.axes:
+            width = 2 * reach / axis.inverse
+            touched.append(len(axis.at) * width / max(axis.at.item(-1) - axis.at.item(0), width))
+        return touched
 
     def terms(self, powers: int) -> int:
         """Moments per cell and axis that the sums of K(u) u^j need, for j < `powers`."""
