@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from timing import Usage, best, command, python
+from timing import Usage, best, command, family_time, python
 
 # isort: split
 import numpy as np
@@ -46,7 +46,7 @@ def verify_overhead() -> float:
     def error(n: int, rng: np.random.Generator) -> float:
         return abs(rng.standard_normal(n).mean())
 
-    ours = best(lambda: ss.verify(error, "n^(-1/2)", sizes, replications, jobs=1))
+    ours = best(lambda: ss.verify(error, "n^(-1/2)", sizes, replications, jobs=1), clock=family_time)
     plain = best(lambda: [np.mean([error(n, rng) for _ in range(replications)]) for n in sizes])
     return (ours - plain) / (len(sizes) * replications) * 1e6
 

@@ -13,7 +13,7 @@ from functools import cache, partial
 from importlib import import_module
 from types import ModuleType
 
-from timing import best, header, row
+from timing import best, family_time, header, row
 
 # isort: split
 import numpy as np
@@ -75,8 +75,9 @@ def journal_studies() -> Iterator[Race]:
         )
         study.run(jobs=1).table()
 
+    ours = partial(best, compare, clock=family_time)
     simdesign = partial(rivals.simdesign_seconds, JOURNAL, 2000)
-    yield Race("Journal sizes: a table of three estimators", "R: SimDesign", timed(compare), simdesign, 1)
+    yield Race("Journal sizes: a table of three estimators", "R: SimDesign", ours, simdesign, 1)
 
 
 def long_studies() -> Iterator[Race]:

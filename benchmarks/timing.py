@@ -19,6 +19,12 @@ _POLL = 0.01  # seconds between looks at a command's memory
 _VERDICTS = (0, 1, 3)  # the exit codes of a command that ran to its end
 
 
+def family_time() -> float:
+    """The CPU seconds of this process and of its workers, in which users' functions run."""
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(sum(each.cpu_times()[:4]) for each in processes)
+
+
 def best(work: Callable[[], object], least: int = 2, clock: Callable[[], float] = time.process_time) -> float:
     """The shortest of as many calls as fit in a second, and of two at least, as the first may compile."""
     times: list[float] = []

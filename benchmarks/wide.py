@@ -7,13 +7,12 @@ multiple of the cost of drawing a normal. growth: the time and the bytes of one 
 import argparse
 import shlex
 import tempfile
-import time
 import tracemalloc
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
 
-from timing import best, command, header, row
+from timing import best, command, family_time, header, row
 
 # isort: split
 import numpy as np
@@ -76,9 +75,9 @@ def words_of(case: str, n: int, replications: int) -> list[str]:
 def through_api(words: list[str]) -> float:
     """The CPU seconds of `ss.run`."""
     study = None if text.is_override(words[0]) else words[0]
-    start = time.process_time()
+    start = family_time()
     ss.run(study, text.single(filter(text.is_override, words)))
-    return time.process_time() - start
+    return family_time() - start
 
 
 def through_cli(words: list[str]) -> float:

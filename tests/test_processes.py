@@ -11,6 +11,7 @@ import simstudy as ss
 from simstudy.processes.conditional import arch_filter
 from simstudy.processes.normals import normals, normals_of_streams
 from simstudy.processes.power_law import exponentials
+from simstudy.processes.sticky import held
 
 LINEAR = [
     ss.IID(sd=2),
@@ -104,6 +105,11 @@ def test_the_sticky_chains_values_are_normal_quantiles(q):
     y = np.concatenate([np.geomspace(1e-40, 0.99, 2000), -np.linspace(0, 0.99, 2000)])
     u = y * (1 + q - np.abs(y) ** q) / q if q else y
     np.testing.assert_allclose(ss.Sticky(1, q, sd=2).value(y), 2 * 2**0.5 * special.erfinv(u), rtol=1e-9)
+
+
+def test_held_errors_move_on_when_any_coordinate_is_redrawn():
+    states = np.array([[[1.0, 1, 2, 2, 2, 3], [5, 5, 5, 6, 6, 7]]])
+    np.testing.assert_array_equal(held(np.arange(6.0)[None], states), [[0, 0, 1, 2, 2, 3]])
 
 
 def test_normals_are_those_that_stored_results_rest_on():

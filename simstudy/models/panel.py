@@ -15,11 +15,11 @@ from simstudy.formula.order import CONSTANT, Order, order_in_n
 from simstudy.formula.tree import Node, parse
 from simstudy.models.base import Indices, Observed, Population, Sample
 from simstudy.models.marginals import chosen_law, reshaped
-from simstudy.models.regression import Regression, held
+from simstudy.models.regression import Regression
 from simstudy.models.symbols import Symbols, moment_index, smallest
 from simstudy.processes.base import Process
 from simstudy.processes.laws import NORMAL, Law, mixture
-from simstudy.processes.sticky import Sticky
+from simstudy.processes.sticky import Sticky, held
 
 _INDIVIDUALS = "8"
 _SHARE = 0.5

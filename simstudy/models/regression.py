@@ -17,14 +17,7 @@ from simstudy.models.symbols import Symbols, declared, moment_index, smallest
 from simstudy.processes.arma import AR1, IID
 from simstudy.processes.base import Process
 from simstudy.processes.laws import Law
-from simstudy.processes.sticky import Sticky
-
-
-def held(noise: Array, states: Array) -> Array:
-    """Errors (individuals, n) that move on only when a hidden state (individuals, d, n) is redrawn."""
-    redrawn = (states[..., 1:] != states[..., :-1]).any(axis=1)
-    redraws_so_far = np.pad(redrawn.cumsum(axis=1), ((0, 0), (1, 0)))
-    return np.take_along_axis(noise, redraws_so_far, axis=1)
+from simstudy.processes.sticky import Sticky, held
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -71,6 +71,24 @@ def _observe(values: Array, q: float, sd: float, powers: Array, stretches: Array
         values[t] *= sd * look_up(stretches, 1 - abs(values[t]))
 
 
+@fused
+def held(noise: Array, states: Array) -> Array:
+    """Make errors (individuals, n) move on only when a hidden state (individuals, d, n) is redrawn; in place.
+
+    After k redraws the error is noise[k], so going backwards nothing is overwritten before it is read.
+    """
+    for row in range(len(noise)):
+        redrawn = np.zeros(noise.shape[1], np.bool_)
+        for path in states[row]:
+            for t in range(1, len(path)):
+                redrawn[t] |= path[t] != path[t - 1]
+        redraws = redrawn.sum()
+        for t in range(noise.shape[1] - 1, -1, -1):
+            noise[row, t] = noise[row, redraws]
+            redraws -= redrawn[t]
+    return noise
+
+
 @dataclass(frozen=True)
 class Sticky(Process):
     """A chain of 2-mixing size exactly `size`, which lingers near its median.
