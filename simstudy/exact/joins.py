@@ -27,18 +27,19 @@ class Joinable(Protocol):
 
 
 J = TypeVar("J", bound=Joinable)
+J_co = TypeVar("J_co", bound=Joinable, covariant=True)
 
 
-class BlockLaws(Protocol[J]):
+class BlockLaws(Protocol[J_co]):
     """The laws of blocks under one error process."""
 
-    def empty(self, blocks: int, sums: int) -> J:
+    def empty(self, blocks: int, sums: int) -> J_co:
         """Blocks with no points."""
 
-    def point(self, own: float, previous: float) -> J:
+    def point(self, own: float, previous: float) -> J_co:
         """One block of a single point, whose sums all equal own e_t + previous e_(t-1)."""
 
-    def __call__(self, lengths: Array) -> J:
+    def __call__(self, lengths: Array) -> J_co:
         """Blocks of these whole, positive lengths, which are floats."""
 
 

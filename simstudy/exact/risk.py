@@ -37,6 +37,10 @@ class Split(NamedTuple):
     squared_bias: float
     variance: float
 
+    @classmethod
+    def integrated(cls, weights: Array, bias: Array, variances: Array) -> "Split":
+        return cls(float(weights @ bias**2), float(weights @ variances))
+
     def risk(self, part: str | None) -> float:
         """The part that a loss keeps, or the whole."""
         if part == "bias":
@@ -111,7 +115,7 @@ def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, 
             variances = long_memory.variances(fit, memory)
         else:
             variances = variances_by_cells(fit, CellLaw.of(fit, memory))
-        return Split(grid.weights @ fit.bias**2, grid.weights @ variances)
+        return Split.integrated(grid.weights, fit.bias, variances)
 
     window = min(n, 2 * estimator.shape.reach * bandwidth * n)
     if len(grid.points) * window + n > _MOST_WEIGHTS:
@@ -123,7 +127,7 @@ def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, 
     bias = smoother.apply(coefficients, model.truth(x), rho) - model.truth(grid.points, estimator.derivative)
     weights = (smoother.weights(coefficients, point, rho) for point in range(len(bias)))
     autocovariance = np.asarray(model.noise.autocovariance(np.arange(n + 2.0)))
-    return Split(grid.weights @ bias**2, grid.weights @ variances_by_points(weights, autocovariance))
+    return Split.integrated(grid.weights, bias, variances_by_points(weights, autocovariance))
 
 
 def _gaussian(model: Density, loss: MSE | MISE, n: int, bandwidth: float) -> Split:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.estimators.base import Estimator
+from simstudy.estimators.base import CurveEstimator, Estimator
 from simstudy.exact import batches
 from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
@@ -15,7 +15,7 @@ from simstudy.exact.centres import centre
 from simstudy.exact.lanes import Lanes, is_small
 from simstudy.exact.long_memory import Exponentials, LongCellLaw
 from simstudy.exact.pairs import is_shipped, linear_form, memory_of
-from simstudy.models.base import Model
+from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.processes.arma import StateSpace
 from simstudy.streams import Streams
@@ -51,7 +51,9 @@ def draws_sums(model: Model, estimator: Estimator) -> bool:
     return is_shipped(noise) and noise.gaussian and memory_of(noise, _SHORT_PATH) is not None
 
 
-def shortcut(model: Model, estimator: Estimator, at: Array, bandwidth: float, n: int, sums: bool) -> Shortcut | None:
+def shortcut(
+    model: CurveModel, estimator: CurveEstimator, at: Array, bandwidth: float, n: int, sums: bool
+) -> Shortcut | None:
     """The quickest way to draw the estimates at the increasing points `at`; None if that is one sample at a time.
 
     Args:

@@ -81,7 +81,8 @@ def _recentred(coefficients: Array, shifts: Array) -> Array:
 def _kernel_series(kernel: Kernel, shifts: Array, on_right: Array, terms: int) -> Array:
     """The Taylor coefficients of K about each shift. The normal density's follow Hermite's recurrence."""
     if not kernel.gaussian:
-        right, left = np.array([kernel.right, kernel.left])[:, :, None, None]
+        right = np.reshape(kernel.right, (-1, 1, 1))
+        left = np.reshape(kernel.left, (-1, 1, 1))
         return _recentred(np.where(on_right, right, left), shifts)
     series = np.empty((terms, *shifts.shape))
     series[0] = np.exp(-(shifts**2) / 2) / math.sqrt(2 * math.pi)

@@ -14,7 +14,8 @@ def _fill(curves: Array, target: Array, out: Array) -> None:
     for row in range(len(curves)):
         largest = 0
         for i in range(len(target)):
-            largest = max(largest, np.float64(curves[row, i] - target[i]).view(np.int64) & _MAGNITUDE)
+            bits = int(np.float64(curves[row, i] - target[i]).view(np.int64))
+            largest = max(largest, bits & _MAGNITUDE)
         out[row] = largest
 
 
