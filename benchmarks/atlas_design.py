@@ -208,6 +208,12 @@ def gumbel_approach(n, rng):
     return np.abs(np.exp(n * special.log_ndtr(centre + x / centre)) - np.exp(-np.exp(-x))).max()
 
 
+def fejer_kink(n, rng):
+    """Fejer's mean of the Fourier series of |x|, at its kink: log(n)/n. Deterministic."""
+    odd = np.arange(1, n, 2.0)
+    return np.pi / 2 - 4 / np.pi * np.sum((1 - odd / n) / odd**2)
+
+
 PROBLEMS = [
     Problem(exponential_mean, 1 / 2),
     Problem(uniform_endpoint, 1, sizes=(10, 30, 100, 300, 1000, 3000), replications=1000),
@@ -238,5 +244,6 @@ PROBLEMS = [
     Problem(trapezoid_root, 3 / 2, sizes=doubling(2, 10), replications=2),
     Problem(runge_kutta, 4, sizes=doubling(2, 12), replications=2),
     Problem(bernstein_kink, 1 / 2, sizes=doubling(2, 10), replications=2),
+    Problem(fejer_kink, 1, log=1, sizes=doubling(3, 11), replications=2),
     Problem(gumbel_approach, 0, log=-1, sizes=doubling(4, 12), replications=2),
 ]

@@ -145,12 +145,6 @@ def one_sided_coverage(n, rng):
     return abs(special.gammainc(n, n + special.ndtri(0.95) * np.sqrt(n)) - 0.95)
 
 
-def fejer_kink(n, rng):
-    """Fejer's mean of the Fourier series of |x|, at its kink: log(n)/n. Deterministic."""
-    odd = np.arange(1, n, 2.0)
-    return np.pi / 2 - 4 / np.pi * np.sum((1 - odd / n) / odd**2)
-
-
 def gauss_root(n, rng):
     """Gauss-Legendre quadrature of sqrt(x), whose singularity leaves the order 3. Deterministic."""
     nodes, weights = special.roots_legendre(n)
@@ -187,7 +181,6 @@ PROBLEMS = [
     Problem(explore_then_commit, -2 / 3, replications=1000),
     Problem(poisson_approximation, 1, sizes=doubling(3, 11), replications=2),
     Problem(one_sided_coverage, 1 / 2, replications=2),
-    Problem(fejer_kink, 1, log=1, sizes=doubling(3, 11), replications=2),
     Problem(gauss_root, 3, sizes=doubling(2, 8), replications=2),
     Problem(finite_differences, 2, sizes=doubling(3, 11), replications=2),
 ]

@@ -192,6 +192,12 @@ def test_the_resolution_includes_a_log_factor_that_is_not_confirmed():
     assert "up to the log factor" in fit.reason
 
 
+@pytest.mark.parametrize("constant", [-1, 1, 2.5, 5])
+def test_a_constant_beside_the_log_is_allowed_for(constant):
+    sizes = 2.0 ** np.arange(3, 14)
+    assert ss.fit_rate(sizes, (np.log(sizes) + constant) / sizes, "log(n)/n").sharpness == "attained"
+
+
 def test_a_far_ladder_measures_the_log_factor():
     n, error = table(lambda n: (np.log(n) / n) ** 0.4 + 9 * n**-0.6, 100, sizes=FAR)
     fit = ss.fit_rate(n, error, "(log(n)/n)^0.4")

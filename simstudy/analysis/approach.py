@@ -43,13 +43,16 @@ class _Decay:
 
 
 @dataclass(frozen=True)
-class _Logarithmic:
-    """A correction 1/log n, which a constant beside a log factor brings: log(n) + c = log(n) (1 + c/log n)."""
+class _ShiftedLog:
+    """The log factor is really (log n + c)^power, which is a correction in 1/log n. The constant c is near `shift`."""
+
+    power: float
+    shift: float
 
     def terms(self, x: Array) -> _Terms:
-        foot = max(x[0], 1)
-        first = foot / (foot + x - x[0])
-        return _Terms(first, first**2)
+        log = x + max(1 - x[0], 0)  # kept positive
+        first = (log[0] + self.shift) / (log + self.shift)
+        return _Terms(first, first**2, known=self.power * np.log1p(self.shift / log))
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class _Shortfall:
         return _Terms(odds / odds[0], (odds / odds[0]) ** 2, known=np.log1p(-lacking))
 
 
-_Shape = _Decay | _Logarithmic | _Crossover | _Shortfall
+_Shape = _Decay | _ShiftedLog | _Crossover | _Shortfall
 _SLOWEST = (_Decay(1 / 10), _Shortfall(1 / 10, share=0.7))  # rare, but they must not be mistaken for a violation
 
 # Each shape of correction, with its prior weight.
@@ -110,7 +113,7 @@ _SHAPES: dict[_Shape, float] = {
     _TwoPowers(1 / 3, place=1): 0.2,
     _TwoPowers(1 / 2, place=0.5): 0.1,
 }
-_SHAPES_BESIDE_LOGS: dict[_Shape, float] = {_Logarithmic(): 10}  # where the claim has a log factor
+_SHIFTS = {0: 9, 2: 0.7, 5: 0.1}  # the same for a `_ShiftedLog`, where the claim has a log factor
 
 # The standard deviation of b, with its prior weight. Most risks are 3% to 30% off their limiting form at first.
 _AMPLITUDES = {0.003: 2.5, 0.03: 2.5, 0.1: 3, 0.3: 3, 1: 1.3, 3: 0.25}
@@ -157,7 +160,9 @@ class Approach:
         self.log_share = float((factor[-1] - factor[half]) / (self._x[-1] - self._x[half]))
         rest = y - y.mean() + self._line * centred
         shared = [-centred, log_log, factor, np.ones(len(y))]
-        shapes = _SHAPES | (_SHAPES_BESIDE_LOGS if claim.log or claim.loglog else {})
+        shapes = dict(_SHAPES)
+        if claim.log or claim.loglog:
+            shapes |= {_ShiftedLog(float(claim.log), shift): weight for shift, weight in _SHIFTS.items()}
         terms = [shape.terms(self._x) for shape in shapes]
         designs = np.array([[rest - each.known, *shared, each.first, each.second] for each in terms])
 

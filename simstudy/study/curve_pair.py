@@ -207,9 +207,10 @@ class CurvePair(Pair):
         if not self.rule.scheduled:
             return None
         biases = []
-        with suppress(Exception):  # a user's estimator may refuse data that have no noise
+        with suppress(Exception, SystemExit):  # a user's estimator may refuse data that have no noise
             for point in points:
-                if (bias := CurveTrial(self, point).linear_bias()) is None:
+                bias = Once(CurveTrial(self, point).linear_bias, str(point), self.study.seed, point.key).here()
+                if bias is None:
                     return None
                 biases.append(bias)
             return biases
