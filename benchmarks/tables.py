@@ -30,9 +30,9 @@ def cost(*words):
     for _ in range(REPEATS):
         command = [sys.executable, "-c", MEASURE, sys.executable, *words]
         code, seconds, peak = subprocess.check_output(command, env=os.environ | ONE_THREAD, text=True).split()
-        assert code == "0", words
+        assert code in ("0", "1", "3"), words
         runs.append((float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)))
-    return min(runs)
+    return "{:.1f} s, {:.0f} MB".format(*min(runs))
 
 
 def seconds(work):
@@ -44,14 +44,14 @@ def seconds(work):
     return min(times)
 
 
-def long_file(rng):
-    n = np.repeat(2 ** np.arange(10, 20), 500_000)
-    frame = pd.DataFrame({"n": n, "rep": np.tile(np.arange(500_000), 10), "error": rng.exponential(size=len(n)) / n})
-    frame.to_csv("long.csv", index=False)
-    ours = cost("-m", "simstudy", "fit", "long.csv", "--rate", "1/n")
-    theirs = cost("-c", "import pandas; pandas.read_csv('long.csv')")
-    work = "`fit` on a CSV of 5e6 rows, with its report"
-    print(f"| {work} | {ours[0]:.1f} s, {ours[1]:.0f} MB | `read_csv`: {theirs[0]:.1f} s, {theirs[1]:.0f} MB |")
+def one_file(rng, count):
+    name = f"{count}.csv"
+    n = np.repeat(2 ** np.arange(10, 20), count // 10)
+    frame = pd.DataFrame({"n": n, "rep": np.tile(np.arange(count // 10), 10), "error": rng.exponential(size=count) / n})
+    frame.to_csv(name, index=False)
+    ours = cost("-m", "simstudy", "fit", name, "--rate", "1/n")
+    theirs = cost("-c", f"import pandas; pandas.read_csv('{name}')")
+    print(f"| `fit` on a CSV of {count:,} rows, with its report | {ours} | `read_csv`: {theirs} |")
 
 
 def many_groups(rng):
@@ -59,7 +59,7 @@ def many_groups(rng):
     frame = frame.to_frame(index=False)
     frame.assign(error=rng.exponential(size=len(frame)) / frame["n"]).to_csv("groups.csv", index=False)
     ours = cost("-m", "simstudy", "fit", "groups.csv", "--by", "group", "--rate", "n^-0.3")
-    print(f"| `fit` with 1,000 groups, with its report | {ours[0]:.1f} s, {ours[1]:.0f} MB | |")
+    print(f"| `fit` with 1,000 groups, with its report | {ours} | |")
 
 
 def measures(rng):
@@ -79,8 +79,10 @@ def main():
     start = Path.cwd()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for row in (long_file, many_groups, measures):
-            row(rng)
+        one_file(rng, 1000)
+        one_file(rng, 5_000_000)
+        many_groups(rng)
+        measures(rng)
         os.chdir(start)
 
 

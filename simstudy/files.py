@@ -12,7 +12,7 @@ from simstudy.errors import InputError, require, shorten
 FORMAT = 2
 
 
-def write(path: Path, content: bytes | str) -> None:
+def write(path: Path, content: bytes | memoryview | str) -> None:
     """Replace a file in one step. The draft is always a new file, so a link in its place is never followed."""
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")

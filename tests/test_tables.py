@@ -234,7 +234,9 @@ def test_a_truth_for_each_row(cli):
     truth = np.random.default_rng(1).normal(size=len(SIZES))
     pd.DataFrame({"n": SIZES, "b": 2 * truth + ERRORS, "theta": truth}).to_csv("table.csv", index=False)
     assert_clean(cli("fit", "table.csv", "--truth", "2*theta", "--json"))
-    assert cli("fit", "table.csv", "--truth", "2*theta", "--of", "bias", "--json").result["risk"] == pytest.approx(MEANS)
+    assert cli("fit", "table.csv", "--truth", "2*theta", "--of", "bias", "--json").result["risk"] == pytest.approx(
+        MEANS
+    )
     assert ss.fit_rate(SIZES, truth + ERRORS, truth=truth).risk == pytest.approx(MEANS)
 
 
@@ -273,7 +275,10 @@ def test_groups_are_fitted_apart_and_never_pooled_in_silence(cli):
     pd.concat([good, good.assign(method="GP", mse=2 + 100 / sizes)]).to_csv("table.csv", index=False)
     assert "--by method" in cli("fit", "table.csv").err
     call = cli("fit", "table.csv", "--by", "Method", "--rate", "1/n", "--json")
-    assert {fit["label"]: fit["verdict"] for fit in call.json["results"]} == {"Method=LL": "holds", "Method=GP": "violated"}
+    assert {fit["label"]: fit["verdict"] for fit in call.json["results"]} == {
+        "Method=LL": "holds",
+        "Method=GP": "violated",
+    }
     assert call.code == 1
     assert cli("fit", "table.csv", "--where", "method=LL", "--rate", "1/n").code == 0
 
@@ -309,13 +314,17 @@ def test_a_stored_run_is_read_from_its_folder_or_its_table(cli):
     stored = ss.verify(lambda n, rng: rng.exponential() / n, "1/n", [10, 40, 160, 640], 100, jobs=1, out="run")
     assert cli("fit", "run", "--rate", "n^-2", "--json").result["verdict"] == "violated"
     assert cli("fit", "run/losses.parquet", "--json").result["risk"] == pytest.approx(stored.risk)
-    assert cli("fit", "run/losses.parquet", "--where", "n>10", "--json").result["risk"] == pytest.approx(stored.risk[1:])
+    assert cli("fit", "run/losses.parquet", "--where", "n>10", "--json").result["risk"] == pytest.approx(
+        stored.risk[1:]
+    )
     assert "--where is for tables" in cli("fit", "run", "--where", "n>10").err
     means = [row["value"] for row in cli("table", "run", "--json").json["measures"] if row["measure"] == "loss"]
     assert means == pytest.approx(stored.risk)
 
 
-@pytest.mark.parametrize("form", ["clean", "decimal commas", "write.table", "title row", "footnote", "thousands points"])
+@pytest.mark.parametrize(
+    "form", ["clean", "decimal commas", "write.table", "title row", "footnote", "thousands points"]
+)
 def test_a_long_file_is_read_as_a_short_one_is(cli, monkeypatch, form):
     monkeypatch.setattr(delimited, "LONG", 1000)
     assert_clean(cli("fit", save(TEXTS[form]), "--json"))

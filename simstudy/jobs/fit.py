@@ -75,7 +75,7 @@ class Question:
 
 
 class Referee:
-    """Turns series of results into what `assess` takes. Series on the same indices share one claim."""
+    """Turns series of results into what `assess` takes. Series on the same ladder share one claim."""
 
     def __init__(self, question: Question) -> None:
         self.question = question
@@ -84,13 +84,13 @@ class Referee:
     def prepare(self, found: Observations) -> tuple[Table, Record]:
         question = self.question
         points = _points(found)
-        axes = tuple(Axis.of(name, points[name]) for name in points if points[name].nunique() > 1)
+        axes = tuple(Axis.of(name, points[name]) for name in points if np.ptp(points[name]))
         table = {axis.name: _whole_if_possible(found.indices[axis.name], points[axis.name]) for axis in axes}
         if question.of:
             table = _measure(found, table, question.of)
         else:
             table |= self._losses(found)
-            self._check_rows(found, repeated=len(points) < len(found.values))
+            self._check_rows(found, repeated=_count(points) < len(found.values))
         require(not np.isnan(table["loss"]).all(), found.source, "holds no number.")
         record = Record(
             label=found.label,
@@ -161,41 +161,45 @@ class Referee:
             return _LOSSES[self.question.loss or "abs"]
         return found.name or "error"
 
-    def _claim(self, points: pd.DataFrame, axes: tuple[Axis, ...]) -> Claim | None:
+    def _claim(self, points: dict[str, Array], axes: tuple[Axis, ...]) -> Claim | None:
         """An index that does not vary enters the bound as a constant."""
         if self.question.rate is None:
             return None
-        key = self.question.key("rate")
-        free = {axis.name: points[axis.name].to_numpy() for axis in axes}
-        fixed = {
-            name: float(points[name].iloc[0]) for name in self.question.indices if name in points.columns.drop(free)
-        }
-        situation = (axes, tuple(fixed.items()))
-        if situation not in self._claims:
-            self._claims[situation] = stated(self.question.rate, axes, key, fixed)
-        self._claims[situation].require_defined(free, axes, key)
-        return self._claims[situation]
+        ladder = tuple((name, values.tobytes()) for name, values in points.items())
+        if ladder not in self._claims:
+            key = self.question.key("rate")
+            free = {axis.name: points[axis.name] for axis in axes}
+            fixed = {name: float(points[name][0]) for name in self.question.indices if name in set(points) - set(free)}
+            self._claims[ladder] = stated(self.question.rate, axes, key, fixed)
+            self._claims[ladder].require_defined(free, axes, key)
+        return self._claims[ladder]
 
 
-def _points(found: Observations) -> pd.DataFrame:
-    """The distinct points, of which a rate needs several."""
+def _points(found: Observations) -> dict[str, Array]:
+    """Each index at the distinct points, of which a rate needs several."""
     if len(found.indices) == 1:
-        points = pd.DataFrame({name: pd.unique(values) for name, values in found.indices.items()})
+        points = {name: pd.unique(values) for name, values in found.indices.items()}
     else:
-        points = pd.DataFrame(found.indices, copy=False).drop_duplicates()
+        distinct = pd.DataFrame(found.indices, copy=False).drop_duplicates()
+        points = {name: distinct[name].to_numpy() for name in found.indices}
     for name, values in points.items():
         allowed = f"must hold positive numbers from {show(1 / LARGEST)} to {show(LARGEST)}."
-        require(values.between(1 / LARGEST, LARGEST).all(), str(name), allowed)
-    if len(points) == 1:
-        only = Point(tuple(points.iloc[0].items()))
+        require(values.min() >= 1 / LARGEST and values.max() <= LARGEST, name, allowed)
+    count = _count(points)
+    if count == 1:
+        only = Point(tuple((name, values[0]) for name, values in points.items()))
         raise InputError(f"{found.source} has only one sample size, {only}. A rate needs several.")
-    most = _MOST_SIZES if len(found.indices) == 1 else MOST_POINTS
-    too_many = f"has {len(points):,} different sizes; the limit is {most:,}. Are those the right sizes?"
-    require(len(points) <= most, found.source, too_many)
+    most = _MOST_SIZES if len(points) == 1 else MOST_POINTS
+    too_many = f"has {count:,} different sizes; the limit is {most:,}. Are those the right sizes?"
+    require(count <= most, found.source, too_many)
     return points
 
 
-def _whole_if_possible(values: Array, distinct: pd.Series) -> Array:
+def _count(columns: Mapping[str, Array]) -> int:
+    return len(next(iter(columns.values())))
+
+
+def _whole_if_possible(values: Array, distinct: Array) -> Array:
     whole = (distinct % 1 == 0).all() and distinct.max() < 2**63
     return values.astype(np.int64, copy=False) if whole else values
 
@@ -292,7 +296,7 @@ def fit_rate(
     """
     referee = Referee(Question(rate=rate, loss=loss, quantile=quantile, tolerance=tolerance, failures=failures))
     indices = _indices(n)
-    length = len(next(iter(indices.values())))
+    length = _count(indices)
     name = getattr(error, "name", None)
     found = Observations(
         label=label,

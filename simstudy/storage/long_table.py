@@ -85,10 +85,19 @@ def write(path: Path, tables: Mapping[Names, Table]) -> None:
         array = pa.array(values.tolist())
         return array.cast(pa.string()) if pa.types.is_null(array.type) else array
 
-    whole = joined(tables)
+    def named(names: Sequence[str]) -> pa.Array:
+        """Each table's name in each of its rows, without a string for every row."""
+        codes = np.arange(len(names), dtype=np.min_scalar_type(-len(names)))
+        distinct = pa.array(names, pa.string()).dictionary_encode()
+        return distinct.take(column(np.repeat(codes, [size(table) for table in tables.values()])))
+
+    columns = {key: named(names) for key, names in zip(_NAME_COLUMNS, zip(*tables))}
+    whole = stacked(list(tables.values()))
+    columns |= {name: column(values) for name, values in whole.items()}
+    repetitive = [name for name in columns if name not in whole or whole[name].dtype.kind != "f"]
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_arrays([column(values) for values in whole.values()], list(whole)), sink)
-    files.write(path, sink.getvalue().to_pybytes())
+    pq.write_table(pa.table(columns), sink, use_dictionary=repetitive, store_schema=False, write_statistics=False)
+    files.write(path, memoryview(sink.getvalue()))
 
 
 def read(path: Path) -> Tables:

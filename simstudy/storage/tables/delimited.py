@@ -96,25 +96,25 @@ def _continued(path: Path, head: Sheet) -> Sheet | None:
     if not numeric or rows[-1] - rows[0] + 1 != len(rows):
         return None
     kinds = {name: pa.float64() if name in numeric else pa.string() for name in head.frame}
+    floats = {name: bytearray() for name in numeric}  # these grow in place, so that no column is held twice
+    texts: dict[str, list[pa.Array]] = {name: [] for name in kinds if name not in numeric}
     try:
         with pyarrow.csv.open_csv(
             path,
             pyarrow.csv.ReadOptions(column_names=list(kinds), skip_rows=rows[0] - 1, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=head.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=kinds, decimal_point=mark),
-            memory_pool=pa.system_memory_pool(),
-        ) as reader:
-            batches = [batch.columns for batch in reader]
+        ) as batches:
+            for batch in batches:
+                for name in floats:
+                    floats[name] += batch[name].to_numpy(zero_copy_only=False).data
+                for name in texts:
+                    texts[name].append(batch[name])
     except pa.ArrowInvalid:
         return None
 
-    columns = {}
-    for name in kinds:  # one at a time, so that no more than one column is held twice
-        cells = pa.chunked_array([batch.pop(0) for batch in batches])
-        if name in numeric:
-            columns[name] = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in cells.chunks])
-        else:
-            columns[name] = cells.to_pandas().str.strip()
-    frame = pd.DataFrame(columns, copy=False)
+    columns = {name: np.frombuffer(cells) for name, cells in floats.items()}
+    columns |= {name: pa.chunked_array(cells).to_pandas().str.strip() for name, cells in texts.items()}
+    frame = pd.DataFrame({name: columns[name] for name in kinds}, copy=False)
     frame.index += rows[0]
     return replace(head, frame=frame, decimal=mark)

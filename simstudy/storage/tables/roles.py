@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from simstudy.analysis.cells import numbered
 from simstudy.arrays import Array
 from simstudy.errors import InputError, require, shorten
 from simstudy.ladder import Point
 from simstudy.storage.tables import columns, indices, names, numbers, pooling
 from simstudy.storage.tables.request import Request
 from simstudy.storage.tables.sheet import Sheet
+
+_SAMPLE = 1000  # rows in which a long table nearly always repeats a size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,8 +99,7 @@ def assign(sheet: Sheet, request: Request) -> Roles:
     by = _grouping(sheet, request)
     groups = {name: numbers.labels(sheet, column) for name, column in by.items()}
     keys = pd.DataFrame({f"by {name}": labels for name, labels in groups.items()} | index_values, copy=False)
-    cells = numbered(keys, list(keys))
-    repeated = len(pd.unique(cells)) < len(cells)
+    repeated = bool(keys.head(_SAMPLE).duplicated().any() or keys.duplicated().any())
 
     truth = request.truth if request.truth and columns.constant(request.truth) is None else None
     paired = request.paired and columns.find(sheet, request.paired, "--paired")
