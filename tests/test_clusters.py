@@ -1,5 +1,6 @@
 """Dask, on a loopback cluster, and sweeps through submitit's local launcher."""
 
+import _thread
 import ctypes
 import json
 import logging
@@ -93,6 +94,23 @@ def test_a_crash_on_a_cluster_is_named_and_spares_the_cluster(mishap, cause):
         with pytest.raises(Crash, match=f"Replication 3 at n = 200 .*{cause}"):
             losses(lambda n, rng: mishap() if rng.random() == DOOMED else 1, timeout=1, **keys)
         assert len(running.scheduler.workers) == 1
+
+
+def test_an_interrupted_run_frees_the_cluster(tmp_path):
+    def hang(n, rng):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(1e6)
+
+    def interrupt():
+        wait_for(lambda: list(tmp_path.iterdir()))
+        _thread.interrupt_main()
+
+    with dask(workers=1) as (_, keys):
+        threading.Thread(target=interrupt).start()
+        with pytest.raises(KeyboardInterrupt) as interruption:
+            losses(hang, **keys)
+        assert "replication 0 at n = 100" in interruption.value.__notes__[0]
+        wait_for(lambda: not any(psutil.pid_exists(int(file.name)) for file in tmp_path.iterdir()))
 
 
 def test_a_task_that_kills_its_dask_worker_is_named():

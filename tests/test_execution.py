@@ -1,6 +1,7 @@
 """Back ends on this machine: the same losses everywhere, crashes named, and the caller left alone."""
 
 import ctypes
+import errno
 import faulthandler
 import json
 import multiprocessing
@@ -84,6 +85,10 @@ def exhaust_memory():
     np.empty(2**50)
 
 
+def fill_the_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
 def python(script, *arguments, **options):
     Path("script.py").write_text(script)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -159,6 +164,7 @@ def test_a_plain_function_needs_neither_numba_nor_pandas():
         (quit_quietly, "exit code 0"),
         (kill_self, "SIGKILL"),
         (exhaust_memory, "out of memory"),
+        (fill_the_disk, "No space left"),
     ],
 )
 def test_a_crash_is_named_under_default_settings(mishap, cause):

@@ -7,6 +7,6 @@ from simstudy.execution.executor import Executor, Progress
 from simstudy.execution.once import Once
 from simstudy.execution.placement import Placement
 from simstudy.execution.runner import replicate
-from simstudy.execution.work import Crash, MachineFault, Work
+from simstudy.execution.work import Crash, MachineFault, Work, machine_failure
 
-__all__ = ["Crash", "Executor", "MachineFault", "Once", "Placement", "Progress", "Work", "replicate"]
+__all__ = ["Crash", "Executor", "MachineFault", "Once", "Placement", "Progress", "Work", "machine_failure", "replicate"]

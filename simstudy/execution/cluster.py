@@ -105,7 +105,7 @@ def _run_chunk(run: str, cargo: bytes, chunk: bytes) -> bytes:
         parcel, terms = pickle.loads(cargo)
         worker = Worker(parcel, terms, mention_slow=True)
     try:
-        outcome = worker.run(pickle.loads(chunk))
+        outcome = worker.run(pickle.loads(chunk), is_wanted=lambda: _idle.get(run) is spare)
     except BaseException as error:
         worker.close()
         return bytes(cloudpickle.dumps(error))
@@ -169,6 +169,10 @@ class Cluster:
                     yield self._outcome(future, flying.pop(future))
                 else:
                     time.sleep(_POLL_SECONDS)
+        except KeyboardInterrupt as interruption:
+            if flying:
+                interruption.add_note(f"It had waited longest for {self._place(next(iter(flying.values())))}.")
+            raise
         except (OSError, CancelledError) as error:
             raise RunError(f"The Dask scheduler was lost: {shorten(error, 150)}") from None
         finally:
@@ -199,15 +203,20 @@ class Cluster:
             answer = future.result()
         except KilledWorker:
             first = int(chunk.replications[0])
-            others = f" or one of the next {len(chunk.replications) - 1}" if len(chunk.replications) > 1 else ""
-            place = f"replication {first}{others} at {self._work.name(chunk.unit)}"
-            raise Crash(chunk.unit, first, "killed every Dask worker that ran it", place) from None
+            raise Crash(chunk.unit, first, "killed every Dask worker that ran it", self._place(chunk)) from None
         if isinstance(answer, str):
             raise RunError(f"A Dask worker {answer}.")
         message: Outcome | BaseException = pickle.loads(answer)
         if isinstance(message, BaseException):
             raise message
         return message
+
+    def _place(self, chunk: Chunk) -> str:
+        """The beacons are on other machines, so a replication is known only to within its chunk."""
+        first, *others = chunk.replications
+        if others:
+            return f"one of replications {first} to {others[-1]} at {self._work.name(chunk.unit)}"
+        return f"replication {first} at {self._work.name(chunk.unit)}"
 
     def close(self) -> None:
         with self._stack, suppress(OSError):

@@ -17,6 +17,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import is_
+from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -28,7 +29,7 @@ from simstudy.execution.work import Work
 _MOST_OBJECTS = 20_000  # the search goes breadth first, so that it is the far ones that are left out
 _MOST_ITEMS = 2_000  # a longer container holds data, and its items are not searched
 _MOST_BYTES = 2**22  # a larger array is not checked for changes
-_VALUES = (str, bytes, int, float, complex, type(None), np.generic, CodeType, logging.Logger)
+_VALUES = (str, bytes, int, float, complex, type(None), np.generic, CodeType, PurePath, logging.Logger)
 _GENERATORS = (np.random.BitGenerator, np.random.RandomState, random.Random)
 
 

@@ -13,7 +13,7 @@ from simstudy.errors import ParameterError
 from simstudy.execution.beacon import Beacon
 from simstudy.execution.reach import Reach
 from simstudy.execution.shared_state import SharedState
-from simstudy.execution.work import Chunk, Crash, Outcome, Unit, Work
+from simstudy.execution.work import Chunk, Crash, Outcome, Unit, Work, machine_failure
 from simstudy.streams import Streams
 
 
@@ -37,8 +37,10 @@ class Runner:
                 with self._preparing[chunk.unit]:
                     self._work.prepare(chunk.unit)
                 return self._replicate(chunk, beacon, alone)
-        except MemoryError as error:
-            raise crash(chunk, beacon, "ran out of memory") from error
+        except (MemoryError, OSError) as error:
+            if cause := machine_failure(error):
+                raise crash(chunk, beacon, cause) from error
+            raise
         except Exit as exit:
             raise crash(chunk, beacon, f"ended its process with exit code {exit}") from None
         except KeyboardInterrupt as interruption:

@@ -1,5 +1,6 @@
 """What is run, the pieces in which it is handed out, and the ways in which running can fail."""
 
+import errno
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -10,6 +11,8 @@ from simstudy.execution.modules import Reading
 from simstudy.streams import Streams
 
 Unit = Hashable  # what is replicated, such as one model at one size; it must pickle
+
+_SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EIO, errno.ESTALE)
 
 
 class Work(Protocol):
@@ -32,7 +35,7 @@ class Work(Protocol):
         """Compute and keep what the unit's replications share. A second call must be cheap."""
 
     def run(self, unit: Any, streams: Streams) -> Any:
-        """A picklable batch of results. It records a user's `Exception`, but lets `MemoryError` pass."""
+        """A picklable batch of results. It records any `Exception` that is no `machine_failure`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +89,12 @@ class MachineFault(BaseException):
 
     It is no `Exception`, so that nothing takes it for a failure of the replication that it interrupts.
     """
+
+
+def machine_failure(error: BaseException) -> str | None:
+    """What a replication met, if its error says more about the machine than about its code."""
+    if isinstance(error, MemoryError):
+        return "ran out of memory"
+    if isinstance(error, OSError) and error.errno in _SHORTAGES:
+        return f"was stopped by the machine: {error.strerror}"
+    return None

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
 from typing import Any
@@ -129,12 +129,14 @@ class Worker:
         if self._stopwatch.seconds() > timeout + allowance:
             raise crash(self.chunk, self.beacon, f"did not end within timeout = {timeout:g} s")
 
-    def run(self, chunk: Chunk) -> Outcome:
-        """Run a chunk, and wait for it."""
+    def run(self, chunk: Chunk, is_wanted: Callable[[], bool]) -> Outcome:
+        """Run a chunk, and wait for it as long as it is wanted."""
         self.give(chunk)
-        while (outcome := self.poll()) is None:
+        while is_wanted():
             self.pipe.poll(_LOOK_SECONDS)
-        return outcome
+            if outcome := self.poll():
+                return outcome
+        raise RunError("The run has ended.")
 
     def close(self) -> None:
         """End the process. An idle one is first asked to, so that it tidies up after pools that it opened."""

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
+from simstudy.execution import machine_failure
 from simstudy.ladder import Point
 from simstudy.models.base import CurveModel, Model, Sample, Sampler, length
 from simstudy.models.custom import as_sample
@@ -58,7 +59,7 @@ def _returned_losses(function: Callable[[Generator], Any], method: Method, strea
 
 
 def _failure(error: BaseException) -> Quantities:
-    if isinstance(error, MemoryError):  # the machine's fault, and not the estimator's
+    if machine_failure(error):  # no fault of the estimator's, so it is not stored
         raise error
     text = traceback.format_exc(limit=-8)[-4000:]
     return {"error": text.encode(errors="backslashreplace").decode()}
