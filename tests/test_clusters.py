@@ -273,6 +273,23 @@ def test_a_bad_slurm_setting_is_refused(slurm, word, message):
         slurm(word)
 
 
+def test_the_command_hands_a_launchers_words_over_whole(cli, mine, slurm, monkeypatch):
+    received = []
+
+    def run_members(words, folder, places, work):
+        received.append(launcher.check(words).special)
+        return dict.fromkeys(places, "It was not sent.")
+
+    monkeypatch.setattr("simstudy.jobs.launched.run_members", run_members)
+    words = ["hydra.launcher.partition=short,long", "+hydra.launcher.additional_parameters.mail-type=END,FAIL"]
+    sent = cli(*SWEEP, "hydra/launcher=submitit_slurm", *words, "--out", "sent", "--json")
+    assert len(sent.json["results"]) == 2
+    cli("resume", "sent", "hydra.launcher.exclude=node[01-04]")
+    assert received[1]["partition"] == "short,long"
+    assert received[1]["additional_parameters"] == {"mail-type": "END,FAIL"}
+    assert received[1]["exclude"] == "node[01-04]"
+
+
 def test_a_resume_amends_the_launcher_or_replaces_it(slurm):
     stored = ["hydra/launcher=submitit_slurm", "hydra.launcher.partition=short", "hydra.launcher.timeout_min=5"]
     longer = launcher.check(launcher.amended(stored, ["hydra.launcher.timeout_min=50"]))

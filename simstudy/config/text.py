@@ -19,7 +19,7 @@ _OTHER_HYDRA_FUNCTIONS = ("glob", "interval", "sort", "shuffle", "tag", "int", "
 
 def is_override(word: str) -> bool:
     """Whether a word of the command line sets or removes a key, and so names no study."""
-    return bool(re.match(r"~\w[^/]*$|[+~]*((models|estimators|truth)\..*|[\w.@]+|hydra/[\w/]+)\s*=", word))
+    return bool(re.match(r"~\w[^/]*$|[+~]*((models|estimators|truth)\..*|[\w.@]+|hydra[./][\w./-]+)\s*=", word))
 
 
 def arguments(words: Iterable[str], sweep: bool = False) -> dict[str, list[Any]]:
