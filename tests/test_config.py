@@ -250,6 +250,9 @@ def test_a_reference_to_a_label_does_not_resolve_what_the_label_holds(monkeypatc
         ("run lpr_ar1 theory.params.zeta=1", "theory.params.zeta appears in neither"),
         ("run lpr_ar1 estimator=lpr estimator._target_=mine.f", "not used by estimator=lpr"),
         ("run lpr_ar1 theory=panel theory.bound=1/n", "not used by theory=panel"),
+        ("run lpr_ar1 rate=1/n theory.bound=1/n^2", "the same key"),
+        ("run lpr_ar1 source=elsewhere", "source has no effect"),
+        ("run lpr_ar1 ~theory.params.zeta", "removes nothing"),
         ("run lpr_ar1 ~noise.roh", "Did you mean noise.rho?"),
         ("run lpr_ar1 estimators.LRP.degree=2", "has no entry 'LRP'"),
         ("run lpr_ar1 estimators=[lpr,glpr]", "must map names to options"),
@@ -324,5 +327,5 @@ def test_python_writes_nothing_unless_asked(cli):
 
 
 def test_listing_the_studies_imports_nothing_heavy():
-    code = "import sys; from simstudy.cli import main; main(['list']); sys.exit(len({'numpy', 'hydra'} & set(sys.modules)))"
+    code = "import sys, simstudy.cli; simstudy.cli.main(['list']); assert not {'numpy', 'hydra'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

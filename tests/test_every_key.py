@@ -160,8 +160,11 @@ def test_a_key_that_serves_another_changes_the_result_beside_it(overrides, key):
 
 @pytest.mark.parametrize(("key", "symbol"), SYMBOLS.items())
 def test_what_a_users_process_declares_reaches_the_theory(key, symbol):
-    density = {"model": "density", "model.function": "exp(-x^2/2)/sqrt(2*pi)", "process": own_process}
-    study = ss.Study.load(None, density | {f"process.{key}": CHANGED[key], "rate": f"n^(-{symbol}/10)"})
+    process = {"_target_": own_process, key: CHANGED[key]}
+    keys = {"model": "density", "model.function": "exp(-x^2/2)/sqrt(2*pi)", "process": process}
+    if key == "moments":  # only those of errors matter
+        keys = {"noise": process}
+    study = ss.Study.load(None, keys | {"rate": f"n^(-{symbol}/10)"})
     assert [claim.theory_exponent for claim in study.claims().values()] == pytest.approx([CHANGED[key] / 10])
 
 

@@ -64,16 +64,15 @@ def test_a_tilde_takes_a_key_back_to_its_default(shown):
     assert "reference" not in shown("flpr_distance", "~reference")
 
 
-def test_keys_before_self_give_way_as_in_hydra(shown):
-    Path("study.yaml").write_text("defaults: [_self_, lpr_ar1]\nreplications: 7\nseed: 5\n")
-    assert shown("study.yaml")["replications"] == 400
-    assert shown("study.yaml")["seed"] == 5
+def test_a_files_own_keys_count_wherever_self_stands(shown):
+    Path("study.yaml").write_text("defaults: [_self_, lpr_ar1]\nreplications: 7\n")
+    assert shown("study.yaml")["replications"] == 7
 
 
 @pytest.fixture
 def own_folder(cli):
     files = {
-        "experiment/mine.yaml": "# @package _global_\ndefaults:\n  - override /noise: strong\n  - /sizes: short\nseed: 9",
+        "experiment/mine.yaml": "# @package _global_\ndefaults: [/sizes: short, override /noise: strong]\nseed: 9",
         "noise/strong.yaml": "defaults: [ar1]\nrho: 0.95",
         "estimator/ours.yaml": "_target_: mine.flat\nlevel: 2",
         "sizes/short.yaml": "min: 32\nmax: 64",

@@ -1,6 +1,7 @@
 """A sweep's cells: each is the study that its label says, and no two are the same."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,19 @@ from simstudy.config import text
 from simstudy.jobs.sweep import Sweep
 
 MINE = """
+import simstudy as ss
+
+
 def flat(x, y, at, bandwidth, level=0):
     return 0 * at + level
+
+
+def broken(x, y, at, bandwidth):
+    raise KeyError("no")
+
+
+def linear(x, y, at, bandwidth):
+    return ss.local_polynomial(x, y, at, bandwidth)
 
 
 def errors(n, rng):
@@ -85,6 +97,17 @@ def test_a_sweep_that_would_mislead_is_refused(words, named):
 
 def test_cells_that_compare_estimators_share_their_data():
     assert {study.sampling for study in cells("estimator=lpr,glpr").values()} == {"paths"}
+
+
+def test_a_failing_cell_does_not_stop_the_others(cli):
+    words = ["estimator._target_=mine.broken,mine.linear", "sizes=[64,128]", "replications=3", "jobs=1"]
+    call = cli("run", "lpr_ar1", "-m", *words, "hydra.sweep.dir=own", "--json")
+    broken, linear = call.json["results"]
+    shipped = ss.run("lpr_ar1", text.single([*words[1:], "sampling=paths"])).fits[0]
+    assert call.code == 4
+    assert broken["verdict"] == "failed"
+    assert linear["risk"] == pytest.approx(shipped.risk, rel=1e-9)
+    assert Path("own/summary.csv").exists()
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,7 @@ class Completion:
             config["models"] = {entry.name: self._nested(self._model(entry)) for entry in models}
         else:
             config |= self._model(None)
-        names = [str(self.draft.option("model", DEFAULT_MODEL, entry)) for entry in models or [None]]
-        choices = self._shared_choices(names)
+        choices = self._shared_choices(groups.model_options(config))
 
         estimators = self._entries("estimators")
         if estimators:
@@ -185,8 +184,7 @@ def _assign(values: Config, setting: Setting) -> None:
         values[key].pop(inner[0], None)
     elif inner:
         values[key][inner[0]] = setting.value
-    elif key in OPEN:
-        require(setting.value is None or setting.value is REMOVED, str(setting), "must hold keys and values.")
-        values[key] = {}
+    elif setting.value is not REMOVED and key in OPEN:
+        require(setting.value is None, str(setting), "must hold keys and values.")
     elif setting.value is not REMOVED:
         values[key] = setting.value

@@ -25,7 +25,7 @@ _EXAMPLES = {"arma": {"ar": [0.5], "ma": [0.3]}}
 
 def shipped_classes(group: str) -> dict[str, type]:
     """The exported classes of a group, by their options."""
-    exported = [getattr(simstudy, name) for name in simstudy.__all__ if name[0].isupper()]
+    exported = [getattr(simstudy, name) for name in dir(simstudy) if name[0].isupper()]
     classes = [each for each in exported if isinstance(each, type) and issubclass(each, BASES[group])]
     return {vars(each)["option"]: each for each in classes if vars(each).get("option", CUSTOM) != CUSTOM}
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from simstudy.config import composition, groups
 from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, GROUPS, PLURALS, PROCESSES
-from simstudy.config.settings import REMOVED, SIZE_KEYS, Entry, Key, Setting, is_own_code
+from simstudy.config.settings import OPEN, REMOVED, SIZE_KEYS, Entry, Key, Setting, is_own_code
 from simstudy.config.yaml_files import arithmetic
 from simstudy.errors import InputError, quote, require, require_option, suggest
 
@@ -96,7 +96,19 @@ class Draft:
         elif head == "sizes" and setting.key[1] not in SIZE_KEYS:
             self._set_index(setting)
         else:
-            self._set(self._as_argument(setting))
+            setting = self._as_argument(setting)
+            if head in GROUPS and len(setting.key) > 2 and setting.key[1] in OPEN:
+                self._require_present(setting)
+            self._set(setting)
+
+    def _require_present(self, removal: Setting) -> None:
+        """A name under `params` or `assumptions` is the user's own, so only the draft can tell a misspelt one."""
+        part, key, name = removal.key[:3]
+        earlier = [*self.under(part, key), *self.under(part, key, entry=removal.entry)]
+        names = {each.key[-1] for each in earlier}
+        if option := self.option(part, None, removal.entry):
+            names |= set(groups.option(part, option).get(key, ()))
+        require(name in names, f"~{removal}", f"removes nothing. {suggest(name, sorted(names))}")
 
     def _choose(self, choice: Setting) -> None:
         part = choice.key[0]

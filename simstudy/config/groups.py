@@ -59,6 +59,12 @@ def default_option(model: str, part: str) -> str | None:
     return next((entry[key] for entry in option("model", model)["defaults"] if key in entry), None)
 
 
+def model_options(config: Mapping[str, Any]) -> list[str]:
+    """The option of each of a config's models."""
+    models = config["models"].values() if "models" in config else [config["model"]]
+    return [model["name"] for model in models]
+
+
 def owners(part: str, key: str) -> list[str]:
     """The options of a part that have a key."""
     return [name for name in options(part) if key in option(part, name)]

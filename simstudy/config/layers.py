@@ -59,7 +59,10 @@ def locate(study: str | Path, beside: Path = Path(), folders: Sequence[Path] = (
 
 
 def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Layer]:
-    """The layers that a file's defaults list names, and its own. A label and a claim are not inherited."""
+    """The layers that a file's defaults list names, and then its own, wherever `_self_` stands.
+
+    A label and a claim are not inherited.
+    """
     require(depth < _DEEPEST, str(path), "builds on itself through `defaults`.")
     content = dict(load_file(path))
     entries = content.pop("defaults", None) or []
@@ -69,28 +72,17 @@ def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Lay
     if depth > 0:
         content = {key: value for key, value in content.items() if key not in PROSE}
     homes = _homes(path, content.pop("source", None), folders)
-    own = Layer(content, homes)
 
-    # The options that a file chooses never outrank its own keys, wherever `_self_` stands.
-    stack: list[Layer] = []
     choices: dict[str, Any] = {}
-    for entry in entries:
-        if entry == "_self_":
-            stack.append(own)
-            continue
-        for group, name in _pairs(entry):
-            if part := part_of(group):
-                choices[part] = name
-            elif group == "experiment":
-                stack += of_file(locate(name, path.parent, folders), folders, depth + 1)
-            elif layer := of_group(group, name, folders, f"{path}: defaults"):
-                stack.append(layer)
-    if not any(layer is own for layer in stack):
-        stack.append(own)
-    for layer in stack:
-        if layer is own:
-            yield Layer(choices)
-        yield layer
+    for group, name in (pair for entry in entries if entry != "_self_" for pair in _pairs(entry)):
+        if part := part_of(group):
+            choices[part] = name
+        elif group == "experiment":
+            yield from of_file(locate(name, path.parent, folders), folders, depth + 1)
+        elif layer := of_group(group, name, folders, f"{path}: defaults"):
+            yield layer
+    yield Layer(choices)
+    yield Layer(content, homes)
 
 
 def _pairs(entry: Any) -> list[tuple[str, Any]]:

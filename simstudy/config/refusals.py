@@ -59,7 +59,7 @@ def _taken_by_no_entry(setting: Setting, plural: str, config: Config) -> InputEr
 
 def _without_part(setting: Setting, parts: Config) -> InputError:
     part = setting.key[0]
-    model = parts["model"]["name"] if "model" in parts else next(iter(parts["models"].values()))["name"]
+    model = groups.model_options(parts)[0]
     choices = composition.for_model(model).choices
     if part not in choices:
         problem = f"is not used by model={model}."

@@ -11,7 +11,7 @@ from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
 from simstudy.config.layers import Layer
 from simstudy.config.settings import REMOVED, Setting
 from simstudy.config.yaml_files import as_study
-from simstudy.errors import require
+from simstudy.errors import require, require_used
 
 SEARCH_PATH = "hydra.searchpath"  # the override for which `--config-dir` stands
 
@@ -38,6 +38,8 @@ def resolve(study: str | Path | Config | None, overrides: Mapping[str, Any] | No
     config = references.resolved(config, _top_level_parts(draft))
     if modules := [target.replace(":", ".").partition(".")[0] for target in targets(config)]:
         config["source"] = str(_source(stack, modules, folders))
+    else:
+        require_used("source" not in (overrides or {}), "source", "has no effect, as no _target_ names a module.")
     return config
 
 

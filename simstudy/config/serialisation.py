@@ -49,7 +49,7 @@ def describe(part: str, value: Any) -> Config:
     """One part's keys, with the parts that are nested in it."""
     if part == "theory":
         return theorems.describe(value)
-    kind = type(value)
+    kind: type = type(value)
     values = _own(part, value)
     if kind.__module__.startswith("simstudy.") and (name := groups.option_of(part, f"simstudy.{kind.__name__}")):
         option = groups.option(part, name)
@@ -69,8 +69,9 @@ def _own(part: str, value: Any) -> Config:
     """The keys of a user's function, class or object."""
     values = {**groups.option(part, CUSTOM), "_target_": value, "params": {}}
     values.pop("defaults", None)
-    if isinstance(value, WRAPPERS[GROUPS[part]] | CustomStatistic):
-        values |= {key: getattr(value, key) for key in values if key in keys_of(type(value))}
+    kind: type = type(value)
+    if kind in (WRAPPERS[GROUPS[part]], CustomStatistic):
+        values |= {key: getattr(value, key) for key in values if key in keys_of(kind)}
         values["_target_"] = value.function
     if origin := Origin.of(value):
         values |= origin.values
@@ -110,8 +111,7 @@ def _truth(truth: Any) -> Any:
 
 def _default_loss(study: Study, config: Config) -> str | None:
     """The loss that resolving the config would fill in."""
-    models = config["models"].values() if "models" in config else [config["model"]]
-    names = {groups.default_option(model["name"], "loss") for model in models}
+    names = {groups.default_option(model, "loss") for model in groups.model_options(config)}
     has_estimators = study.estimator is not None or study.estimators is not None
     if len(names) > 1 or (has_estimators and names == {"given"}):
         return None

@@ -72,6 +72,8 @@ def read(content: Mapping[str, Any], layer: int, entries: Collection[Entry]) -> 
         else:
             key = (part_of(head) or head, *dotted.split(".")[1:])
             found += [Setting(*pair, layer) for pair in _flattened(key, value)]
+    bounds = [setting for setting in found if setting.key == ("theory", "bound") and setting.value is not REMOVED]
+    require(len(bounds) < 2, "rate", "and theory.bound are the same key. Give one.")
     return _with_implied_options(found)
 
 

@@ -83,11 +83,17 @@ def describe(theory: str | Theorem | tuple[Theorem, ...] | None) -> dict[str, An
         name = _name_of(theory) or CUSTOM
         return {key: getattr(theory, key, name) for key in groups.option("theory", name)}
 
-    names = [_name_of(theorem) for theorem in theory]
-    values = {"name": AUTO, "candidates": names, "params": {}}
-    if all(names):
+    return _describe_candidates(theory)
+
+
+def _describe_candidates(theory: tuple[Theorem, ...]) -> dict[str, Any]:
+    """By name, if they are shipped ones with one set of further parameters; otherwise as the objects themselves."""
+    names = [name for name in map(_name_of, theory) if name]
+    if len(names) == len(theory):
+        params = {}
         for name, theorem in zip(names, theory):
-            values["params"] |= dict(theorem.params.items() - shipped(name).params.items())  # type: ignore[operator]
+            params |= {key: value for key, value in theorem.params.items() if shipped(name).params.get(key) != value}
+        values = {"name": AUTO, "candidates": names, "params": params}
         if (theory_of(values) or shipped_theorems()) == tuple(theory):
             return values
     return {"name": AUTO, "candidates": list(theory), "params": {}}
