@@ -1,6 +1,6 @@
 """How often the verdict on a grid is wrong, on problems whose rates are known.
 
-Usage: python benchmarks/grid_error_rates.py [--seeds 300] [--replications R]
+Usage: python benchmarks/grid_error_rates.py [--seeds 300] [--replications 400]
 
 Each loss is drawn from its exact law, so that a seed costs milliseconds. Each false bound is 0.1 too fast in one
 index: in its only term, in one of its terms, or in all of them.
@@ -72,8 +72,8 @@ PROBLEMS = [
 ]
 
 
-def verdicts(problem: Problem, seeds: int, replications: int | None) -> dict[str, Counter]:
-    """The verdicts on each bound. With no number of `replications`, they are doubled as `verify` doubles them."""
+def verdicts(problem: Problem, seeds: int, replications: int) -> dict[str, Counter]:
+    """The verdicts on each bound. With 0 `replications`, they are doubled as `verify` doubles them."""
     ladder = Ladder.of(problem.sizes)
     policy = UntilSettled()
     most = replications or policy.cap
@@ -97,7 +97,7 @@ def verdicts(problem: Problem, seeds: int, replications: int | None) -> dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=300)
-    parser.add_argument("--replications", type=int, help="at each point (default: until the verdict is settled)")
+    parser.add_argument("--replications", type=int, default=400, help="at each point; 0 for as many as verify takes")
     arguments = parser.parse_args()
 
     print("| Problem | Bound | It is | Holds | Inconclusive | Violated |\n|---|---|---|---|---|---|")

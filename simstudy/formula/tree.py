@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from simstudy import limits
@@ -93,6 +94,7 @@ def variable(name: str) -> Node:
     return Node("name", value=name)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def exact(value: float | Fraction) -> Exact:
     """The simplest fraction that a float stands for: 0.2 is 1/5, and 2 * 0.6 - 1 is too."""
     if not isinstance(value, float):
