@@ -133,6 +133,11 @@ def test_text_that_is_no_formula_stays_text():
     assert prose.formula("<b>$").html == "&lt;b&gt;$"
 
 
+def test_a_power_in_a_sentence_is_raised_and_the_rest_is_escaped():
+    html = prose.sentence("<b> (log n/n)^(2/5), n^-0.4. T^-min(u, 1) 2^(<i>)").html
+    assert html == "&lt;b&gt; (log n/n)<sup>2/5</sup>, n<sup>-0.4</sup>. T^-min(u, 1) 2<sup>&lt;i&gt;</sup>"
+
+
 @given(FORMULAS)
 @settings(max_examples=25)
 def test_matplotlib_reads_the_same_tex(formula):

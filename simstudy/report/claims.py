@@ -27,13 +27,19 @@ def lines(claim: Claim) -> dict[str, Line]:
     }
     if claim.bandwidth:
         found["Terms"] = [Formula(claim.bound)]
-        found["Bandwidth"] = ["h ~ ", Formula(claim.bandwidth)]
+        found["Bandwidth"] = [Formula("h"), " ~ ", Formula(claim.bandwidth)]
     found["Rate"] = [Formula(claim.rate), _exponent(claim)]
     found |= {f"Along {name}": [Formula(order)] for name, order in claim.along.items()}
     if claim.dominant != (claim.bound,):
         found["Dominant"] = _listed([[Formula(term)] for term in claim.dominant], " and ")
     if claim.best_bandwidth and claim.best_rate:
-        found["Best bandwidth"] = ["h ~ ", Formula(claim.best_bandwidth), ", with the rate ", Formula(claim.best_rate)]
+        found["Best bandwidth"] = [
+            Formula("h"),
+            " ~ ",
+            Formula(claim.best_bandwidth),
+            ", with the rate ",
+            Formula(claim.best_rate),
+        ]
     if claim.smallest_kappa:
         enough = f" is enough for the exponent {claim.exponent_at_smallest_kappa}"
         found["Individuals"] = ["N = ", Formula(f"n^({claim.smallest_kappa})"), enough]

@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy.errors import require, require_option
 from simstudy.ladder import show
-from simstudy.report.tables import MARK, Column, Table, aligned, warranted
+from simstudy.report.tables import MARK, Column, Table, aligned, index_cells, warranted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -176,7 +176,7 @@ def _column(cells: "pd.DataFrame", measure: str, se: bool, digits: int | None) -
 def _stub(values: "pd.Series", is_index: bool, is_last: bool) -> Column:
     name = str(values.name)
     if is_index:
-        return Column(name, [show(value) for value in values], is_formula=True, is_group=not is_last)
+        return Column(name, index_cells(values.tolist()), is_formula=True, is_group=not is_last)
     heading = name.capitalize() if name in ("model", "estimator") else name
     return Column(heading, [str(value) for value in values], numeric=False, is_group=not is_last)
 

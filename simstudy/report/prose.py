@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
@@ -14,6 +14,7 @@ from simstudy.report.notation import Math
 
 SLOT = re.compile(r"\{([\w.]+)\}")
 _LINE = 100  # characters
+_POWER = re.compile(r"(?<=[\w)])\^(?:\(((?:[^()]|\([^()]*\))+)\)|(-?[\w.]*\w\b(?!\()))")
 _TOKEN = re.compile(r"\{[\w.]+\}|[^\W\d_]+|[\d.]+|\S")
 
 
@@ -50,6 +51,11 @@ def words(text: str) -> Prose:
     """Text that is printed as it stands, whatever it holds."""
     latex = re.sub(r"\S+", lambda word: latex_text(word[0]), re.sub(r"\s+", " ", text))
     return Prose(latex, escape(text))
+
+
+def sentence(text: str) -> Prose:
+    """Text as it stands, except that on the page a power such as n^(-2/5) is raised."""
+    return replace(words(text), html=_POWER.sub(lambda found: f"<sup>{found[1] or found[2]}</sup>", escape(text)))
 
 
 def inline(math: Math) -> Prose:

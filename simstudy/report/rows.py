@@ -21,7 +21,7 @@ from simstudy.analysis.fit import (
     exit_code,
 )
 from simstudy.ladder import Point, show
-from simstudy.report.tables import Column, Table, aligned, filled, number
+from simstudy.report.tables import Column, Table, aligned, filled, index_cells, number
 
 _STAR = "*"
 _BASES = {
@@ -101,7 +101,6 @@ def key_numbers(fit: Fit) -> dict[str, str]:
     if fit.log_power and fit.log_power_interval:
         found["Log powers that fit"] += f" (claimed {fit.log_power:.3g})"
     if fit.verdict not in (None, FAILED):
-        found["Resolution"] = number(fit.resolution)
         found["Tolerance"] = number(fit.tolerance)
         found["The verdict rests"] = _BASES[fit.basis]
     return {name: text for name, text in found.items() if text}
@@ -229,10 +228,10 @@ def ladder(fit: Fit) -> Table:
         column("Exact", fit.exact.risk if fit.exact else None, digits=4),
         column("Bound", fit.grid.bound if fit.grid else None),
         *(column(name.capitalize(), _at_sizes(term, fit)) for name, term in fit.terms.items()),
-        column("Bandwidth", fit.bandwidth.values if fit.bandwidth else None),
+        column("Bandwidth" if "h" in indices else "h", fit.bandwidth.values if fit.bandwidth else None),
         Column("Local", [number(local.get(size), ".2f") for size in fit.sizes]),
     ]
-    stub = [Column(name, [show(value) for value in values], is_formula=True) for name, values in indices.items()]
+    stub = [Column(name, index_cells(values), is_formula=True) for name, values in indices.items()]
     return Table(stub, filled(body))
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from simstudy.ladder import show
+
 MARK = "†"
 _MOST_DECIMALS = 6  # beyond these, and for numbers of more digits than these, a column has powers of ten
 _FINEST = 1e-4  # no number is shown more finely than this share of itself
@@ -127,6 +129,19 @@ def number(value: float | None, form: str = ".3f") -> str:
     if value is None or math.isnan(value):
         return ""
     return format(value, "z" + form)
+
+
+def index_cells(values: Sequence[int | float]) -> list[str]:
+    """Where some sizes need a power of ten, all that are shorter for it get one."""
+    cells = [show(value) for value in values]
+    if not any("e" in cell for cell in cells):
+        return cells
+    return [min(cell, _with_power(value), key=len) if value >= 1 else cell for cell, value in zip(cells, values)]
+
+
+def _with_power(value: float) -> str:
+    digits, power = f"{value:.5e}".split("e")
+    return f"{float(digits):g}e{int(power)}"
 
 
 def aligned(heading: str, values: Numbers, errors: Numbers = (), decimals: int | None = None) -> Column:
