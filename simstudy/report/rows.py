@@ -1,5 +1,6 @@
 """Fits as lines and tables of text, which the terminal, LaTeX and the page share."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -125,7 +126,11 @@ def short_names(fits: Sequence[Fit]) -> list[str]:
 def assignments(settings: Mapping[str, Any], fit: Fit) -> str:
     """A key that a cell has no use for is None, and is missing from its label."""
     used = {key: value for key, value in settings.items() if value is not None or f"{key}=" in fit.label}
-    return ", ".join(f"{key}={'null' if value is None else value}" for key, value in used.items())
+    return ", ".join(f"{key}={_as_typed(value)}" for key, value in used.items())
+
+
+def _as_typed(value: object) -> str:
+    return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
 def is_reproduction(fits: Sequence[Fit]) -> bool:

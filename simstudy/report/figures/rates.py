@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from simstudy.analysis.fit import Fit
 from simstudy.analysis.record import Example
@@ -17,6 +18,9 @@ from simstudy.report.figures.canvas import ACCENT, GREY, ink, stacked, wrapped
 from simstudy.report.figures.labels import claimed_label, risk_label, verdict_title
 from simstudy.report.figures.scales import index_label, logarithmic, positive, with_intervals
 from simstudy.report.tables import number
+
+_BAND: Any = {"color": ACCENT, "alpha": 0.16, "linewidth": 0}  # of the limit's interval
+_HEADROOM = 0.2  # for the legend, as a share of the data's span
 
 
 def rate(
@@ -55,9 +59,12 @@ def rate(
 def _ladder(panels: list[Axes], fit: Fit) -> None:
     top = panels[0]
     logarithmic(top)
-    entries = {}
+    entries: dict[str, Any] = {}
+    if fit.limit is not None:
+        entries[rows.estimate_in_brief(fit)] = Patch(visible=len(panels) > 1, **_BAND)
     if fit.fitted:
-        (entries[f"fit: {rows.estimate_in_brief(fit)}"],) = top.plot(_used(fit), positive(fit.fitted), color=ACCENT)
+        slope = rows.estimate_in_brief(fit) if fit.limit is None else f"slope {number(fit.exponent)}"
+        (entries[slope],) = top.plot(_used(fit), positive(fit.fitted), color=ACCENT)
     if fit.fitted and fit.claimed:
         entries[claimed_label(fit)] = _claimed(top, fit, color=ink(top), linestyle="--")
     entries |= _risks(top, fit)
@@ -69,6 +76,8 @@ def _ladder(panels: list[Axes], fit: Fit) -> None:
             panels[1], _midpoints(fit.sizes_used), fit.local_exponents, fit.local_se, color=ACCENT, marker="o"
         )
         _exponent_panel(top, panels[1], fit)
+        low, high = top.get_ylim()
+        top.set_ylim(low, high * high**_HEADROOM / low**_HEADROOM)
     panels[-1].set_xlabel(index_label(fit.axes[0].name))
     canvas.legend(top, entries)
 
@@ -108,7 +117,7 @@ def _claimed(axes: Axes, fit: Fit, **look: Any) -> Any:
 def _exponent_panel(top: Axes, axes: Axes, fit: Fit) -> None:
     """Exponents between neighbouring sizes, against the claimed one and the limit's interval."""
     if fit.limit_interval and np.isfinite(fit.limit_interval).all():
-        axes.axhspan(*fit.limit_interval, color=ACCENT, alpha=0.16, linewidth=0)
+        axes.axhspan(*fit.limit_interval, **_BAND)
     if fit.theory_exponent is not None:
         axes.axhline(fit.theory_exponent, color=ink(axes), linestyle="--")
     low, high = axes.get_ylim()
