@@ -23,6 +23,7 @@ LONGEST_PATH = 2**34  # no design beyond this fits in memory. Up to it, the cell
 NARROWEST = 1e-10  # the bandwidth below which floats no longer resolve a window on [0, 1] to a millionth
 
 _SLIVER = 4 * ROUNDING  # two edges this close are one edge, rounded in two ways
+_LEAST_SHARE = 1e-13  # a window spans at least this share of its last index, or floats cannot place its points
 _SAFETY = 32  # roundings that a window's sum may gather
 _DOUBTFUL = 1e-3  # the share of the bias that may be rounding, before a Taylor series is tried
 _TRUNCATION = 1000  # times h^2: the share from which that series is the better of the two
@@ -88,6 +89,8 @@ class CellFit:
         gap_sums, self._responses = self._window_sums(estimator.degree)
         before = np.append(0.0, np.bincount(self.runs.cell, self.runs.length, len(self.axis.centres)).cumsum())
         self._counts = before[self.axis.bounds[2]] - before[self.axis.bounds[0]]
+        is_placed = (self._counts == 0) | (self._counts > _LEAST_SHARE * before[self.axis.bounds[2]])
+        require(is_placed.all() or not self._far, "model.density", f"is too small for windows at n = {n:.3g}.")
         _, fragile = weak_windows(gap_sums[0], self._counts, estimator.shape, estimator.degree, n)
         self.usable = self._far or (resolved and not len(fragile))
 

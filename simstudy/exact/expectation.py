@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,13 @@ _PRODUCT_ORDER = 5  # the same in several dimensions
 _FEWEST_PANELS = 8
 
 
+class Rule(NamedTuple):
+    """Quadrature nodes on one axis, and their probabilities over h."""
+
+    nodes: Array
+    masses: Array
+
+
 def _breaks(edges: Array, kinks: Sequence[float], bandwidth: float) -> Array:
     """The ends of panels that respect the cells' edges, and close in on each kink."""
     low, high = edges[[0, -1]]
@@ -34,16 +42,33 @@ def _breaks(edges: Array, kinks: Sequence[float], bandwidth: float) -> Array:
     return np.unique(np.concatenate(parts))
 
 
-def _rule(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float]) -> tuple[Array, Array] | None:
-    """Nodes, and their probabilities over h^d, for coordinates that are independent with `law`; None if too many."""
+def _rules(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float]) -> list[Rule] | None:
+    """A rule for each axis, whose coordinates are independent with `law`; None if their product is too large."""
     breaks = [_breaks(axis.edges, [*kinks, *(law.kinks or ())], bandwidth) for axis in windows.axes]
     affordable = int((_MOST_NODES / math.prod(map(len, breaks))) ** (1 / len(breaks)))
     order = min(affordable, _ORDER if len(breaks) == 1 else _PRODUCT_ORDER)
     if order < 2:
         return None
     rules = [panels(each, order) for each in breaks]
-    masses = [weights * law.pdf(points) / bandwidth for points, weights in rules]
-    return product_points([points for points, _ in rules]), reduce(np.multiply.outer, masses).ravel()
+    return [Rule(nodes, weights * law.pdf(nodes) / bandwidth) for nodes, weights in rules]
+
+
+def _design_sums(windows: Windows, bandwidth: float, rules: list[Rule], degree: int) -> Array:
+    """E K_h(Z - a) u^j. In several dimensions, where j is 0, it is the product of the axes' own."""
+    if len(rules) == 1:
+        return Scan(windows, rules[0].nodes, degree=degree).weighted(rules[0].masses, 2 * degree + 1)
+    factors = []
+    for axis, rule in zip(windows.axes, rules):
+        factors.append(_design_sums(Windows(axis.at, bandwidth, windows.kernel), bandwidth, [rule], 0)[:, 0])
+    return windows.pick(reduce(np.multiply.outer, factors)[None]).reshape(-1, 1)
+
+
+def _response_sums(windows: Windows, rules: list[Rule], degree: int, model: CurveModel) -> Array:
+    """E m(Z) K_h(Z - a) u^j. The truth need not be defined where the design has no mass."""
+    nodes = product_points([rule.nodes for rule in rules])
+    masses = reduce(np.multiply.outer, [rule.masses for rule in rules]).ravel()
+    values = np.where(masses > 0, masses * model.truth(nodes), 0)
+    return Scan(windows, nodes, degree=degree).weighted(values, degree + 1)
 
 
 def _kinks(model: CurveModel) -> list[float]:
@@ -66,12 +91,10 @@ def expected(model: CurveModel, estimator: KernelEstimator, at: Array, bandwidth
     response = np.zeros((len(at), degree + 1))
     for share, law, multiple in model.populations(n):
         windows = Windows(at, multiple * bandwidth, estimator.shape)
-        rule = _rule(windows, multiple * bandwidth, law, kinks) if law else None
-        if rule is None:
+        rules = _rules(windows, multiple * bandwidth, law, kinks) if law else None
+        if rules is None:
             return None
-        nodes, mass = rule
-        scan = Scan(windows, nodes, degree=degree)
-        design += share * scan.weighted(mass, 2 * degree + 1)
+        design += share * _design_sums(windows, multiple * bandwidth, rules, degree)
         if not isinstance(model, Density):
-            response += share * scan.weighted(np.where(mass > 0, mass * model.truth(nodes), 0), degree + 1)
+            response += share * _response_sums(windows, rules, degree, model)
     return estimator.from_sums(Sums(design, response, volume=1.0), bandwidth)

@@ -31,6 +31,8 @@ _BYTES = 6e8  # that the set-ups of a ladder may keep
 _RUNGS = 16  # at most, so that the ladder's table can be read
 _SHORTEST_REACH = 1000  # the least ratio of the top to the bottom, whatever it costs
 _RESOLVED = 1e-12  # of the truth: added to it, an error of this size still keeps four digits
+_SPARSE = 1e-3  # where the design density is below this, its quantiles are too coarse for narrower windows
+_DENSITY_PROBES = 1025
 _KINDS = 10  # of cell, on a uniform design
 _AFFORDABLE_PATH = 2**20
 
@@ -75,12 +77,10 @@ def far_ladder(
     sizes = [smallest]
     for decade in range(_decade_above(smallest), round(math.log10(limits.SIZE)) + 1):
         longer = _rungs(smallest, decade)
-        if not study.resolves(longer[-1], smallest):
+        if not study.has_grid(longer[-1]):
             break
-        costs = [study.cost(n) for n in longer]
-        steps = sum(cost.setup + fewest * cost.replication for cost in costs)
-        too_much = steps > budget or sum(cost.memory for cost in costs) > _BYTES
-        if too_much and sizes[-1] >= _SHORTEST_REACH * smallest:
+        long_enough = sizes[-1] >= _SHORTEST_REACH * smallest
+        if long_enough and not (study.affords(longer, fewest, budget) and study.resolves(longer[-1], smallest)):
             break
         sizes = longer
     sizes = [n for n in sizes if n == smallest or study.avoids_long_paths(n)]
@@ -167,10 +167,19 @@ class _Study(NamedTuple):
             setup = 2 * setup + points * 150 * normals**2
         return Cost(setup, replication, memory)
 
+    def affords(self, sizes: list[int], replications: int, budget: float) -> bool:
+        costs = [self.cost(n) for n in sizes]
+        steps = sum(cost.setup + replications * cost.replication for cost in costs)
+        return steps <= budget and sum(cost.memory for cost in costs) <= _BYTES
+
+    def has_grid(self, n: int) -> bool:
+        return self.schedule(n) >= NARROWEST and self.points(n) <= limits.GRID_POINTS
+
     def resolves(self, n: int, smallest: int) -> bool:
-        """Whether floating point can hold the grid at n, and tell each part of the error from the truth."""
+        """Whether floating point can place the design at n, and tell each part of the error from the truth."""
         bandwidth = self.schedule(n)
-        if bandwidth < NARROWEST or self.points(n) > limits.GRID_POINTS:
+        line = np.linspace(*self.loss.region(self.model), _DENSITY_PROBES)
+        if bandwidth < _SPARSE and self.model.law.pdf(line).min() < _SPARSE:
             return False
         derivative = self.estimator.derivative
         floor = _RESOLVED * truth_scale(self.model, derivative)
