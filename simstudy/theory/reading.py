@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from simstudy.errors import ParameterError, quote, require
@@ -34,8 +35,8 @@ class Symbols:
     """
 
     axes: tuple[Axis, ...]
-    derived: Mapping[str, Node] = field(default_factory=dict)
-    letters: Mapping[str, str] = field(default_factory=dict)
+    derived: Mapping[str, Node] = field(default_factory=dict, hash=False)
+    letters: Mapping[str, str] = field(default_factory=dict, hash=False)
     bandwidth: str | None = None
     individuals: Order | None = None
     ladder: Ladder | None = None
@@ -129,7 +130,7 @@ class Reading:
     text: str
     key: str
     symbols: Symbols
-    parameters: dict[str, Exact]
+    parameters: dict[str, Exact] = field(hash=False)
     formula: Node
 
     @classmethod
@@ -145,6 +146,7 @@ class Reading:
         meanings |= {letter: variable(symbol) for letter, symbol in symbols.letters.items()}
         return cls(text, key, symbols, parameters, written.substitute(meanings))
 
+    @lru_cache(maxsize=64)  # noqa: B019  (the cells of a sweep ask for the same few claims)
     def claim(self, bandwidth: Order | str | None = None, power: Exact = Fraction(1), part: str | None = None) -> Claim:
         """What the bound claims.
 
