@@ -188,7 +188,7 @@ class Result:
         if len(self.fits) > 1 and not any(fit.verdict for fit in self.fits):
             from simstudy.report import page
 
-            return page.table(self.table())
+            return page.inline_measures(self.table(), self._indices)
         return "".join(fit._repr_html_() for fit in self.fits)
 
 

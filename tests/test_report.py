@@ -112,7 +112,8 @@ def test_a_section_without_a_claim_leads_with_its_measures(tmp_path):
 
     estimators = {"Mean": mean, "Médiane": np.median}
     study = ss.Study(model=normals, estimators=estimators, truth=0, sizes=[20, 80], replications=30)
-    rmse = study.run(out=tmp_path / "run", jobs=1).table().query("measure == 'rmse'")["value"]
+    result = study.run(out=tmp_path / "run", jobs=1)
+    rmse = result.table().query("measure == 'rmse'")["value"]
     table = (tmp_path / "run/table.tex").read_text()
     design = " ".join((tmp_path / "run/design.tex").read_text().split())
     assert {path.stem for path in (tmp_path / "run").glob("*.pdf")} >= {"risks", "qq"}
@@ -120,11 +121,18 @@ def test_a_section_without_a_claim_leads_with_its_measures(tmp_path):
     assert r"M\'{e}diane" in table
     assert "The truth is 0." in design
     assert "bandwidth" not in design
+    assert "RMSE" in result._repr_html_()
 
 
 def page_of(folder, *fits, **fields):
     report.write(folder, report.Summary(results=fits, **fields), figures=False)
     return (folder / "report.html").read_text()
+
+
+def test_a_fit_shows_in_a_notebook():
+    fit = ss.verify(uniform_error, "1/n", [10, 40, 160], 20, jobs=1)
+    assert f"{fit.limit:.3f}" in fit._repr_html_()
+    assert "<img" in fit._repr_html_()
 
 
 def test_an_unfinished_run_says_so(tmp_path):
@@ -138,6 +146,14 @@ def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):
     page = page_of(tmp_path, *(Fit(verdict="holds", basis=basis) for basis in bases), Fit.failure("x", "It broke."))
     assert "Of 7 results, 6 hold and 1 failed." in page
     assert re.search("3 rest on simulation, 2 on an exact risk .*, and 1 on a bound too loose", page)
+
+
+@pytest.mark.parametrize("value", [0.0, np.inf])
+def test_risks_that_no_log_axis_holds_still_get_a_report(tmp_path, value):
+    errors = [1.0, 2.0, 0.5, 0.7, 0.2, 0.3, value, value]
+    fit = ss.fit_rate(np.repeat([10, 20, 40, 80], 2), errors, "1/n", out=tmp_path / "run")
+    assert fit.verdict in (tmp_path / "run/report.html").read_text()
+    assert (tmp_path / "run/rate.png").exists()
 
 
 def example(path, monkeypatch):

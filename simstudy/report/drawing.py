@@ -68,7 +68,8 @@ def of_section(
     with canvas.style():
         if with_risks and len(measures[indices].drop_duplicates()) > 1:
             figures["risks"] = risks(measures, indices)
-        if 0 < len(estimates.drawable(curves)) <= _MOST_PANELS:
+        is_vector = "rmse[0]" in journal.available(measures)
+        if not is_vector and 0 < len(estimates.drawable(curves)) <= _MOST_PANELS:
             figures["curves"] = estimates.curves(curves)
         if losses is not None and any(name.partition("[")[0] == "se" for name in losses.columns):
             with suppress(InputError):  # no truth, or no replication that succeeded

@@ -99,6 +99,8 @@ def principal(frame: "pd.DataFrame") -> list[str]:
     secondary = set(_SECONDARY)
     if "rmse" in map(kind, names) and frame.attrs.get("loss") in ("absolute error", "squared error"):
         secondary |= {"loss", "relative_loss"}
+    if "rmse" in map(kind, names):  # a vector's components say it in full
+        secondary |= {"integrated_squared_bias", "integrated_variance"}
     if "coverage" in map(kind, names) and not _is_size(frame):
         secondary.add("rejection")
     return [name for name in names if kind(name) not in secondary] or names or ["failed"]
@@ -113,7 +115,7 @@ def _is_size(frame: "pd.DataFrame") -> bool:
 def headline_measure(frame: "pd.DataFrame") -> str:
     """The measure that a figure shows by default: the RMSE, the loss, or else the first."""
     names = available(frame) or ["failed"]
-    return next((name for name in names if kind(name) in ("rmse", "loss")), names[0])
+    return next((name for name in ("rmse", "loss") if name in names), names[0])
 
 
 def chosen(frame: "pd.DataFrame", measures: str | Sequence[str], key: str) -> list[str]:

@@ -42,8 +42,24 @@ def _title(fits: Sequence[Fit], claim_mark: str) -> str:
     return wrapped(f"{kind}, 95% intervals{claims}")
 
 
+def _by_index(fit: Fit) -> list[Fit]:
+    """A fit on a grid stands for one along each of its indices."""
+    if not (fit.grid and fit.grid.along):
+        return [fit]
+    return [
+        Fit(
+            label=f"{fit.label}, in {name}",
+            exponent=each.exponent,
+            interval=each.interval,
+            theory_exponent=each.claimed,
+        )
+        for name, each in fit.grid.along.items()
+    ]
+
+
 def forest(fits: Sequence[Fit]) -> Figure:
     """Each fit's exponent beside its claim."""
+    fits = [row for fit in fits for row in _by_index(fit)]
     is_named = len(fits) <= _MOST_LABELS
     y = 1 + np.arange(len(fits))
     if is_named:
@@ -72,7 +88,7 @@ def exponents(fits: Sequence[Fit]) -> Figure:
     """The exponent against one swept key, with a series for each combination of the others; or else a forest plot."""
     settings = rows.varying(fits)
     shared = [key for key in settings[0] if all(each.get(key) is not None for each in settings)]
-    if not shared or not fits[0].swept:
+    if not shared or not fits[0].swept or any(fit.grid for fit in fits):
         return forest(fits)
     numeric = [key for key in shared if all(_is_number(each[key]) for each in settings)]
     key = max(numeric or shared, key=lambda key: len({str(each[key]) for each in settings}))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ON_LINEAR_AXES = ("estimate", "bias", "coverage", "rejection", "failed")
+_NAMELESS = "lambda"  # the name that a model gets from a function without one
 _REFERENCES = {"bias": 0.0, "relative_mse": 1.0, "relative_loss": 1.0}
 
 
@@ -68,6 +69,7 @@ def risks(
         named = dict(zip(keys, values))
         model = named.pop("model", "")
         name = ", ".join(f"{key} = {show(value)}" if key in beside else str(value) for key, value in named.items())
-        series.append(Series(str(model), name, partial(curve, own)))
+        panel = "" if model == _NAMELESS else str(model)
+        series.append(Series(panel, name, partial(curve, own)))
     usual = Frame("", index_label(along), canvas.literal(journal.measure_name(measure, frame)), prepare)
     return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax)
