@@ -93,7 +93,7 @@ TEXTS = {
     "no header": FRAME[["n", "error"]].to_csv(index=False, header=False),
     "savetxt": "".join(f"{n:.18e} {error:.18e}\n" for n, error in zip(SIZES, ERRORS)),
     "shuffled": FRAME.sample(frac=1, random_state=0).to_csv(index=False),
-    "sizes across": WIDE.to_csv(),
+    "sizes across": WIDE.rename_axis("dataset").to_csv(),
     "labelled sizes across": WIDE.add_prefix("n=").to_csv(index=False),
     "a label that starts with #": FRAME.assign(method="#1")[["method", *FRAME]].to_csv(index=False),
     "a late quote": FRAME.assign(note=["x" * 200] * 159 + ['a, "b"']).to_csv(index=False),
@@ -162,7 +162,8 @@ def test_a_workbooks_errors_are_failures_and_its_uncomputed_formulas_are_named(c
 
 def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
     rows = "".join(
-        rf"{size} & $\mathbf{{{10 / n:.7f}}}$ & ${1e3 / n**0.5:.3f} \times 10^{{-3}}$ \\ & ({0.1 / n:.6f}) & (0.0001) \\"
+        rf"{size} & $\mathbf{{{10 / n:.7f}}}$ & ${1e3 / n**0.5:.3f} \times 10^{{-3}}$ \\"
+        rf" & ({0.1 / n:.6f}) & (0.0001) \\"
         for size, n in [("100", 100), ("400", 400), ("1{,}600", 1600), (r"6\,400", 6400)]
     )
     head = r"\toprule & \multicolumn{1}{c}{New} & \multicolumn{1}{c}{Old} \\ \cmidrule(lr){2-3} $n$ & MSE & MSE \\"
@@ -191,6 +192,7 @@ def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
         ),
         ("h    L2  rate  H1\n0.2  16        4\n0.1   4   2.0  2\n", ["--error", "H1"], {"table": 1}),
         ("n,mse\n# 5,99\n10,4\n40,1\n", [], {"table": 1}),
+        ("5,\n10,4\n40,1\n", [], {"table": 1}),
         ("mse\n4\n1\n0.25\n", ["--sizes", "10,40,160"], {"table": 1}),
         ("4,1,0.25\n" * 5, ["--sizes", "10,40,160"], {"table": 1}),
         ("n;mse\n10;2.400\n40;600\n", ["--decimal", "comma"], {"table": 1}),
@@ -323,7 +325,7 @@ def test_a_stored_run_is_read_from_its_folder_or_its_table(cli):
 
 
 @pytest.mark.parametrize(
-    "form", ["clean", "decimal commas", "write.table", "title row", "footnote", "thousands points"]
+    "form", ["clean", "decimal commas", "write.table", "title row", "footnote", "blank rows", "thousands points"]
 )
 def test_a_long_file_is_read_as_a_short_one_is(cli, monkeypatch, form):
     monkeypatch.setattr(delimited, "LONG", 1000)
@@ -366,6 +368,7 @@ def test_a_number_in_any_convention_is_read_rightly_or_not_at_all(digits, places
         ("n,error\n10,0,5\n20,0,25\n", [], "more cells than the header"),
         ("n mse\n10 0.5 0.01\n20 0.25 0.01\n", [], "more cells than the header"),
         ("n a b\n10 0.5 0.01\n200 0.25\n", [], "row 3 has fewer cells"),
+        ("kind,n=10,n=40\nnew,4,1\nold,4,2\nTotal,8,3\n", [], "row 4, column kind: 'Total'"),
         ("n,mse\n10,0.125(4)\n20,0.063(2)\n", [], "whole number in brackets"),
         ('n;estimError;time\n"50";"-0.1";"1"\n"50";"0.2";"2"\n', [], "only one sample size"),
         ('n;error\n"50";"0.1"\n"50";"0.2"\n', [], "only one sample size"),

@@ -5,7 +5,7 @@ import pandas as pd
 
 from simstudy.arrays import Array
 
-# These only decide whether the user is asked. They are generous, as a needless question costs less than a false verdict.
+# These only decide whether the user is asked. A needless question costs less than a false verdict.
 _FLAT = 0.05  # an exponent that is as good as 0
 _SLOW = 0.2  # above this exponent, at the top of the ladder, values have plainly not settled
 _STEADY = 0.7  # a slow power law keeps at least this share of its exponent from the ladder's lower half to its upper

@@ -168,9 +168,8 @@ def judged(
     se = found.se
     if measure.nominal is not None:  # a share of 0 or 1 has no spread, but is no more exact than 1 in R
         se = np.maximum(se, 1 / np.maximum(found.count, 1))
-    failed = rows.cells.count(rows.failed)
     points = {name: rows.cells.keys[name].to_numpy() for name in indices}
-    counts = {"replications": rows.cells.sizes - failed, "failed": failed}
+    counts = {"replications": rows.cells.sizes, "failed": rows.cells.count(rows.failed)}
     return points | {"loss": np.abs(found.value - target), "se": se} | counts
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simstudy.cli.arguments import add_words
-from simstudy.errors import require
+from simstudy.errors import InputError, require
 
 if TYPE_CHECKING:
     from simstudy.storage.tables.formats import Format
@@ -66,8 +66,9 @@ def run_folders(arguments: Namespace, allowed: Collection[str]) -> list[Path]:
     given = paths(arguments)
     for_tables = [name for name, value in vars(arguments).items() if value and name not in (*allowed, *_ALWAYS)]
     if any(path.is_dir() for path in given):
-        for name in for_tables:
-            require(False, f"--{name.replace('_', '-')}", "is for tables. For a run, give it its losses.parquet.")
+        if for_tables:
+            option = for_tables[0].replace("_", "-")
+            raise InputError(f"--{option} is for tables, and not for a run's folder. Name its losses.parquet.")
         return given
     stored = all(path.name == "losses.parquet" and (path.parent / MANIFEST).is_file() for path in given)
     return [path.parent for path in given] if stored and not for_tables else []

@@ -12,7 +12,7 @@ from simstudy.errors import require
 if TYPE_CHECKING:
     from simstudy.jobs.fit import Question
 
-_FOR_RUNS = ("rate", "of", "quantile", "tolerance", "failures", "expect")
+_OF_A_JUDGEMENT = ("of", "quantile", "tolerance", "failures", "expect")
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -37,6 +37,8 @@ def declare(parser: ArgumentParser) -> None:
 def _question(arguments: Namespace) -> "Question":
     from simstudy.jobs.fit import Question
 
+    for name in ("tolerance", "failures", "expect"):
+        require(arguments.rate or getattr(arguments, name) is None, f"--{name}", "needs --rate.")
     return Question(
         rate=arguments.rate,
         loss=arguments.loss,
@@ -56,8 +58,8 @@ def _judge_run(folder: Path, question: "Question", arguments: Namespace, output:
     from simstudy.plain import plain
     from simstudy.report import terminal
 
-    settings = {name: getattr(question, name) for name in _FOR_RUNS if getattr(arguments, name) is not None}
-    fits = load(folder).judge(**{"rate": None} | settings)
+    settings = {name: getattr(question, name) for name in _OF_A_JUDGEMENT if getattr(arguments, name) is not None}
+    fits = load(folder).judge(question.rate, **settings)
     output.set({"results": plain(fits)}, lambda: terminal.results(fits))
     return exit_code(fits)
 
@@ -68,11 +70,10 @@ def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.storage.tables.request import Request
 
     question = _question(arguments)
-    if folders := files.run_folders(arguments, _FOR_RUNS):
+    if folders := files.run_folders(arguments, ("rate", *_OF_A_JUDGEMENT)):
         require(len(folders) == 1, "fit", "takes one run's folder at a time.")
         return _judge_run(folders[0], question, arguments, output)
 
-    require(arguments.rate or not arguments.expect, "--expect", "needs --rate.")
     request = Request(
         indices=question.indices,
         n=arguments.n,

@@ -23,6 +23,7 @@ from simstudy.storage.tables.observations import Observations
 from simstudy.theory.claim import Claim, stated
 
 _LOSSES = {"abs": "absolute error", "squared": "squared error"}
+_ONE_EACH = "needs a row per replication, and there is one per size."
 _MOST_SIZES = 10 * limits.SIZES  # of one index; more suggest that the column is not an index at all
 
 
@@ -86,11 +87,13 @@ class Referee:
         points = _points(found)
         axes = tuple(Axis.of(name, points[name]) for name in points if np.ptp(points[name]))
         table = {axis.name: _whole_if_possible(found.indices[axis.name], points[axis.name]) for axis in axes}
+        repeated = _count(points) < len(found.values)
         if question.of:
-            table = _measure(found, table, question.of)
+            require(repeated, question.key("of"), _ONE_EACH)
+            table = self._measure(found, table, question.of)
         else:
+            self._check_rows(found, repeated)
             table |= self._losses(found)
-            self._check_rows(found, repeated=_count(points) < len(found.values))
         require(not np.isnan(table["loss"]).all(), found.source, "holds no number.")
         record = Record(
             label=found.label,
@@ -140,17 +143,25 @@ class Referee:
             columns["replication"] = found.pairing
         return columns
 
+    def _measure(self, found: Observations, indices: dict[str, Array], of: str) -> dict[str, Array]:
+        key = self.question.key
+        require(found.truth is not None or of in ("sd", "mean_se"), f"{key('of')} {of}", f"needs {key('truth')}.")
+        given = {"estimate": found.values, "truth": found.truth, "se": found.se, "replication": found.pairing}
+        losses = pd.DataFrame(indices | {name: values for name, values in given.items() if values is not None})
+        table = judged(losses, list(indices), of)
+        require("se" not in table or not self.question.quantile, key("quantile"), f"has no meaning for {of}.")
+        return table
+
     def _check_rows(self, found: Observations, repeated: bool) -> None:
         key = self.question.key
-        one_each = "needs a row per replication, and there is one per size."
-        require(repeated or not self.question.quantile, key("quantile"), one_each)
+        require(repeated or not self.question.quantile, key("quantile"), _ONE_EACH)
         if found.se is not None:
             require(not repeated, key("se"), f"needs one entry per size, and {found.source} has several.")
             require(not (found.se < 0).any(), key("se"), "must not be negative.")
             lacking = ~np.isfinite(found.se) & np.isfinite(found.values)
             require(not lacking.any(), key("se"), "is missing at a size that has an error.")
         if found.pairing is not None:
-            require(repeated, key("paired"), one_each)
+            require(repeated, key("paired"), _ONE_EACH)
             places = pd.DataFrame({**found.indices, "replication": found.pairing}, copy=False)
             require(not places.duplicated().any(), key("paired"), "repeats a value within one size.")
 
@@ -204,18 +215,14 @@ def _whole_if_possible(values: Array, distinct: Array) -> Array:
     return values.astype(np.int64, copy=False) if whole else values
 
 
-def _measure(found: Observations, indices: dict[str, Array], of: str) -> dict[str, Array]:
-    given = {"estimate": found.values, "truth": found.truth, "se": found.se, "replication": found.pairing}
-    losses = pd.DataFrame(indices | {name: values for name, values in given.items() if values is not None})
-    return judged(losses, list(indices), of)
-
-
 def _numbers(key: str, given: ArrayLike, length: int | None = None) -> Array:
     """A flat array of floats, in which whatever was masked or missing is NaN."""
     try:
         if isinstance(given, pd.Series | pd.Index):
             given = given.to_numpy(float, na_value=np.nan)
-        numbers = given.astype(float).filled(np.nan) if isinstance(given, np.ma.MaskedArray) else np.asarray(given)
+        elif isinstance(given, np.ma.MaskedArray):
+            given = np.ma.filled(given.astype(float), np.nan)
+        numbers = np.asarray(given)
         require(numbers.dtype.kind not in "cmM", key, "must hold real numbers.")
         numbers = np.asarray(numbers, float)
     except (TypeError, ValueError, OverflowError):

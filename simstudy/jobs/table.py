@@ -80,7 +80,7 @@ def _values(sheet: Sheet, quantity: str, given: Any, key: str) -> Array | float:
         number = columns.constant(given) if quantity == "truth" else None
         return columns.computed(sheet, given, key) if number is None else number
     try:
-        values = np.ma.filled(np.ma.asarray(given, float), np.nan)
+        values: Array = np.ma.filled(np.ma.asarray(given, float), np.nan)
     except (TypeError, ValueError):
         raise ParameterError(key, "must name a column, or hold numbers.") from None
     require(values.shape in ((), (len(sheet.frame),)), key, "must be one number, or have one for each row.")

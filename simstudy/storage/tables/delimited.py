@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,8 @@ def _continued(path: Path, head: Sheet) -> Sheet | None:
         return None
 
     columns = {name: np.frombuffer(cells) for name, cells in floats.items()}
+    if reduce(np.logical_and, map(np.isnan, columns.values())).any() and len(kinds) > 1:  # a blank row, or a note
+        return None
     columns |= {name: pa.chunked_array(cells).to_pandas().str.strip() for name, cells in texts.items()}
     frame = pd.DataFrame({name: columns[name] for name in kinds}, copy=False)
     frame.index += rows[0]

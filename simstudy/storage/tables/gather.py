@@ -84,16 +84,17 @@ def _part(sheet: Sheet, roles: Roles) -> _Part:
     return part
 
 
-def _listed(values: Sequence[object]) -> str:
-    shown = [*values[: _SHOWN - 2], "...", values[-1]] if len(values) > _SHOWN else values
-    return ", ".join(map(str, shown))
+def _listed(sizes: Sequence[float]) -> str:
+    shown = [show(size).replace(",", "") for size in sizes]
+    if len(shown) > _SHOWN:
+        shown[_SHOWN - 2 : -1] = ["..."]
+    return ", ".join(shown)
 
 
 def _account(sheet: Sheet, roles: Roles, origin: str | None) -> Account:
     distinct = {name: np.sort(pd.unique(values)).tolist() for name, values in roles.index_values.items()}
     said = [
-        f"{name} = {_listed([show(size).replace(',', '') for size in distinct[name]])} from {origin or f'column {text}'}"
-        for name, text in roles.indices.items()
+        f"{name} = {_listed(distinct[name])} from {origin or f'column {text}'}" for name, text in roles.indices.items()
     ]
     role = "measures from columns" if len(roles.measures) > 1 else "errors from column"
     said.append(f"{role} {shorten(', '.join(roles.measures), 200)}")
@@ -131,7 +132,7 @@ def _joined(parts: Sequence[_Part]) -> _Part:
     require(len(roles) == 1, "The files", "name their columns differently. Choose them with --n and --error.")
 
     def numbers_of(arrays: Sequence[Array | None]) -> Array | None:
-        return None if arrays[0] is None else np.concatenate(arrays)
+        return None if arrays[0] is None else np.concatenate([each for each in arrays if each is not None])
 
     def labels_of(labels: Sequence[pd.Categorical]) -> pd.Categorical:
         return pd.api.types.union_categoricals(labels)

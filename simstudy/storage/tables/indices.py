@@ -73,7 +73,7 @@ def _lists_sizes(sheet: Sheet, column: str) -> bool:
     if column != "(unnamed 1)" or not cells.str.fullmatch(r"[1-9]\d*").all():
         return False
     sizes = np.unique(cells.astype(float))
-    return len(sizes) > 2 and (np.diff(sizes) > 1).all() and (sizes[1:] > 1.1 * sizes[:-1]).all()
+    return bool(len(sizes) > 2 and (np.diff(sizes) > 1).all() and (sizes[1:] > 1.1 * sizes[:-1]).all())
 
 
 def candidates(sheet: Sheet) -> list[str]:

@@ -191,7 +191,7 @@ def values(sheet: Sheet, column: str) -> Array:
 def _filled_down(sheet: Sheet, column: str) -> pd.Series:
     """A column in which each value stands once, above a run of blanks, as merged cells do when they are exported."""
     cells = sheet.frame[column]
-    if _is_typed(cells) or len(cells) < 2 or cells.iloc[1] != "" or cells.iloc[0] == "":
+    if sheet.is_typed or _is_typed(cells) or cells.iloc[:2].isin([""]).tolist() != [False, True]:
         return cells
     filled = (cells != "").to_numpy()
     if (filled[1:] & filled[:-1]).any() or filled[-1] or cells[filled].nunique() < 2:

@@ -27,8 +27,20 @@ def refuse_summary_rows(sheet: Sheet, unused: Sequence[str]) -> None:
         cells = sheet.frame[column]
         if not pd.api.types.is_numeric_dtype(cells) and numbers.is_numeric(cells):
             found = cells.astype("str").str.fullmatch(_SUMMARY.pattern, case=False).fillna(False).to_numpy(bool)
-            condition = shlex.quote(f"{column}!={cells.iloc[np.argmax(found)]}")
-            numbers.stop(sheet, column, found, f"looks like a summary of other rows. Leave it out: --where {condition}")
+            _refuse_summary(sheet, column, found)
+
+
+def refuse_total_groups(sheet: Sheet, columns: Sequence[str]) -> None:
+    """A group called Total. One called Mean or Median is let pass, as it is more often an estimator."""
+    for column in columns:
+        labels = numbers.labels(sheet, column)
+        totals = [label for label in labels.categories if names.simple(label) in ("total", "grand_total", "sum")]
+        _refuse_summary(sheet, column, labels.isin(totals))
+
+
+def _refuse_summary(sheet: Sheet, column: str, found: Array) -> None:
+    condition = shlex.quote(f"{column}!={sheet.frame[column].iloc[np.argmax(found)]}")
+    numbers.stop(sheet, column, found, f"looks like a summary of other rows. Leave it out: --where {condition}")
 
 
 def _counts(cells: Array, levels: Array) -> pd.DataFrame:
@@ -44,6 +56,12 @@ def _names_methods(labels: Array, series: Array, cells: Array) -> bool:
     varies = _counts(series, levels)["cell"].duplicated().any()
     counts = _counts(cells, levels)
     return bool(varies and (counts["level"].duplicated().any() or counts["rows"].min() > 1))
+
+
+def is_numbering(distinct: pd.Series) -> bool:
+    """Whether these values count up from 0 or 1, far enough to be the numbers of replications."""
+    ordered = np.sort(pd.to_numeric(distinct, errors="coerce"))
+    return bool(len(ordered) >= _FEWEST_REPLICATIONS and ordered[0] in (0, 1) and (np.diff(ordered) == 1).all())
 
 
 def _is_setting(values: pd.Series, cells: Array) -> bool:
@@ -62,10 +80,7 @@ def _is_setting(values: pd.Series, cells: Array) -> bool:
         return True
     balanced = ((3 * counts["rows"] >= rows.transform("max")).groupby(counts["cell"]).sum() > 1).all()
     recurring = counts["level"].value_counts().min() >= max(2, rows.ngroups / 2)
-    ordered = np.sort(pd.to_numeric(pd.Series(distinct), errors="coerce"))
-    numbering = (
-        counts["rows"].max() == 1 and len(ordered) > 4 and ordered[0] in (0, 1) and (np.diff(ordered) == 1).all()
-    )
+    numbering = counts["rows"].max() == 1 and is_numbering(pd.Series(distinct))
     return bool(balanced and recurring and len(distinct) <= _MOST_LEVELS and not numbering)
 
 
@@ -81,9 +96,9 @@ def _splits(cells_of_column: pd.Series, series: Array, cells: Array) -> bool:
 def repeats(cells: Array, identifiers: pd.DataFrame) -> bool:
     """Whether two rows of one cell have the same identifiers. Numbers that only rise within a cell cannot."""
     first = identifiers.iloc[:, 0].to_numpy()
-    if first.dtype.kind in "if" and (cells[1:] >= cells[:-1]).all():
-        if ((first[1:] > first[:-1]) | (cells[1:] != cells[:-1])).all():
-            return False
+    in_order = first.dtype.kind in "if" and (cells[1:] >= cells[:-1]).all()
+    if in_order and ((first[1:] > first[:-1]) | (cells[1:] != cells[:-1])).all():
+        return False
     places = identifiers.assign(**{" cell": cells})
     return bool((np.diff(np.sort(numbered(places, list(places)))) == 0).any())
 
@@ -103,7 +118,7 @@ def refuse_mixtures(source: str, unused: pd.DataFrame, series: Array, cells: Arr
             f"{source}: column {quote(splitting[0])} splits the rows into groups ({levels}). "
             f"Add --by {shlex.join(splitting)}, {_POOL}"
         )
-    most = int(pd.Series(cells).value_counts().max())
+    most = int(pd.Series(cells, copy=False).value_counts(sort=False).max())
     if most == 1:
         return
 

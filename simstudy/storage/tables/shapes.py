@@ -1,7 +1,7 @@
 """Files of any shape as long tables, which have their sizes in a column and only the rows that were asked for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from simstudy.errors import InputError, quote, require, shorten
-from simstudy.storage.tables import columns, formats, indices, names, numbers
+from simstudy.storage.tables import columns, formats, indices, names, numbers, pooling
 from simstudy.storage.tables.pooling import FILE
 from simstudy.storage.tables.request import Request
-from simstudy.storage.tables.sheet import BLOCK, Sheet
+from simstudy.storage.tables.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,21 @@ def _measured(sheet: Sheet) -> list[str]:
     return [name for name, cells in sheet.frame.items() if not names.is_bookkeeping(name) and numbers.is_numeric(cells)]
 
 
+def _row_labels(sheet: Sheet, sizes: Collection[str]) -> list[str]:
+    """The columns that tell the rows of a table with its sizes across apart: those of text, or else of settings."""
+    varying = [name for name, cells in sheet.frame.items() if name not in sizes and cells.astype("str").nunique() > 1]
+    texts = [name for name in varying if not numbers.is_numeric(sheet.frame[name])]
+    if texts and not sheet.frame[texts].astype("str").duplicated().any():
+        return texts
+    counters = [name for name in varying if names.is_bookkeeping(name) or pooling.is_numbering(sheet.frame[name])]
+    labels = [name for name in varying if name in texts or name not in counters]
+    return [] if sheet.frame[labels].astype("str").duplicated().any() else labels
+
+
 def _stacked(sheet: Sheet, request: Request, name: str, sizes: dict[str, float]) -> tuple[Sheet, Request]:
     """Each row of such a table is a series of its own, if its other columns tell it from the rest."""
-    labels = [column for column in sheet.frame if column not in sizes and column not in (FILE, BLOCK)]
-    labels = [
-        column for column in labels if not (names.is_bookkeeping(column) and numbers.is_numeric(sheet.frame[column]))
-    ]
-    labels = [column for column in labels if not numbers.is_numeric(sheet.frame[column])] or labels
-    are_series = labels and not request.pool and not sheet.frame[labels].astype("str").duplicated().any()
-    if are_series and not request.by and len(sheet.frame) > 1:
-        request = replace(request, by=labels)
+    if not (request.by or request.pool):
+        request = replace(request, by=_row_labels(sheet, sizes))
     return indices.stacked(sheet, name, sizes), replace(request, error=request.error or indices.VALUE)
 
 
@@ -147,7 +152,10 @@ def long_sheets(paths: Sequence[Path], request: Request) -> list[tuple[Sheet, Sh
         return [_lengthened(sheet, request, None) for sheet in sheets if len(sheet.frame)]
     long = [_lengthened(sheet, request, size) for sheet, size in zip(sheets, sizes)]
     _keep_rows([sheet for sheet, _ in long], request.where)
-    return [(sheet, shaped) for sheet, shaped in long if len(sheet.frame)]
+    long = [(sheet, shaped) for sheet, shaped in long if len(sheet.frame)]
+    for sheet, shaped in long:
+        pooling.refuse_total_groups(sheet, [column for column in shaped.request.by if column not in request.by])
+    return long
 
 
 def one_sheet(
@@ -167,6 +175,7 @@ def one_sheet(
     return Sheet(
         "the set of files",
         pd.concat({sheet.source: sheet.frame for sheet in sheets}),
+        is_typed=all(sheet.is_typed for sheet in sheets),
         separator=first.separator,
         decimal=first.decimal,
         remarks=[f"{note} of {sheet.source}" for sheet in sheets for note in sheet.notes()],

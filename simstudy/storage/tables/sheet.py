@@ -107,34 +107,42 @@ def _lists_sizes(cells: Sequence[str]) -> bool:
 def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[list[str], int]:
     """The columns' names, or none, and the index of the first row below them.
 
+    The header is a row of sizes, or else a row with a wanted name, or else the last row of words above the numbers.
+
     Args:
         rows: The rows of a page, of which only the first few are looked at.
         wanted: Simple names that mark a row as the header.
     """
     filled = {at: cells for at, row in enumerate(rows[:HEAD]) if (cells := _filled(row))}
-    filled = {at: cells for at, cells in filled.items() if not _RULE.fullmatch("".join(cells))}
-    order = [at for at, cells in filled.items() if not _is_comment(cells)]
-    numeric = [at for at in order if _is_numeric(filled[at])]
+    content = [at for at, cells in filled.items() if not (_is_comment(cells) or _RULE.fullmatch("".join(cells)))]
+    numeric = [at for at in content if _is_numeric(filled[at])]
     if not numeric:
         return [], len(rows)
     width = Counter(len(filled[at]) for at in numeric).most_common(1)[0][0]
-    wide = [at for at in order if 2 * len(filled[at]) > width]
-    first = next(at for at in numeric if at in wide)
+    wide = [at for at in content if 2 * len(filled[at]) > width]
+    first = next(at for at in numeric if at in wide or (len(rows[at]) >= width and _is_numeric(filled[at][:1])))
 
-    worded = [at for at in wide if at < numeric[-1] and at not in numeric]
-    named = [at for at in worded if any(names.simple(cell) in wanted for cell in filled[at])]
-    above = [at for at in order if at < first and 2 * len(filled[at]) >= width]
-    above = [at for at in above if not all(cell.lower() in MISSING for cell in filled[at])]
-    has_corner = not _NUMBER.fullmatch(rows[first][0].strip()) or "=" in filled[first][0]
+    worded = [at for at in content if at not in numeric and not {cell.lower() for cell in filled[at]} <= set(MISSING)]
+    above = [at for at in worded if at < first and (at in wide or _may_lack_first_name(rows[at], width))]
+    has_corner = not _is_numeric([rows[first][0].strip()]) or "=" in filled[first][0]
     titles_only = all(len(set(filled[at])) < len(filled[first]) for at in above)
     if has_corner and titles_only and _lists_sizes(filled[first]):
-        header = first
-    elif named or above:
-        directly_above_numbers = [at for at, below in pairwise(order) if at in named and below in numeric]
-        header = (directly_above_numbers or named or above[-1:])[0]
-    else:
-        return _commented_header(filled.get(first - 1, []), rows[first]), min(order[0], first) if width == 1 else first
-    return _names(rows, header), header + 1
+        return _names(rows, first), first + 1
+
+    named = [
+        at for at in worded if at in wide and at < numeric[-1] and set(map(names.simple, filled[at])) & set(wanted)
+    ]
+    named_above_numbers = [at for at, below in pairwise(content) if at in named and below in numeric]
+    if headers := named_above_numbers or named or above[-1:]:
+        return _names(rows, headers[0]), headers[0] + 1
+    if width == 1:
+        return [], content[0]
+    return _commented_header(filled.get(first - 1, []), rows[first]), first
+
+
+def _may_lack_first_name(row: Row, width: int) -> bool:
+    """Whether a row could name all columns but the first, which then holds row names."""
+    return len(_filled(row)) == width - 1 and bool(row[-1].strip())
 
 
 def _commented_header(comment: list[str], below: Row) -> list[str]:
@@ -183,10 +191,10 @@ def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator:
     require(width <= limits.COLUMNS, source, too_wide)
     frame = pd.DataFrame(list(rows[first:]), index=pd.RangeIndex(first + 1, len(rows) + 1))
     frame = frame.fillna("").astype("str").apply(lambda column: column.str.strip())
+    is_row = (frame != "").any(axis=1)
     if width == 1:  # a cell that is empty is a missing value, but a line that is empty is no row
-        frame = frame[[len(row) == 1 for row in rows[first:]]]
-    else:
-        frame = frame[(frame != "").any(axis=1)]
+        is_row[:] = [len(row) == 1 for row in rows[first:]]
+    frame = frame[is_row]
 
     above = [number for number, row in enumerate(rows[: first - bool(header)], 1) if _filled(row)]
     frame, aside, blocks = _without_notes(frame, header)
