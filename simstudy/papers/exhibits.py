@@ -1,75 +1,83 @@
-"""The reproduction's comparisons across experiments. Their curves come from the theorems' algebra."""
+"""The reproduction's comparisons across experiments. Their curves come from the theorems' algebra.
 
-from collections.abc import Mapping
-from dataclasses import replace
+An exhibit is declared in experiments/exhibits, and is stored in summary.json, as plain data.
+"""
+
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from simstudy.config import build
-from simstudy.config.resolve import resolve
+from simstudy.arrays import Array
+from simstudy.config import groups
 from simstudy.formula.order import Order, order_in_n
 from simstudy.formula.tree import exact
-from simstudy.storage.store import LOSSES, read_table
-from simstudy.theory.theorem import Known
+from simstudy.ladder import show
+from simstudy.storage import long_table
+from simstudy.storage.store import LOSSES
+from simstudy.theory.theorem import Known, Theorem
+
+Exhibit = dict[str, Any]
+
+_CURVE_POINTS = 101
 
 
-def _curve(spec: dict[str, Any], ends: list[float]) -> dict[str, Any]:
-    """The exponent of a theorem, with the parameter `vary` (or N = n^kappa) along the axis."""
-    (theorem,) = build.theorems(resolve(None, {"theory": spec["theory"]})["theory"])
+def evaluate(specs: Sequence[Exhibit], places: Mapping[str, Path]) -> list[Exhibit]:
+    """Those exhibits for which there are results. `places` has each result's folder, by its label."""
+    found = []
+    for spec in specs:
+        content = _table(spec["ratios"], places) if "ratios" in spec else _figure(spec, places)
+        if content:
+            found.append({"title": spec["title"], "caption": spec["caption"], **content})
+    return found
+
+
+def _figure(spec: Exhibit, places: Mapping[str, Path]) -> Exhibit | None:
+    if not any(label in places for points in spec["points"] for label in points["at"]):
+        return None
+    curves = [_curve(curve, *spec["range"]) for curve in spec["curves"]]
+    return {"axis": spec["axis"], "points": spec["points"], "curves": curves}
+
+
+def _curve(spec: Exhibit, low: float, high: float) -> Exhibit:
+    """The exponent of a theorem, as the parameter `vary` moves. The parameter kappa stands for N = n^kappa."""
+    stated = spec["theory"]
+    keys = groups.option("theory", stated) if isinstance(stated, str) else stated
+    theorem = Theorem(bound=keys["bound"], params=dict(keys.get("params", {})))
     bandwidth = order_in_n(spec["bandwidth"], "bandwidth") if "bandwidth" in spec else None
-    x, y = np.linspace(ends[0], ends[1], 101).round(6).tolist(), []
+
+    x = np.linspace(low, high, _CURVE_POINTS).round(6).tolist()
+    y = []
     for value in x:
         known = Known(spec.get("params", {}) | {spec["vary"]: value})
-        unchecked = replace(theorem, assumptions={})
-        y.append(
-            unchecked.apply(
-                known, bandwidth, Order(exact(value)) if spec["vary"] == "kappa" else Order()
-            ).order.exponent
-        )
+        individuals = Order(exact(value)) if spec["vary"] == "kappa" else None
+        y.append(theorem.apply(known, bandwidth, individuals).theory_exponent)
     return {"label": spec["label"], "x": x, "y": y}
 
 
-def _ratios(pairs: dict[str, list[str]], places: Mapping[str, Path]) -> dict[str, Any] | None:
-    """Ratios of risks on the same data, with the standard errors of paired replications."""
-    columns: dict[str, dict[int, str]] = {}
+def _table(pairs: Mapping[str, list[str]], places: Mapping[str, Path]) -> Exhibit | None:
+    """A column for each pair of experiments, with the ratio of their risks at each size."""
+    columns = {}
     for heading, labels in pairs.items():
         if all(label in places for label in labels):
-            top, bottom = (read_table(places[label] / LOSSES) for label in labels)
-            columns[heading] = {}
-            for n in np.unique(top["n"]):
-                a, b = top["loss"][top["n"] == n], bottom["loss"][bottom["n"] == n]
-                if len(a) == len(b) > 1:
-                    ratio = a.mean() / b.mean()
-                    columns[heading][n] = (
-                        f"{ratio:.3f} ({np.std(a - ratio * b, ddof=1) / b.mean() / len(a) ** 0.5:.3f})"
-                    )
+            top, bottom = (_losses_by_size(places[label]) for label in labels)
+            sizes = [n for n in top if len(top[n]) == len(bottom.get(n, ())) > 1]
+            columns[heading] = {n: _ratio(top[n], bottom[n]) for n in sizes}
     sizes = sorted(set().union(*columns.values()))
-    return (
-        {
-            "headings": ["n", *columns],
-            "rows": [[f"{n:,}", *(column.get(n, "") for column in columns.values())] for n in sizes],
-        }
-        if sizes
-        else None
-    )
+    if not sizes:
+        return None
+    rows = [[show(n), *(column.get(n, "") for column in columns.values())] for n in sizes]
+    return {"headings": ["n", *columns], "rows": rows}
 
 
-def evaluate(specs: list[dict[str, Any]], places: Mapping[str, Path]) -> list[dict[str, Any]]:
-    """Those exhibits for which there are results; `places` has each result's folder, by label."""
-    found = []
-    for spec in specs:
-        text = {key: spec[key] for key in ("title", "caption")}
-        if "ratios" in spec:
-            found += [text | table] if (table := _ratios(spec["ratios"], places)) else []
-        elif any(label in places for points in spec["points"] for label in points["at"]):
-            found.append(
-                text
-                | {
-                    "axis": spec["axis"],
-                    "points": spec["points"],
-                    "curves": [_curve(curve, spec["range"]) for curve in spec["curves"]],
-                }
-            )
-    return found
+def _losses_by_size(folder: Path) -> dict[int, Array]:
+    (table,) = long_table.read(folder / LOSSES).values()
+    return {n: table["loss"][rows] for (n,), rows in long_table.runs(table, ["n"])}
+
+
+def _ratio(top: Array, bottom: Array) -> str:
+    """A ratio of paired means, with its standard error by the delta method."""
+    ratio = top.mean() / bottom.mean()
+    se = np.std(top - ratio * bottom, ddof=1) / bottom.mean() / np.sqrt(len(top))
+    return f"{ratio:.3f} ({se:.3f})"

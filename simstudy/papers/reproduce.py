@@ -2,43 +2,65 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 
-from simstudy.config import build, groups
-from simstudy.config.resolve import resolve
-from simstudy.config.text import load_file
-from simstudy.errors import quote, require, suggest
-from simstudy.jobs import sweep
-from simstudy.storage import folders
+from simstudy.config import groups, resolve
+from simstudy.config.yaml_files import load_file
+from simstudy.errors import InputError, quote, require, suggest
+from simstudy.jobs import collection
+from simstudy.jobs.plan import Plan
+from simstudy.jobs.sweep import Problems
+from simstudy.study.sizes import AUTO
 
-_FULL = 4  # how many times further `--full` takes each ladder
+_TITLE = "Two papers' convergence rates, claim by claim"
+_FULL = 4  # the multiple of each ladder's top, or of an automatic ladder's work, under --full
 _TOPICS = ("lpr_ar1", "lpr", "glpr", "flpr", "density", "figure1", "regression", "volatility", "panel")
 
 
 def claims() -> list[str]:
     """The shipped experiments that name a claim, in the papers' order."""
     names = [name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")]
-    return sorted(names, key=lambda name: next((i for i, topic in enumerate(_TOPICS) if name.startswith(topic)), 99))
+    return sorted(names, key=_topic)
 
 
-def _longer(name: str) -> dict[str, Any]:
-    return {"sizes.max": _FULL * build.settings(resolve(name, {})).sizes.max}
+def _topic(name: str) -> int:
+    return next((rank for rank, topic in enumerate(_TOPICS) if name.startswith(topic)), len(_TOPICS))
 
 
-def plan(pattern: str | None, full: bool, overrides: Mapping[str, Any], command: str) -> dict[str, Any]:
-    """`pattern` is a glob, or a part of the experiments' names."""
+def _matching(pattern: str | None) -> list[str]:
+    """`pattern` is a glob, or else a part of the experiments' names."""
     every = claims()
-    names = [name for name in every if fnmatch(name, pattern or "*")] or [
-        name for name in every if str(pattern) in name
-    ]
+    names = [name for name in every if fnmatch(name, pattern or "*")]
+    names = names or [name for name in every if str(pattern) in name]
     require(names, quote(pattern), f"matches no experiment. {suggest(pattern, every)}")
-    members = sweep.manifests((name, name, (_longer(name) if full else {}) | dict(overrides), None) for name in names)
+    return names
+
+
+def _further(name: str) -> dict[str, Any]:
+    """The keys that take an experiment further. A listed ladder or a grid gains replications."""
+    config = resolve(name)
+    sizes = config["sizes"]
+    if sizes["values"] is not None:
+        return {"replications": _FULL * config["replications"]}
+    if sizes["max"] == AUTO:
+        return {"sizes.work": _FULL * sizes["work"]}
+    return {"sizes.max": _FULL * sizes["max"]}
+
+
+def begin(pattern: str | None, full: bool, overrides: Mapping[str, Any], command: str, out: str | None) -> Path:
+    """Check every matching experiment, and create the folder that `collection.start` fills."""
+    plans = []
+    problems = Problems()
+    for name in _matching(pattern):
+        further = _further(name) if full and not any(key.startswith("sizes") for key in overrides) else {}
+        try:
+            plans.append(Plan.new(name, further | dict(overrides)))
+        except InputError as error:
+            problems.add(name, error)
+    problems.refuse(len(plans))
+
     exhibits = [load_file(path) for path in sorted(groups.EXPERIMENTS.glob("exhibits/*.yaml"))]
-    return folders.collection(
-        "reproduction",
-        "reproduce",
-        command,
-        members,
-        exhibits=exhibits,
-        title="Two papers' convergence rates, claim by claim",
+    return collection.begin(
+        plans, kind="reproduction", label="reproduce", title=_TITLE, command=command, exhibits=exhibits, out=out
     )
