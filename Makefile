@@ -12,7 +12,7 @@ reproduce check: $(VENV)/.base
 	$(BIN)/simstudy $@ $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 conf: $(VENV)/.base
 	$(BIN)/python -m simstudy.config.defaults
