@@ -19,6 +19,7 @@ from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.design import Design, Runs
 from simstudy.exact.weights import variances_by_cells
+from simstudy.execution import machine
 from simstudy.streams import Streams
 
 AT = np.array([0, 0.3, 0.45, 0.9])
@@ -220,6 +221,12 @@ def test_a_window_that_floats_cannot_resolve_is_refused():
         exact.shortcut(ss.FixedDesign(), ss.LPR(), AT, 1e-14, 10**28, sums=True)
 
 
+def test_a_size_whose_sums_would_not_fit_in_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(machine, "available_memory", lambda: 2 * 10**9)
+    with pytest.raises(InputError, match="GB of memory"):
+        ss.run("lpr_ar1", {"noise": "fgn", "sizes": [1000, 10**24], "replications": 2})
+
+
 @pytest.mark.parametrize(
     ("noise", "estimator"),
     [
@@ -265,7 +272,6 @@ def test_the_far_ladder_stops_before_the_error_is_lost_in_the_truth():
 @pytest.mark.parametrize(
     "overrides",
     [
-        {},
         {"noise.rho": -0.999},
         {"estimator": "glpr", "noise.rho": 0.999},
         {"noise": "arma", "loss": "mise", "model.density": "1/2 + x", "model.function": KINKED},
@@ -290,3 +296,16 @@ def test_losses_have_the_distribution_of_paths(overrides):
 )
 def test_paths_are_drawn_whenever_data_are_shared_or_the_law_is_unknown(overrides):
     assert ss.run("lpr_ar1", overrides | {"sizes": [64, 128], "replications": 2}).fits[0].sampling == "paths"
+
+
+@pytest.mark.parametrize(
+    ("overrides", "stored"),
+    [
+        ({}, [0.3245707734, 0.271678466, 0.326388019, 0.2180489458]),
+        ({"estimator": "glpr"}, [0.256538948, 0.2666743422, 0.2753987001, 0.2948580793]),
+        ({"model.density": "1/2 + x"}, [0.5159699956, 0.3282806744, 0.2745838383, 0.2555233094]),
+    ],
+)
+def test_the_losses_are_those_that_version_0_1_stored(overrides, stored):
+    losses = ss.run("lpr_ar1", overrides | {"sizes": [1024, 4096], "replications": 2, "seed": 0}).losses
+    np.testing.assert_allclose(losses["loss"], stored, rtol=1e-7)

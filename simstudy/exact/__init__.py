@@ -2,7 +2,7 @@
 
 from simstudy.exact.approach import far_bias, lag, rounding
 from simstudy.exact.centres import centre, has_centre
-from simstudy.exact.far_ladders import far_ladder
+from simstudy.exact.far_ladders import far_ladder, sums_memory
 from simstudy.exact.pairs import Schedule, check_rho, rho_error, suited
 from simstudy.exact.risk import risks
 from simstudy.exact.shortcuts import Shortcut, draws_sums, shortcut
@@ -22,4 +22,5 @@ __all__ = [
     "rounding",
     "shortcut",
     "suited",
+    "sums_memory",
 ]

@@ -88,6 +88,13 @@ def far_ladder(
     return dict(zip(sizes, counts))
 
 
+def sums_memory(model: Model, estimator: Estimator, loss: Given, schedule: Schedule, n: int) -> int:
+    """The bytes that drawing sums at one size keeps, for a pair that `draws_sums` accepts."""
+    linear = linear_form(model, estimator)
+    assert isinstance(model, FixedDesign) and linear and isinstance(loss, Loss)
+    return round(_Study(model, linear, loss, schedule).cost(n).memory)
+
+
 def _decade_above(size: int) -> int:
     """The exponent of the first power of ten that is at least twice `size`."""
     return math.ceil(math.log10(2 * size))

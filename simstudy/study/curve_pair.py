@@ -192,6 +192,11 @@ class CurvePair(Pair):
             return exact.far_ladder(*parts, REPLICATIONS, work=sizes.work)
         return exact.far_ladder(*parts, replications, fewest=replications, work=sizes.work)
 
+    def sums_memory(self, point: Point) -> int:
+        if not self.draws_sums:
+            return 0
+        return exact.sums_memory(self.model, self.estimator, self.loss, self._schedule, length(point))
+
     def observations(self, point: Point) -> int | None:
         if self.draws_sums:
             return 0

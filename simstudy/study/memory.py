@@ -43,6 +43,9 @@ def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
         kept, peak = _per_observation(pair, largest, sizes[largest])
         shared += round(kept * sum(sizes.values()))
         each = max(each, round(peak * sizes[largest]))
+        for_sums = [pair.sums_memory(point) for point in counts]
+        shared += sum(for_sums)
+        each = max(each, *for_sums)  # building the largest takes about as much again
     return Memory(shared, each)
 
 

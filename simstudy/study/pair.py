@@ -105,6 +105,10 @@ class Pair(ABC):
         """Each size with its replications, if a replication's cost does not grow as its size."""
         return None
 
+    def sums_memory(self, point: Point) -> int:
+        """The bytes that a point keeps where sums are drawn in place of observations."""
+        return 0
+
     def observations(self, point: Point) -> int | None:
         """How many values a replication draws, where that is known."""
         return None
