@@ -1,6 +1,6 @@
 """Hard limits on input, well above real use. Past them a request is refused before any work."""
 
-SIZE = 10**30  # n; by paths, memory binds long before
+SIZE = int(1e30)  # n, as a float holds it; by paths, memory binds long before
 SIZES = 200  # rungs of a ladder
 REPLICATIONS = 10**7  # per size
 STORED_LOSSES = 5 * 10**7  # over all sizes of one run

@@ -1,6 +1,7 @@
 """All that is known of a particular pair of model and estimator. Each answer is None where it does not apply."""
 
 from simstudy.exact.approach import far_bias, lag, rounding
+from simstudy.exact.cell_fit import check_bandwidth
 from simstudy.exact.centres import centre, has_centre
 from simstudy.exact.far_ladders import far_ladder, sums_memory
 from simstudy.exact.pairs import Schedule, check_rho, rho_error, suited
@@ -11,6 +12,7 @@ __all__ = [
     "Schedule",
     "Shortcut",
     "centre",
+    "check_bandwidth",
     "check_rho",
     "draws_sums",
     "far_bias",

@@ -13,6 +13,7 @@ from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.estimators.lpr import LPR
 from simstudy.exact.design import ROUNDING, SMOOTH_DEGREE, Design, Runs
+from simstudy.ladder import show
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.windows.scan import weak_windows
 from simstudy.windows.solve import derivative_rows, hankel, row_products
@@ -28,6 +29,12 @@ _SAFETY = 32  # roundings that a window's sum may gather
 _DOUBTFUL = 1e-3  # the share of the bias that may be rounding, before a Taylor series is tried
 _TRUNCATION = 1000  # times h^2: the share from which that series is the better of the two
 _TAYLOR_TERMS = 2  # of the bias; by symmetry, the first may vanish
+
+
+def check_bandwidth(bandwidth: float, n: int) -> None:
+    """Refuse a window that is too narrow for sums, at a size that paths cannot reach."""
+    problem = f"is {bandwidth:.3g} at n = {show(n)}, and floating point resolves no window below {NARROWEST:g}."
+    require(bandwidth >= NARROWEST or n <= LONGEST_PATH, "bandwidth", problem)
 
 
 def _add_moments(moments: Array, cells: Array, u: Array, gaps: Array, weights: Array) -> None:
@@ -72,15 +79,11 @@ class CellFit:
         self.whitening = estimator.whitening or 0.0
         self.design = Design(model, n)
         self._far = n > LONGEST_PATH
-        require(
-            bandwidth >= NARROWEST or not self._far,
-            "bandwidth",
-            f"is {bandwidth:.3g} at n = {n:.3g}, and floating point resolves no window below {NARROWEST:g}.",
-        )
+        check_bandwidth(bandwidth, n)
         self._windows = Windows(at, bandwidth, estimator.shape, sliver=_SLIVER if self._far else 0.0)
         self.axis = self._windows.axes[0]
         resolved = self._cut()
-        require(resolved or not self._far, "model", f"has a formula too rough to be summed at n = {n:.3g}.")
+        require(resolved or not self._far, "model", f"has a formula too rough to be summed at n = {show(n)}.")
 
         size = estimator.degree + 1
         self._gap_powers = self._count_gap_powers()
@@ -90,7 +93,7 @@ class CellFit:
         before = np.append(0.0, np.bincount(self.runs.cell, self.runs.length, len(self.axis.centres)).cumsum())
         self._counts = before[self.axis.bounds[2]] - before[self.axis.bounds[0]]
         is_placed = (self._counts == 0) | (self._counts > _LEAST_SHARE * before[self.axis.bounds[2]])
-        require(is_placed.all() or not self._far, "model.density", f"is too small for windows at n = {n:.3g}.")
+        require(is_placed.all() or not self._far, "model.density", f"is too small for windows at n = {show(n)}.")
         _, fragile = weak_windows(gap_sums[0], self._counts, estimator.shape, estimator.degree, n)
         self.usable = self._far or (resolved and not len(fragile))
 

@@ -108,6 +108,7 @@ class CurvePair(Pair):
                 problem = f"= {show(length(point))} is beyond 1e12, which only drawn sums can reach."
                 require(length(point) <= 10**12 or self.draws_sums, "sizes.max", problem)
                 self.loss.axes(self.model, h, self.estimator.resolution)
+                exact.check_bandwidth(h, length(point))
 
     def _theorem(self, facts: Known) -> Theorem | None:
         """The stated theorem, or else the first candidate that suits."""
