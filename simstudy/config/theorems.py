@@ -90,7 +90,7 @@ def _describe_candidates(theory: tuple[Theorem, ...]) -> dict[str, Any]:
     """By name, if they are shipped ones with one set of further parameters; otherwise as the objects themselves."""
     names = [name for name in map(_name_of, theory) if name]
     if len(names) == len(theory):
-        params = {}
+        params: dict[str, Any] = {}
         for name, theorem in zip(names, theory):
             params |= {key: value for key, value in theorem.params.items() if shipped(name).params.get(key) != value}
         values = {"name": AUTO, "candidates": names, "params": params}
