@@ -60,7 +60,7 @@ def _design_sums(windows: Windows, bandwidth: float, rules: list[Rule], degree: 
     factors = []
     for axis, rule in zip(windows.axes, rules):
         factors.append(_design_sums(Windows(axis.at, bandwidth, windows.kernel), bandwidth, [rule], 0)[:, 0])
-    return windows.pick(reduce(np.multiply.outer, factors)[None]).reshape(-1, 1)
+    return windows.pick(reduce(np.multiply.outer, factors).reshape(1, -1)).reshape(-1, 1)
 
 
 def _response_sums(windows: Windows, rules: list[Rule], degree: int, model: CurveModel) -> Array:

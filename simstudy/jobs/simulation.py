@@ -53,6 +53,8 @@ def simulate(
     """
     started = time.monotonic()
     store = store or Store(study.ladder.names)
+    if not study.time:  # whatever can fail in the records does so before any replication has run
+        planned(study, study.ladder.points)
     with Filling(study, store, progress) as filling:
         counts = fill_in_rounds(filling, until_settled, started)
         if least:
