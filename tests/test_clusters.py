@@ -65,6 +65,34 @@ def test_a_local_dask_cluster_gives_the_same_losses():
     assert there.losses["loss"].tolist() == ss.run("kde_ar1", keys).losses["loss"].tolist()
 
 
+def test_a_local_dask_cluster_listens_on_loopback_and_leaves_the_caller_alone():
+    def strangers(n, rng):
+        listening = [each for each in psutil.Process().parent().net_connections() if each.status == "LISTEN"]
+        return float(sum(each.laddr.ip != "127.0.0.1" for each in listening)) if listening else np.nan
+
+    def state():
+        return dict(os.environ), [signal.getsignal(number) for number in signal.Signals]
+
+    before = state()
+    assert losses(strangers, 1, backend="dask", jobs=1) == [0, 0, 0]
+    assert state() == before
+
+
+def test_a_lost_scheduler_ends_the_run(tmp_path):
+    def slow(n, rng):
+        (tmp_path / "started").touch()
+        time.sleep(1e6)
+
+    def stop(running):
+        wait_for((tmp_path / "started").exists)
+        running.sync(running.scheduler.close)
+
+    with dask(workers=1) as (running, keys):
+        threading.Thread(target=stop, args=[running]).start()
+        with pytest.raises(ss.RunError, match="scheduler was lost"):
+            losses(slow, **keys)
+
+
 def test_a_cluster_of_one_thread_does_the_work_with_pools_and_global_state():
     def error(n, rng):
         with multiprocessing.Pool(1) as pool:
@@ -190,7 +218,7 @@ def test_a_time_limit_fails_one_cell_stores_no_failure_and_resumes(cli, mine):
         Path("jobs 1").unlink()
     stopped, finished = json.loads(command.communicate()[0])["results"]
     assert stopped["verdict"] == "failed"
-    assert "timed-out" in stopped["reason"]
+    assert "time limit" in stopped["reason"]
     assert finished["verdict"] != "failed"
     assert ss.load(next(Path("sent").glob("1-*"))).losses["error"].isna().all()
 

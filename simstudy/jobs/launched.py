@@ -166,12 +166,17 @@ def _failure(receipt: Receipt, job: str) -> str | None:
         status, answer = pickle.loads(paths.result_pickle.read_bytes())
         if status == "success":
             return answer
-        return f"Job {job} was stopped: {shorten(answer.strip().splitlines()[-1], 250)}"
+        error = answer.strip().splitlines()[-1]
+        if "timed-out" in error:
+            return f"Job {job} reached its time limit. Resume it, perhaps with a larger hydra.launcher.timeout_min."
+        return f"Job {job} was stopped: {shorten(error, 250)}"
     log = paths.stderr if paths.stderr.exists() else paths.stdout
     if not log.exists():
         return f"Job {job} left no log: it was cancelled in the queue, or its node cannot write to {paths.folder}."
-    last_words = log.read_text(errors="replace").strip().splitlines()[-3:]
-    return f"Job {job} ended without a result. {shorten(' '.join(last_words), 400)} (from {log})"
+    lines = log.read_text(errors="replace").strip().splitlines()
+    from_slurm = [line for line in lines if line.startswith("slurmstepd")]  # of cancelling, time and memory
+    last_words = " ".join((from_slurm or lines)[-2:])
+    return f"Job {job} ended without a result. {shorten(last_words, 400)} (from {log})"
 
 
 @dataclass(frozen=True)
