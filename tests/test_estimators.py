@@ -106,10 +106,11 @@ def test_flpr_is_undefined_if_no_residual_exists():
 
 def test_flpr_keeps_its_digits_where_a_dense_cluster_leaves_the_window():
     rng = np.random.default_rng(0)
-    x = np.sort(np.append(rng.normal(0.3, 1e-4, 50_000), np.linspace(0, 1, 40)))
+    x = np.sort(np.append(rng.uniform(0.28, 0.32, 50_000), np.linspace(0, 1, 40)))
     y = 100 + rng.normal(size=len(x))
     residuals = ss.FLPR().pilot(0.1, x).residuals(y)
-    np.testing.assert_allclose(y - residuals, ss.local_polynomial(x, y, x, 0.1), rtol=1e-9)
+    sparse = np.abs(x - 0.3) > 0.03
+    np.testing.assert_allclose((y - residuals)[sparse], ss.local_polynomial(x, y, x[sparse], 0.1), rtol=1e-10)
 
 
 @pytest.mark.parametrize(

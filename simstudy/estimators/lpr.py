@@ -1,5 +1,6 @@
 """Local polynomial regression: plain (LPR), whitened with a known rho (GLPR) or an estimated one (FLPR)."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -169,9 +170,10 @@ class FLPR(_Whitened):
 
 def _level(y: Array) -> float:
     """A value to take from responses that lie far from 0, and otherwise 0. Three of them usually tell."""
-    allowed = _FLAT * abs(y[0])
-    if abs(y[0] - y[-1]) + abs(y[0] - y[len(y) // 2]) < allowed and np.ptp(y) < allowed:
-        return float(y[0])
+    first = y.item(0)
+    allowed = _FLAT * abs(first)
+    if abs(first - y.item(-1)) + abs(first - y.item(len(y) // 2)) < allowed and np.ptp(y) < allowed:
+        return first
     return 0.0
 
 
@@ -222,7 +224,7 @@ def local_polynomial(
     width = data.bandwidths(chosen(bandwidth, estimator, x, y) if isinstance(bandwidth, str) else bandwidth)
     if isinstance(rho, str):
         rho = FLPR(degree=degree, kernel=kernel).pilot(width, x).rho(y)
-    if not len(at) or np.isnan(rho):
+    if not len(at) or math.isnan(rho):
         return fitted(np.full(len(at), np.nan), width, rho)
 
     if rho:

@@ -1,6 +1,7 @@
 """Tied observations, under which cross-validation would choose a bandwidth near 0 (Silverman 1986, 3.4.3)."""
 
 import numpy as np
+from numpy.random import Generator
 
 from simstudy.arrays import Array
 from simstudy.estimators.spread import thinned
@@ -9,7 +10,12 @@ _HARMLESS = 0.05  # others tied with the typical observation; the score falls wi
 
 
 def _moves(values: Array) -> Array:
-    """The values that differ from the one before. A value that stays is dependence, which the blocks deal with."""
+    """The values that differ from the one before. A value that stays is dependence, which the blocks deal with.
+
+    In sorted data all ties are neighbours, so there each counts.
+    """
+    if (values[1:] >= values[:-1]).all():
+        return values
     return values[np.append(True, values[1:] != values[:-1])]
 
 
@@ -21,9 +27,14 @@ def are_tied(values: Array) -> bool:
     return bool(others * len(values) / len(some) > _HARMLESS)
 
 
-def rounding_steps(values: Array) -> Array:
-    """For each value, the distance to the nearest different one: the step to which it may have been rounded."""
+def rounding_step(values: Array) -> float:
+    """The usual distance between neighbouring distinct values."""
+    return float(np.median(np.diff(np.unique(values))))
+
+
+def unrounded(values: Array, rng: Generator) -> Array:
+    """Each value, moved to a random place among those that are nearer to it than to any other value."""
     distinct, places = np.unique(values, return_inverse=True)
-    gaps = np.diff(distinct)
-    nearest = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
-    return np.minimum(nearest[places], 2 * np.median(nearest[places]))  # a wide gap in a tail is no rounding
+    mirrored = np.pad(distinct, 1, "reflect", reflect_type="odd")
+    borders = (mirrored[:-1] + mirrored[1:]) / 2
+    return rng.uniform(borders[places], borders[places + 1])

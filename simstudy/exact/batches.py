@@ -27,7 +27,7 @@ from simstudy.streams import Streams
 
 Stacks = Callable[[Streams, int], Iterator[tuple[Array, Array | None]]]  # (streams, height) -> x and y of each stack
 
-_STACK = 2**16  # observations in a stack, which then stays in the processor's cache
+_STACK = 2**17  # observations in a stack, which then stays in the processor's cache
 _LARGEST = 2**14  # n; beyond it a replication's own work dwarfs Python's
 _PER_POINT = 4  # observations that take as much room as one evaluation point's cells
 _ESTIMATORS = {  # exact types: a subclass may do anything

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from simstudy.arrays import Array
+from simstudy.arrays import Array, readonly
 from simstudy.compiled import inlined, strict
 
 _SLIVER = 1e-13  # edges closer than this many bandwidths are one, if the kernel is continuous
@@ -30,26 +30,34 @@ def increasing(values: Array, strictly: bool) -> bool:
 
 
 @strict
-def ranks(ordered: Array, values: Array) -> tuple[Array, Array]:
-    """The distinct values, given them all in order, and where each value is among those.
+def _list_new(values: Array, listed: Array, places: Array) -> int:
+    """List the values, note the place of each, and count the list.
 
-    On a grid that is nearly always at or just after the place of the one before.
+    A value is listed again unless it is the last one found, or the one after that. On a grid it always is.
     """
+    listed[0] = values[0]
     count = 1
-    for value in ordered:
-        if value != ordered[count - 1]:
-            ordered[count] = value
-            count += 1
-    distinct = ordered[:count].copy()
-    places = np.empty(len(values), np.int64)
     place = 0
-    for i, value in enumerate(values):
-        if distinct[place] != value:
+    for i in range(len(values)):
+        if values[i] != listed[place]:
             place = place + 1 if place + 1 < count else 0
-        if distinct[place] != value:
-            place = np.searchsorted(distinct, value)
+        if values[i] != listed[place]:
+            place = count
+            listed[place] = values[i]
+            count += 1
         places[i] = place
-    return distinct, places
+    return count
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """As `np.unique` with its inverse, but with no sort for a coordinate of a grid."""
+    listed = np.empty(len(values))
+    places = np.empty(len(values), np.int64)
+    listed = readonly(listed[: _list_new(values, listed, places)].copy())
+    if increasing(listed, True):
+        return listed, places
+    ordered, ranks = np.unique(listed, return_inverse=True)
+    return readonly(ordered), ranks[places]
 
 
 @strict

@@ -83,8 +83,9 @@ def _add_windows(
 def polynomial_windows(
     moments: Array, centres: Array, at: Array, bounds: Array, inverse: float, kernel: Kernel, powers: int
 ) -> Array:
-    """[r, i, j]: the sum of y K(u) u^j over window i, from the cell moments moments[r]."""
-    _, cells, count = moments.shape
+    """[r, i, j]: the sum of y K(u) u^j over window i, from the first few of the cell moments moments[r]."""
+    cells = moments.shape[1]
+    count = powers - 1 + len(kernel.right)
     sums = np.zeros((len(moments), len(at), powers))
     running = np.empty((cells + 1, count))
     span = group_span(count)

@@ -160,14 +160,21 @@ class Scan:
             return None
         return self._x[0, 0].searchsorted(edges)
 
+    def _width(self, powers: int) -> int:
+        """Moments per cell and axis. On a line, four are summed faster than three."""
+        terms = self.windows.terms(powers)
+        if terms % 4 == 3 and len(self.windows.axes) == 1:
+            return terms + 1
+        return terms
+
     def _moments(self, y: Array, plain_powers: int, powers: int) -> tuple[Array, Array]:
         """The cells' moments (samples, cells, terms^d) of ones and of y, as the sums of so many powers need them."""
         windows = self.windows
         dimension = len(windows.axes)
         samples = max(len(self._x), len(y))
         size = math.prod(windows.shape)
-        plain_terms = (0,) * windows.terms(plain_powers)
-        terms = (0,) * windows.terms(powers)
+        plain_terms = (0,) * self._width(plain_powers)
+        terms = (0,) * self._width(powers)
         plain = np.zeros((samples, size, len(plain_terms) ** dimension))
         weighted = np.zeros((samples, size, len(terms) ** dimension))
 

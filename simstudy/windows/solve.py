@@ -27,9 +27,7 @@ def _inverse_root(value: float) -> float:
 
 
 @fused
-def _eliminate(
-    entries: Array, stride: int, index: int, solve: bool, rows: Array, pivots: Array, shape: Terms
-) -> None:
+def _eliminate(entries: Array, stride: int, index: int, solve: bool, rows: Array, pivots: Array, shape: Terms) -> None:
     """Row `index` of each symmetric matrix's inverse, and its smallest pivot, by Gaussian elimination.
 
     Entry (j, k) of matrix i is entries[i, j stride + k], and `shape` has the matrix's size. Rows are swapped

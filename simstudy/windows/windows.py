@@ -102,11 +102,11 @@ class Windows:
         points = readonly(self.at[:, index])
         if self.at.shape[1] == 1 and cells.increasing(points, True):
             return points
-        points, places = cells.ranks(np.sort(points), points)
+        points, places = cells.distinct(points)
         if self._places is not None:
             places += self._places * len(points)
         self._places = places
-        return readonly(points)
+        return points
 
     def pick(self, values: Array) -> Array:
         """Values (samples, points, ...) from values (samples, flattened lattice, ...)."""
