@@ -34,6 +34,13 @@ def normals(n, rng):
     return rng.standard_normal(n)
 
 
+@pytest.fixture
+def own(cli):
+    """The words for a small study of a user's function, which has a single figure."""
+    Path("mine.py").write_text("def error(n, rng):\n    return rng.random() / n\n")
+    return ["model._target_=mine.error", "theory.bound=1/n", *SMALL]
+
+
 def test_a_run_folder_opens_with_its_answer(cli):
     call = cli("run", "lpr_ar1", *SMALL, "--json")
     (folder,) = Path("results/lpr_ar1").iterdir()
@@ -47,10 +54,10 @@ def test_a_run_folder_opens_with_its_answer(cli):
     assert cli(*call.result["command"].split()[1:], "--json").result["risk"] == call.result["risk"]
 
 
-def test_a_label_stays_text_everywhere(cli):
-    call = cli("run", "lpr_ar1", "-m", "noise.rho=0,0.5", f"label={LABEL}", *SMALL)
+def test_a_label_stays_text_everywhere(cli, own):
+    call = cli("run", *own, "-m", "seed=1,2", f"label={LABEL}")
     (folder,) = Path("results").glob("*/*")
-    assert [path.name for path in Path().iterdir()] == ["results"]
+    assert {path.name for path in Path().iterdir()} <= {"results", "mine.py", "__pycache__"}
     assert LABEL in call.out
     for page in folder.glob("**/report.html"):
         assert "<script" not in page.read_text()
@@ -63,15 +70,14 @@ def test_a_label_stays_text_everywhere(cli):
 
 
 @needs_latex
-def test_a_runs_latex_compiles_and_fits(cli):
-    cli("run", "lpr_ar1", f"label=[{LABEL} é ρ 漢", *SMALL, "--out", "run")
+def test_a_runs_latex_compiles_and_fits(cli, own):
+    cli("run", *own, f"label=[{LABEL} é ρ 漢", "--out", "run")
     body = r"\input{run/design}\par\input{run/table}\input{run/sizes}\includegraphics{run/rate.pdf}"
     assert compile_article(".", body, packages="booktabs,graphicx") == []
 
 
-def test_report_rebuilds_everything_and_runs_no_user_code(cli):
-    Path("mine.py").write_text("def error(n, rng):\n    return rng.random() / n\n")
-    cli("run", "model._target_=mine.error", "theory.bound=1/n", "-m", "seed=1,2", *SMALL, "--out", "run")
+def test_report_rebuilds_everything_and_runs_no_user_code(cli, own):
+    cli("run", *own, "-m", "seed=1,2", "--out", "run")
     made = {
         path: path.read_bytes()
         for path in Path("run").glob("**/*")
@@ -85,9 +91,8 @@ def test_report_rebuilds_everything_and_runs_no_user_code(cli):
     assert not Path("ran").exists()
 
 
-def test_a_large_sweep_shows_its_risks_and_leaves_its_cells_figures_for_later(cli):
-    Path("mine.py").write_text("def error(n, rng):\n    return rng.random() / n\n")
-    call = cli("run", "model._target_=mine.error", "-m", "seed=range(0,13)", *SMALL, "--out", "run", "--json")
+def test_a_large_sweep_shows_its_risks_and_leaves_its_cells_figures_for_later(cli, own):
+    call = cli("run", *own, "-m", "seed=range(0,13)", "--out", "run", "--json")
     cell = min(path for path in Path("run").iterdir() if path.is_dir())
     printed = re.search(r"^seed=0 & ([\d.]+) ", Path("run/sizes.tex").read_text(), re.MULTILINE)[1]
     assert float(printed) == pytest.approx(call.result["risk"][0], rel=0.02)

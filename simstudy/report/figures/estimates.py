@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _ENVELOPE = 0.9  # the share of the estimates that it holds at each place
 _MOST_ACROSS = 4
 _MOST_QUANTILES = 200  # that are drawn of one estimator
+_MOST_COMPONENTS = 4
 _TRUTH = "truth"
 _MEDIAN = f"median, and {_ENVELOPE:.0%} of the estimates"
 
@@ -107,6 +109,7 @@ def qq(
     """The quantiles of (estimate - truth) / se against the normal ones, in a panel per model.
 
     An estimator that gives no standard error is divided by its Monte Carlo standard deviation, and labelled so.
+    Of a vector, the first four components are drawn.
 
     Args:
         losses: A row per replication. Those at the finest point are used.
@@ -121,7 +124,7 @@ def qq(
     series = [
         Series(str(model), f"{estimator}{suffix}", partial(_quantiles, values))
         for (model, estimator), own in rows.groupby(["model", "estimator"], sort=False, observed=True)
-        for suffix, values in _studentised(own)
+        for suffix, values in islice(_studentised(own), _MOST_COMPONENTS)
     ]
     require(series, "A QQ plot", "needs estimates and their truth.")
 
