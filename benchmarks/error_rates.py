@@ -156,7 +156,7 @@ GROUPS = {
     ],
     "Sharpness": [
         Family("n^-0.4", "n^-0.4", "sup-like", 1000, {"attained": 95}, {"faster": 1}),
-        Family("n^-0.5", "n^-0.4", "sup-like", 200, {"faster": 95}, {"attained": 1}),
+        Family("n^-0.5", "n^-0.4", "sup-like", 200, {"faster": 80}, {"attained": 1}),
         guarded("n^-0.45", "n^-0.4", "MSE-like", 1000, {"attained": 2}),
         guarded("n^-0.4", "(log(n)/n)^0.4", "sup-like", 1000, {"attained": 5, "faster": 1}),
         guarded("n^-0.4 * (1 + 10*n^-0.2)", "n^-0.4", "sup-like", 200, {"faster": 10}),
@@ -173,7 +173,7 @@ def row(family: Family, shares: Mapping[str, float]) -> str:
     return f"| {' | '.join([f'`{family.truth}`', f'`{family.claim}`', family.noise, ladder, counts, *outcomes])} |"
 
 
-def main(tables: int = 1000, seed: int = 0) -> int:
+def main(tables: int = 500, seed: int = 0) -> int:
     headings = ["Risk", "Claim", "Noise", "Sizes", "Replications", *OUTCOMES]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     misses = []

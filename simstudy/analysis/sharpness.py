@@ -4,7 +4,7 @@ from simstudy.analysis.evidence import Evidence
 from simstudy.analysis.fit import ATTAINED, FASTER, UNDECIDED
 
 _DOUBT = 0.2  # the most probability of an excess beyond the tolerance that `attained` allows
-_FURTHER_FALLS = 2  # an excess must outlast this many more falls of the exponent, each like that along the ladder
+_FURTHER_FALLS = 3  # an excess must outlast this many more falls of the exponent, each like that along the ladder
 
 
 def sharpness(evidence: Evidence) -> str:
