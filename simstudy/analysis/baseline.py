@@ -163,7 +163,7 @@ def changes(old: Snapshot, new: Snapshot, points: Sequence[Point], tests: int) -
     level = 1 - FALSE_ALARM / tests / 2
     found = [*_claim_changes(old, new), *_failure_changes(old, new, level)]
 
-    for key in old.curves | new.curves | old.means | new.means:
+    for key in [*(old.curves | new.curves), *old.means]:  # a further quantity is no regression
         name = _RISKS[key] if key in old.curves or key in new.curves else f"the quantity {key}"
         if key in old.curves and key in new.curves:
             moved = _risk_shifts(name, points, old.curves[key], new.curves[key], level)
