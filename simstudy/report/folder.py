@@ -93,7 +93,7 @@ def _with_figures(
     sections = page.sections
     if len(fits) == 1:
         sections = [Section(fits[0], drawing.of_fit(folder, fits[0], example))]
-    elif page.is_about_rates or any(fit.exponent is not None for fit in fits):
+    elif any(fit.exponent is not None or fit.exponents or fit.theory for fit in fits):
         images = drawing.of_several(folder, fits, with_risks=measures is None)
         if page.is_about_rates and len(fits) <= _MOST_DRAWN and measures is not None:
             sections = [Section(fit, drawing.rate_alone(fit)) for fit in fits]

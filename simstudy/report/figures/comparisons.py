@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from simstudy.analysis.fit import Fit
+from simstudy.analysis.fit import EXACT_RISK, Fit
 from simstudy.arrays import Array
 from simstudy.report import rows
 from simstudy.report.figures import canvas
@@ -164,7 +165,8 @@ def exhibit(spec: dict[str, Any], fits: Sequence[Fit]) -> Figure:
 
 def _measured(axes: Axes, present: list[tuple[float, Fit]], look: canvas.Look, label: str) -> None:
     places, fits = zip(*present)
-    axes.errorbar(places, *_estimates(fits), label=label, elinewidth=0.7, **look)
+    simulated = [replace(fit, limit=None) if fit.basis == EXACT_RISK else fit for fit in fits]
+    axes.errorbar(places, *_estimates(simulated), label=label, elinewidth=0.7, **look)
     limits = np.array([fit.exact.exponent if fit.exact else None for fit in fits], float)
     look["markerfacecolor"] = "none"
     axes.plot(places, limits, markersize=6, **look)
