@@ -88,7 +88,12 @@ def fill_ar1(state: State, path: Array, rho: float, sd: float) -> State:
 def _from_generator(origin: Source, paths: Array, rho: float, sd: float) -> None:
     state = borrow(origin)
     for row in range(len(paths)):
-        state = fill_ar1(state, paths[row], rho, sd)
+        if rho:
+            state = fill_ar1(state, paths[row], rho, sd)
+            continue
+        for t in range(paths.shape[1]):  # without the recursion, no value has to outlive a call to the generator
+            value, state = next_normal(state)
+            paths[row, t] = sd * value
     for _ in range(-paths.size % _BLOCK):
         state = next_normal(state)[1]
     hand_back(origin, state)
