@@ -63,6 +63,7 @@ def simulate(
 
     losses, spare_losses = divided(store.losses.tables, store.indices, counts)
     curves, spare_curves = divided(store.curves.tables, store.indices, counts)
+    losses = {pair.names: losses[pair.names] for pair in study.pairs}  # in the study's order, whatever came first
     outcomes = replace(planned(study, list(counts), about), losses=losses, curve_rows=curves)
     records = [
         replace(record, estimated_bias=_estimated_bias(pair, outcomes, counts))
