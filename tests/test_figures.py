@@ -65,11 +65,12 @@ def test_an_axis_has_the_name_of_its_index():
     assert "dt" in ss.fit_rate({"dt": steps}, steps**2, "dt^2").figure().axes[-1].get_xlabel()
 
 
-def test_a_grid_is_drawn_against_its_bound():
+def test_a_grid_is_drawn_against_its_bound(tmp_path):
     N, T = (np.repeat(each.ravel(), 50) for each in np.meshgrid([4, 16, 64, 256], [8, 32, 128, 512]))
     errors = (2 / np.sqrt(N * T) + 5 / T) * np.random.default_rng(0).chisquare(50, len(N)) / 50
-    (axes,) = ss.fit_rate({"N": N, "T": T}, errors, "1/sqrt(N*T) + 1/T").figure().axes
+    (axes,) = ss.fit_rate({"N": N, "T": T}, errors, "1/sqrt(N*T) + 1/T", out=tmp_path / "run").figure().axes
     bound, risk = np.concatenate([each.lines[0].get_xydata().astype(float) for each in axes.containers]).T
+    assert (tmp_path / "run/indices.pdf").exists()
     assert len(risk) == 16
     np.testing.assert_allclose(risk, bound, rtol=0.15)
 

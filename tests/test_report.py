@@ -108,6 +108,7 @@ def test_a_run_of_the_first_format_gets_its_design(cli):
     assert cli("report", "run").code == 0
     text = " ".join(Path("run/design.tex").read_text().split())
     assert "kernel density estimator, with the Gaussian kernel" in text
+    assert "holds, attained{*}" in Path("run/table.tex").read_text()
     assert "64, 256 and 1024, with 12 replications" in text
 
 

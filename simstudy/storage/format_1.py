@@ -5,6 +5,8 @@ Format 1 had one model, one estimator and the index n. Its table lacks the colum
 
 from typing import Any
 
+from simstudy.analysis.fit import EXACT_RISK, SIMULATION
+
 Stored = dict[str, Any]
 
 
@@ -41,7 +43,8 @@ def record(stored: Stored, config: Stored) -> Stored:
 
 def fit(stored: Stored) -> Stored:
     """An entry of summary.json."""
-    return stored | {"theory": stored.get("theory") or None}
+    basis = EXACT_RISK if (stored.get("exact") or {}).get("decides") else SIMULATION
+    return stored | {"theory": stored.get("theory") or None, "basis": basis}
 
 
 def summary(stored: Stored) -> Stored:

@@ -13,7 +13,7 @@ from simstudy.ladder import Point
 from simstudy.report.figures import canvas
 from simstudy.report.figures.canvas import ACCENT, GREY
 from simstudy.report.figures.labels import rate_in_mathtext, risk_label
-from simstudy.report.figures.scales import index_label, logarithmic, positive, with_intervals
+from simstudy.report.figures.scales import index_label, leave_headroom, logarithmic, positive, with_intervals
 from simstudy.report.tables import number
 
 _MOST_SERIES = 6  # that a legend tells apart
@@ -80,10 +80,10 @@ def along_each(fit: Fit) -> Figure:
         entries = _lines(axes, fit, name, _column(fit, name), 1.0 if bound is None else positive(bound))
         if bound is not None:
             axes.axhline(1, color=GREY, linewidth=0.6)
-        low, high = axes.get_ylim()
-        low = min(low, 0.5) if bound else low
-        high = max(high, 2) if bound else high
-        axes.set(xlabel=index_label(name), ylim=(low, high * (high / low) ** 0.3))  # with room for the legend
+            low, high = axes.get_ylim()
+            axes.set_ylim(min(low, 0.5), max(high, 2))  # so that noise around a right bound looks small
+        axes.set_xlabel(index_label(name))
+        leave_headroom(axes, 0.3)
         canvas.legend(axes, entries, ncols=2, fontsize=6, loc="upper center")
     panels[0].set_ylabel(risk_label(fit) if bound is None else "Risk over the bound")
     return canvas.figure_of(panels[0])

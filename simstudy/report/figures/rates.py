@@ -16,11 +16,10 @@ from simstudy.report import rows
 from simstudy.report.figures import canvas, grids
 from simstudy.report.figures.canvas import ACCENT, GREY, ink, stacked, wrapped
 from simstudy.report.figures.labels import claimed_label, risk_label, verdict_title
-from simstudy.report.figures.scales import index_label, logarithmic, positive, with_intervals
+from simstudy.report.figures.scales import index_label, leave_headroom, logarithmic, positive, with_intervals
 from simstudy.report.tables import number
 
 _BAND: Any = {"color": ACCENT, "alpha": 0.16, "linewidth": 0}  # of the limit's interval
-_HEADROOM = 0.2  # for the legend, as a share of the data's span
 
 
 def rate(
@@ -76,8 +75,7 @@ def _ladder(panels: list[Axes], fit: Fit) -> None:
             panels[1], _midpoints(fit.sizes_used), fit.local_exponents, fit.local_se, color=ACCENT, marker="o"
         )
         _exponent_panel(top, panels[1], fit)
-        low, high = top.get_ylim()
-        top.set_ylim(low, high * high**_HEADROOM / low**_HEADROOM)
+        leave_headroom(top)
     panels[-1].set_xlabel(index_label(fit.axes[0].name))
     canvas.legend(top, entries)
 
@@ -174,7 +172,8 @@ def paths(fit: Fit) -> Figure:
     label = f"median of the {len(ratios)} paths shown"
     axes.plot(sizes, np.median(ratios, axis=0), color=ACCENT, linewidth=1.6, label=label)
     axes.set(xlabel=index_label(fit.axes[0].name), ylabel="Error over the bound")
-    axes.legend()
+    leave_headroom(axes)
+    axes.legend(loc="upper right")
     return canvas.figure_of(axes)
 
 

@@ -73,6 +73,12 @@ def mark_sizes(axes: Axes, sizes: Array) -> None:
         axes.xaxis.set_major_locator(FixedLocator(places.tolist()))
 
 
+def leave_headroom(axes: Axes, share: float = 0.2) -> None:
+    """Lengthens a logarithmic y axis by a share of its span, for a legend."""
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high * (high**share / low**share))
+
+
 def positive(values: Any) -> Array:
     """Values for a logarithmic axis. The others become NaN, and are not drawn."""
     array = np.array(values, float)
