@@ -90,10 +90,7 @@ class CellFit:
         self.lags = min(self._gap_powers, size)
         self.terms = self._windows.terms(size)
         gap_sums, self._responses = self._window_sums(estimator.degree)
-        before = np.append(0.0, np.bincount(self.runs.cell, self.runs.length, len(self.axis.centres)).cumsum())
-        self._counts = before[self.axis.bounds[2]] - before[self.axis.bounds[0]]
-        is_placed = (self._counts == 0) | (self._counts > _LEAST_SHARE * before[self.axis.bounds[2]])
-        require(is_placed.all() or not self._far, "model.density", f"is too small for windows at n = {show(n)}.")
+        self._counts = self._count_points()
         _, fragile = weak_windows(gap_sums[0], self._counts, estimator.shape, estimator.degree, n)
         self.usable = self._far or (resolved and not len(fragile))
 
@@ -112,6 +109,15 @@ class CellFit:
             self.runs = Runs.merged([inner, self.runs.take(~reached)])
         self._smooth_runs, truth_is_smooth = self.design.refined(inner, self.model.truth)
         return design_is_smooth and truth_is_smooth
+
+    def _count_points(self) -> Array:
+        """The number of points in each window. Far out, one too sparse for floats to place them is refused."""
+        before = np.append(0.0, np.bincount(self.runs.cell, self.runs.length, len(self.axis.centres)).cumsum())
+        first, _, end = before[self.axis.bounds]
+        counts = end - first
+        placed = (counts == 0) | (counts > _LEAST_SHARE * end)
+        require(placed.all() or not self._far, "model.density", "is too small for such narrow windows.")
+        return counts
 
     def _count_gap_powers(self) -> int:
         """How many powers of the gap enter. Far out, the higher ones are below rounding."""
