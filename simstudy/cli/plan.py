@@ -51,7 +51,7 @@ def _show(found: "Forecast") -> None:
     if found.open_ended:
         terminal.say("The table is for a fixed count, which `precision` or `time` will change as the run goes.")
     if found.failed:
-        terminal.say(f"{found.failed:.0%} of the pilot's replications raised an exception.")
+        terminal.say(f"{found.failed:.1%} of the pilot's replications raised an exception.")
     for label, shortfall in found.detectable.items():
         subject = "It" if len(found.detectable) == 1 else f"For {label}, it"
         if shortfall is None:

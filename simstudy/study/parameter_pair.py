@@ -110,7 +110,7 @@ class _ParameterTrial(Trial):
         if isinstance(data, Observed) and data.y is None:
             data = data.x
         if self._data_are_shared:
-            data = copy.deepcopy(data)  # it may write to them
+            data = _copied(data)  # it may write to them
         if own_stream and self._estimator.random:
             return self._estimator(data, rng=own_stream())  # type: ignore[call-arg]
         return self._estimator(data)
@@ -119,6 +119,9 @@ class _ParameterTrial(Trial):
         truth = self._truth if truth is None else _numeric(truth)
         if truth is None and self._estimator is None and (isinstance(estimate, float) or not _has_names(estimate)):
             return {"loss": checked(estimate)}
+
+        if isinstance(estimate, float) and isinstance(truth, float):  # the usual case, which needs no more
+            return {"estimate": estimate, "truth": truth, "loss": checked(self._loss.of_parameter(estimate, truth))}
 
         named = self._named(estimate)
         if truth is not None and "estimate" in named:
@@ -155,6 +158,15 @@ class _ParameterTrial(Trial):
             return None
         count = self._truth.size
         return Places(np.arange(float(count)), np.ones(count), self._truth.ravel())
+
+
+def _copied(data: Any) -> Any:
+    """A deep copy. Arrays of numbers, and tuples of them, are the usual data and are copied directly."""
+    if type(data) is np.ndarray and data.dtype != object:
+        return data.copy(order="K")
+    if type(data) is tuple:
+        return tuple(map(_copied, data))
+    return copy.deepcopy(data)
 
 
 def _has_names(value: Any) -> bool:
