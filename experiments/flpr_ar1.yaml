@@ -3,5 +3,5 @@ defaults:
   - lpr_ar1
   - override /estimator: flpr
 claim: "Theorem 4: FLPR has the rate of LPR"
-replications: 200
+sizes: {max: 2**18}
 expect: holds  # it differs from GLPR by a smaller order

@@ -4,5 +4,4 @@ defaults:
   - override /estimator: flpr
 claim: "Corollary 2: FLPR's first derivative, at degree 2"
 sizes: {max: 2**18}
-replications: 200
 expect: holds  # 2/7, as for LPR

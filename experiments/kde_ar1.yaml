@@ -8,5 +8,5 @@ defaults:
 process: {rho: 0.6}
 bandwidth: {scale: 2, exponent: 1/5, log: true}
 loss: {interval: [-2, 2]}
-sizes: {min: 2**10, max: 2**20}
+sizes: {min: 2**10, max: auto}
 expect: holds

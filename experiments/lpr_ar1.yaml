@@ -9,6 +9,5 @@ claim: "Theorem 1, Corollary 1: local linear regression under AR(1) errors has t
 model: {function: sin(2*pi*x)}
 bandwidth: {scale: 0.5, exponent: 1/5, log: true}
 loss: {interval: [0, 1]}
-sizes: {min: 2**10, max: 2**20}
-replications: 400
+sizes: {min: 2**10, max: auto}
 expect: holds  # bias and noise both have this order at this bandwidth

@@ -8,6 +8,6 @@ model: {function: "abs(x - 1/2)^2.25"}
 bandwidth: {scale: 0.5, exponent: 1/5, log: true}
 loss: {at: 0.5, part: bias}
 theory: {bound: h^6}
-sizes: {min: 2**10, max: 2**18}
+sizes: {min: 2**10, max: auto}
 replications: 2
 expect: violated  # m''(1/2) = 0, so the bias there is the remainder, of order h^2.25

@@ -209,6 +209,7 @@ _SERVES: dict[tuple[str, str], Callable[[Any], bool]] = {
     ("df", "innovation"): lambda value: value != "t",
     ("budget", "precision"): _is_off,
     ("largest", "time"): _is_off,
+    ("work", "max"): lambda value: value != "auto",
     ("replications", "precision"): lambda value: not _is_off(value),
     ("replications", "time"): lambda value: not _is_off(value),
     ("precision", "time"): lambda value: not _is_off(value),
