@@ -148,7 +148,13 @@ def verify(
         settings: Further fields of a `Study`, such as `precision`, `nested`, `failures`, `timeout` or `label`.
     """
     require(callable(error), "error", "must be a function of (n, rng).")
-    keys = {"label": name_of(error), "replications": replications, "seed": seed, "tolerance": tolerance, "jobs": jobs}
+    keys: dict[str, Any] = {
+        "label": name_of(error),
+        "replications": replications,
+        "seed": seed,
+        "tolerance": tolerance,
+        "jobs": jobs,
+    }
     keys |= {"time": time, "largest": largest}
     if sizes is not None:
         keys["sizes"] = sizes

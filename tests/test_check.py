@@ -153,7 +153,8 @@ def test_two_updates_at_once_are_both_kept(cli, monkeypatch):
 
 
 def test_every_quantity_of_every_pair_is_guarded_on_a_grid(cli):
-    source = "def draw(N, T, rng):\n    return rng.normal(size=N * T)\n\ndef mean(x):\n    return {'estimate': x.mean(), 'se': %s}\n"
+    source = "def draw(N, T, rng):\n    return rng.normal(size=N * T)\n\n"
+    source += "def mean(x):\n    return {'estimate': x.mean(), 'se': %s}\n"
     Path("mine.py").write_text(source % "x.std() / len(x) ** 0.5")
     Path("study.yaml").write_text(
         "model: {_target_: mine.draw}\nestimators: {Mean: {_target_: mine.mean}, Median: {_target_: numpy.median}}\n"

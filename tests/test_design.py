@@ -10,7 +10,8 @@ import simstudy as ss
 
 ROOT = Path(__file__).parents[1]
 LAYERS = """errors limits arrays compiled quadrature files plain streams formula ladder processes windows models
-    estimators theory measures analysis exact execution study config storage report result jobs api papers cli __main__"""
+    estimators theory measures analysis exact execution study config storage report result jobs
+    api papers cli __main__"""
 KNOW_NO_PARTS = ("analysis", "execution", "report")
 PARTS = ("processes", "windows", "models", "estimators", "exact", "study", "config")
 SOURCES = {

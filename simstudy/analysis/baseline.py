@@ -229,7 +229,7 @@ def _risk_shifts(name: str, points: Sequence[Point], old: LogRisks, new: LogRisk
     points = [point for point, keep in zip(points, used) if keep]
 
     def has_moved(row: Array) -> bool:
-        dof = min(old.dof, new.dof) * max(np.count_nonzero(row), 2)
+        dof = min(old.dof, new.dof) * max(int(np.count_nonzero(row)), 2)
         return _beyond_noise(row @ change, math.sqrt(max(row @ covariance @ row, 0)), dof, level)
 
     logs = np.log([[float(size) for size in point.sizes] for point in points])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simstudy.errors import InputError, RunError, shorten
-from simstudy.jobs import launched, publish, resume, running
+from simstudy.jobs import confirming, launched, publish, resume, running
 from simstudy.jobs.plan import Plan
 from simstudy.jobs.running import Watch, unwatched
 from simstudy.jobs.sweep import Problems
@@ -57,7 +57,7 @@ def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str],
             if not resume.is_complete(plans[name], place):
                 pending.append(name)
                 if not manifest.launcher:
-                    resume.confirmed_store(plans[name], place)
+                    confirming.confirmed_store(plans[name], place)
 
         for name in pending:
             running.declare(plans[name], folder / name)
@@ -99,11 +99,11 @@ def _member(place: Path, manifest: Manifest, watch: Watch) -> None:
     with folders.locked(place):
         resume.require_same_code(manifest)
         plan = Plan.of(manifest.config, manifest)
-        running.complete(plan, place, resume.stored_rows(plan, place), watch)
+        running.complete(plan, place, confirming.stored_rows(plan, place), watch)
 
 
 def _launched_member(place: Path) -> None:
     """On a node, where stored replications are first confirmed."""
     manifest = manifest_of(place)
-    resume.confirmed_store(Plan.of(manifest.config, manifest), place)
+    confirming.confirmed_store(Plan.of(manifest.config, manifest), place)
     _member(place, manifest, unwatched)

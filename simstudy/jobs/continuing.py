@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from simstudy.errors import require
-from simstudy.jobs import collection, publish, resume, running
+from simstudy.jobs import collection, confirming, publish, resume, running
 from simstudy.jobs.running import Watch, unwatched
 from simstudy.report.summary import Summary
 from simstudy.storage import folders
@@ -27,5 +27,5 @@ def take_up(
     with folders.locked(folder):
         plan = resume.reopen(folder, manifest_of(folder), changes)
         plan.check_machine()
-        running.complete(plan, folder, resume.confirmed_store(plan, folder), watch)
+        running.complete(plan, folder, confirming.confirmed_store(plan, folder), watch)
         return publish.draw(folder)

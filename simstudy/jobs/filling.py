@@ -102,7 +102,8 @@ class Filling:
     def pace(self) -> dict[Point, float]:
         """The wall seconds that one replication of all models takes. Nested sizes are charged to the largest."""
         seconds: dict[Point, float] = defaultdict(float)
-        for unit, pace in self._executor.pace.items():
+        paces: Mapping[Any, float] = self._executor.pace
+        for unit, pace in paces.items():
             seconds[unit.points[-1]] += pace
         return seconds
 

@@ -11,9 +11,9 @@ from simstudy import files
 from simstudy.config.groups import OBJECT
 from simstudy.errors import require, require_count, require_option
 from simstudy.execution import Crash
+from simstudy.jobs.confirming import stored_rows
 from simstudy.jobs.filling import Filling
 from simstudy.jobs.plan import Plan
-from simstudy.jobs.resume import stored_rows
 from simstudy.ladder import Point
 from simstudy.storage import folders
 from simstudy.storage.long_table import Table

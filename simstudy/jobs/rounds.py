@@ -31,10 +31,12 @@ def fill_in_rounds(filling: Filling, until_settled: bool, started: float) -> Cou
         return Budget(filling, started).spend()
     if study.precision:
         policy = Precision(study.precision, study.budget)
-        return _while_wanted(filling, policy.first, lambda pair, *seen: policy.next(*seen, _costs(pair)))
+        return _while_wanted(
+            filling, policy.first, lambda pair, table, record: policy.next(table, record, _costs(pair))
+        )
     if until_settled:
         settled = UntilSettled()
-        return _while_wanted(filling, settled.first, lambda pair, *seen: settled.next(*seen))
+        return _while_wanted(filling, settled.first, lambda pair, table, record: settled.next(table, record))
     filling.fill(study.counts)
     return study.counts
 

@@ -4,6 +4,7 @@ An exhibit is declared in experiments/exhibits, and is stored in summary.json, a
 """
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.config import groups
 from simstudy.formula.order import Order, order_in_n
-from simstudy.formula.tree import exact
 from simstudy.ladder import show
 from simstudy.storage import long_table
 from simstudy.storage.store import LOSSES
@@ -51,7 +51,7 @@ def _curve(spec: Exhibit, low: float, high: float) -> Exhibit:
     y = []
     for value in x:
         known = Known(spec.get("params", {}) | {spec["vary"]: value})
-        individuals = Order(exact(value)) if spec["vary"] == "kappa" else None
+        individuals = Order(Fraction(str(value))) if spec["vary"] == "kappa" else None
         y.append(theorem.apply(known, bandwidth, individuals).theory_exponent)
     return {"label": spec["label"], "x": x, "y": y}
 

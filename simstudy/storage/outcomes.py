@@ -157,7 +157,11 @@ class Outcomes:
             count = len(errors[0])
             if any(len(error) != count for error in errors):
                 continue  # an estimate whose length varies has no pointwise bias
-            places = {"at": np.arange(float(count)), "weights": np.ones(count), "truth": np.zeros(count)}
+            places: dict[str, Any] = {
+                "at": np.arange(float(count)),
+                "weights": np.ones(count),
+                "truth": np.zeros(count),
+            }
             for name in places.keys() & table.keys():
                 places[name] = next((each for each in table[name][rows] if each is not None), places[name])
             if len(places["at"]) > count:

@@ -276,7 +276,7 @@ class RhoTrial(_BandwidthTrial):
 
     def _loss_at(self, bandwidth: float) -> Callable[[Observed], float]:
         error = exact.rho_error(self.model, self.pair.estimator, bandwidth, self.n)
-        return lambda data: error(data.y)
+        return lambda data: error(np.asarray(data.y))
 
     @cached_property
     def _usual(self) -> Callable[[Observed], float]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from simstudy import limits
 from simstudy.errors import InputError, quote, require, require_used, shorten
-from simstudy.estimators.base import CurveEstimator, Estimator
+from simstudy.estimators.base import CurveEstimator, Estimator, PlainEstimator
 from simstudy.estimators.custom import adopt
 from simstudy.execution import Once
 from simstudy.measures.losses import MISE, MSE, CustomLoss, Given, Sup
@@ -72,6 +72,9 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
             own_loss = loss or _LOSSES[curve_model.default_loss]()
             pairs.append(CurvePair(study, names, curve_model, estimator, own_loss))
         else:
+            problem = "must derive from ss.PlainEstimator or ss.CurveEstimator."
+            require(isinstance(estimator, PlainEstimator), f"The estimator {quote(label)}", problem)
+            assert isinstance(estimator, PlainEstimator)
             require_suited(estimator, model, names, study)
             pairs.append(ParameterPair(study, names, model, estimator, loss or Given(), truth))
     return pairs

@@ -207,7 +207,7 @@ def _block(names: Names, trial: Trial, point: Point, replications: Array, given:
     if dict not in set(map(type, given)):
         return Block(names, losses | {"loss": np.array(given, float)}, None)
 
-    rows = [row if isinstance(row, dict) else {"loss": row} for row in given]
+    rows: list[Quantities] = [row if isinstance(row, dict) else {"loss": row} for row in given]
     found = dict.fromkeys(chain.from_iterable(rows))
     for name in found:
         if name in _TEXT:

@@ -252,6 +252,11 @@ def _copied(value: Any, deep: bool) -> Any:
     """A mapping as a dict of its own. If `deep`, any other collection, here or within it, as a list."""
     if isinstance(value, Mapping):
         return {key: _copied(each, deep) if deep else each for key, each in value.items()}
-    if deep and isinstance(value, Iterable) and not isinstance(value, str | range) and getattr(value, "ndim", 1):
+    if (
+        deep
+        and isinstance(value, Iterable)
+        and not isinstance(value, str | range)
+        and getattr(value, "shape", None) != ()
+    ):
         return list(value)
     return value

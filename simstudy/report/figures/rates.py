@@ -95,7 +95,7 @@ def _risks(axes: Axes, fit: Fit) -> dict[str, Any]:
     used = np.isin(sizes, _used(fit)) | (not fit.fitted)
     look: Any = {"color": ink(axes), "marker": "o", "linestyle": "none"}
     name = "risk, with 95% interval" if np.any(se > 0) else "risk"
-    entries = {name: with_intervals(axes, sizes[used], risk[used], se[used], **look)}
+    entries: dict[str, Any] = {name: with_intervals(axes, sizes[used], risk[used], se[used], **look)}
     if np.any(positive(risk[~used]) > 0):
         left_out = with_intervals(axes, sizes[~used], risk[~used], se[~used], markerfacecolor="none", **look)
         entries["left out of the fit"] = left_out
@@ -131,7 +131,7 @@ def parts(fit: Fit) -> Figure:
     """The bias and the stochastic part, each with its own term of the bound."""
     (axes,) = stacked("Bias and stochastic parts; lines are the bound's terms", 1.9)
     logarithmic(axes)
-    entries = {}
+    entries: dict[str, Any] = {}
     for (name, term), look in zip(fit.terms.items(), canvas.series(axes)):
         if term.exponent is None:
             continue
