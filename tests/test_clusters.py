@@ -73,6 +73,7 @@ def test_a_local_dask_cluster_listens_on_loopback_and_leaves_the_caller_alone():
     def state():
         return dict(os.environ), [signal.getsignal(number) for number in signal.Signals]
 
+    losses(lambda n, rng: 1, 1, backend="processes")  # joblib and threadpoolctl set variables as they are imported
     before = state()
     assert losses(strangers, 1, backend="dask", jobs=1) == [0, 0, 0]
     assert state() == before
@@ -81,16 +82,17 @@ def test_a_local_dask_cluster_listens_on_loopback_and_leaves_the_caller_alone():
 def test_a_lost_scheduler_ends_the_run(tmp_path):
     def slow(n, rng):
         (tmp_path / "started").touch()
-        time.sleep(1e6)
+        time.sleep(0.1)
+        return 1
 
     def stop(running):
         wait_for((tmp_path / "started").exists)
-        running.sync(running.scheduler.close)
+        running.close()
 
     with dask(workers=1) as (running, keys):
         threading.Thread(target=stop, args=[running]).start()
         with pytest.raises(ss.RunError, match="scheduler was lost"):
-            losses(slow, **keys)
+            losses(slow, 1000, **keys)
 
 
 def test_a_cluster_of_one_thread_does_the_work_with_pools_and_global_state():

@@ -174,7 +174,7 @@ class Cluster:
                 interruption.add_note(f"It had waited longest for {self._place(next(iter(flying.values())))}.")
             raise
         except (OSError, CancelledError) as error:
-            raise RunError(f"The Dask scheduler was lost: {shorten(error, 150)}") from None
+            raise RunError("The Dask scheduler was lost, or has cancelled the run's tasks.") from error
         finally:
             for future in flying:
                 future.release()
