@@ -46,8 +46,10 @@ def to_json(value: Any, indent: int | None = 1) -> str:
     return json.dumps(_plain(value), indent=indent, allow_nan=False) + "\n"
 
 
-def write_json(path: Path, value: dict[str, Any], indent: int | None = 1) -> None:
-    write(path, to_json({"format": FORMAT} | value, indent))
+def write_json(path: Path, value: dict[str, Any]) -> None:
+    """With a line for each key. Indenting any deeper would leave Python's fast encoder, at five times the cost."""
+    lines = [f' "{key}": {to_json(each, indent=None).strip()}' for key, each in ({"format": FORMAT} | value).items()]
+    write(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def read_json(path: Path, *keys: str) -> dict[str, Any]:

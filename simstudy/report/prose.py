@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -47,6 +48,7 @@ class Alternatives(tuple[Any, ...]):
         return ", ".join(map(str, self))
 
 
+@lru_cache(maxsize=4096)
 def words(text: str) -> Prose:
     """Text that is printed as it stands, whatever it holds."""
     latex = re.sub(r"\S+", lambda word: latex_text(word[0]), re.sub(r"\s+", " ", text))

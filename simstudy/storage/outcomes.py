@@ -75,7 +75,7 @@ class Outcomes:
     def write_records(self, folder: Path) -> None:
         sizes = self.ladder.plain() if self.ladder else None
         stored = {"indices": self.indices, "sizes": sizes, "records": [plain(record) for record in self.records]}
-        files.write_json(folder / folders.RECORD, stored, indent=None)
+        files.write_json(folder / folders.RECORD, stored)
 
     def renamed(self, new_names: Mapping[Names, Names]) -> "Outcomes":
         """With its pairs under other names."""
