@@ -265,7 +265,7 @@ def test_errors_that_keep_their_spread_or_fall_slowly_are_judged():
 def test_a_claim_on_several_measures_asks_which(cli):
     save("paths,price,std_error\n" + "".join(f"{4**k},{7 + (-2.0) ** -k},{2.0**-k}\n" for k in range(3, 9)))
     words = ["fit", "table.csv", "--rate", "paths^(-1/2)", "--json"]
-    assert "Name it with --error. Their exponents are: price" in cli(*words).err
+    assert "Name it with --error, which may be repeated. Their exponents are: price" in cli(*words).err
     fit = cli(*words, "--error", "std_error").result
     assert fit["verdict"] == "holds"
     assert fit["interval_from"] == "residuals"

@@ -22,7 +22,13 @@ def declare(parser: ArgumentParser) -> None:
         "--n", metavar="COL", action="append", default=[], help="the sizes: a column or formula; NAME=... on a grid"
     )
     parser.add_argument("--sizes", metavar="100,200,400", help="sizes that the files lack: one per file, row or column")
-    parser.add_argument("--error", metavar="COL", help="the errors, or the estimates with --truth: a column or formula")
+    parser.add_argument(
+        "--error",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="a column or formula of errors, or of estimates with --truth; repeat it to judge several",
+    )
     parser.add_argument("--se", metavar="COL", help="standard errors, when there is one row per size")
     parser.add_argument("--loss", metavar="abs|squared", help="the loss of signed errors or raw estimates")
     parser.add_argument("--paired", metavar="COL", help="rows with one value in this column come from the same data")
@@ -79,7 +85,7 @@ def execute(arguments: Namespace, output: Output) -> int:
         n=arguments.n,
         n_from_name=arguments.n_from_name,
         sizes=files.numbers(arguments.sizes, "--sizes"),
-        error=arguments.error,
+        errors=arguments.error,
         truth=arguments.truth,
         se=arguments.se,
         paired=arguments.paired,

@@ -26,7 +26,7 @@ def _which_measure(reading: Reading, question: Question) -> InputError:
     account = reading.accounts[0]
     return InputError(
         f"{account.file} has several measures ({shorten(account.error_column, 200)}), and --rate is a claim about one. "
-        f"Name it with --error.{exponents and f' Their exponents are: {exponents}.'}"
+        f"Name it with --error, which may be repeated.{exponents and f' Their exponents are: {exponents}.'}"
     )
 
 

@@ -71,9 +71,12 @@ def tabulars(table: Table, width: float = 1.0) -> str:
     spare = max(room - _GAP - natural, 0) / len(table.columns)
     gap = min(_GAP + spare, _WIDEST_GAP)
     lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{{math.floor(50 * gap) / 100}em}}"]
-    for part in table.split(lambda column: _column_width(column, wrap), room):
-        for rows in _pages(part, wrap):
-            lines += _tabular(part, rows, wrap, room - _GAP)
+    parts = table.split(lambda column: _column_width(column, wrap), room)
+    pieces = [(part, rows) for part in parts for rows in _pages(part, wrap)]
+    if len(pieces) > 1:
+        lines.append(f"% In {len(pieces)} pieces. Outside a float they can flow over pages; a float cuts them off.")
+    for part, rows in pieces:
+        lines += _tabular(part, rows, wrap, room - _GAP)
     if table.note:
         lines.append(
             rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {latex_text(table.note)}}}\par\medskip"

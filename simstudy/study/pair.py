@@ -50,7 +50,10 @@ def keeps_curve(replication: int, length: int) -> bool:
 def checked(loss: Any) -> float:
     """A loss as a float. NaN is a failed replication."""
     if (value := float(loss)) < 0:
-        raise ValueError(f"A loss cannot be negative, and this one is {value:g}. Return its absolute value or square.")
+        raise ValueError(
+            f"A loss cannot be negative, and this one is {value:g}. Return its absolute value or square. "
+            'For the size of a mean error, as in a weak order, give a Study the truth and judge of="bias".'
+        )
     return value
 
 

@@ -151,13 +151,14 @@ def _joined(parts: Sequence[_Part]) -> _Part:
 
 
 def _series(part: _Part, groups: Array, request: Request, source: str, label: str) -> list[Observations]:
-    """A series for each group and measure. Where there are several measures, each is taken by its size."""
+    """A series for each group and measure. In an overview, each measure is taken by its size."""
     subsets: list[Array | slice] = [slice(None)]
     if part.groups:
         order = np.argsort(groups, kind="stable")
         subsets = list(np.split(order, np.flatnonzero(np.diff(groups[order])) + 1))
     require(len(subsets) <= limits.SWEEP_CELLS, "--by", f"gives more than {limits.SWEEP_CELLS} groups.")
-    overview = len(part.measures) > 1
+    several = len(part.measures) > 1
+    overview = several and not request.errors
     truth = None if request.truth is None else columns.constant(request.truth)
     series = []
     for rows in subsets:
@@ -169,7 +170,7 @@ def _series(part: _Part, groups: Array, request: Request, source: str, label: st
             signed = overview and (values < 0).any()
             shown = f"|{name}|" if signed else name
             found = Observations(
-                label=f"{group} {shown}".strip() if overview else group or label,
+                label=f"{group} {shown}".strip() if several else group or label,
                 source=f"Column {name} of {source}, for {group}," if group else f"Column {name} of {source}",
                 indices={index: sizes[rows] for index, sizes in part.indices.items()},
                 values=np.abs(values[rows]) if signed else values[rows],
@@ -201,4 +202,5 @@ def gather(paths: Sequence[Path], request: Request) -> Reading:
         unused = part.unused if part.pairing is None else part.unused.assign(replication=part.pairing.codes)
         pooling.refuse_mixtures(source, unused, groups, numbered(keys, list(keys)))
     label = paths[0].stem if len(paths) == 1 else next(iter(part.measures))
-    return Reading(_series(part, groups, request, source, label), accounts, overview=len(part.measures) > 1)
+    overview = len(part.measures) > 1 and not request.errors
+    return Reading(_series(part, groups, request, source, label), accounts, overview)

@@ -1,8 +1,9 @@
 """Where a table's sizes are: in columns, across its header, in its file's name, or given by the user."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from simstudy.storage.tables import columns, names, numbers
 from simstudy.storage.tables.sheet import Sheet
 
 VALUE = "value"  # the column that a table with its sizes across is stacked into
-_HEADING = re.compile(r"(?:(?P<name>[^\W\d]\w*)\s*=\s*|[nNT]_?)?(?P<size>\d[\d.,\s]*(?:(?:e|\^|/)[-+]?\d+)?)")
+_SIZE = r"(?:(?P<name>[^\W\d]\w*)\s*=\s*|[nNT]_?)?(?P<size>\d[\d.,\s]*(?:(?:e|\^|/)[-+]?\d+)?)"
+_MEASURE = r"(?P<measure>[^\W\d].*?)(?<![=\s])"
+_HEADINGS = [re.compile(form) for form in (_SIZE, f"{_SIZE} {_MEASURE}", f"{_MEASURE} {_SIZE}")]
 _LENGTHS = ("n", "N", "T")  # the usual names of a sample size in a bound
 
 
@@ -38,30 +41,68 @@ def with_sizes(sheet: Sheet, name: str, sizes: Array | float) -> Sheet:
     return replace(sheet, frame=frame.assign(**{name: sizes}))
 
 
-def stacked(sheet: Sheet, name: str, sizes: dict[str, float]) -> Sheet:
-    """A table that has a column for each of these `sizes`, as one with a column of sizes and a column of values."""
-    others = sheet.frame.drop(columns=[*sizes, name, VALUE], errors="ignore")
-    parts = [others.assign(**{name: size, VALUE: sheet.frame[column]}) for column, size in sizes.items()]
+@dataclass(frozen=True)
+class Across:
+    """A header that lists sizes.
+
+    Attributes:
+        name: The index.
+        sizes: Its values.
+        columns: For each measure, its column at each of those values. The only measure of a plain list is VALUE.
+    """
+
+    name: str
+    sizes: list[float]
+    columns: dict[str, list[str]]
+
+    @property
+    def listed(self) -> list[str]:
+        return [column for own in self.columns.values() for column in own]
+
+
+def stacked(sheet: Sheet, header: Across) -> Sheet:
+    """A table that has its sizes across, as one with a column of sizes and a column for each measure."""
+    others = sheet.frame.drop(columns=[*header.listed, header.name, *header.columns], errors="ignore")
+    parts = [
+        others.assign(**{header.name: size}, **{name: sheet.frame[own[at]] for name, own in header.columns.items()})
+        for at, size in enumerate(header.sizes)
+    ]
     frame = pd.concat(parts).sort_index(kind="stable")
     return replace(sheet, frame=frame, has_header=True)
 
 
-def across(sheet: Sheet) -> tuple[str, dict[str, float]] | None:
-    """The index and its value in each column, if the header lists sizes, as in `n = 100` or `100`."""
-    headings = {column: match for column in sheet.frame if (match := _HEADING.fullmatch(column))}
-    named = {match["name"] or "n" for match in headings.values()}
-    if not sheet.has_header or len(headings) < 2 or len(named) > 1:
+def _headings(sheet: Sheet) -> dict[str, dict[str, re.Match[str]]]:
+    """For each measure, its columns with the sizes in their names: `n = 100`, `n = 100 MSE` or `MSE n = 100`."""
+    for form in _HEADINGS:
+        found: dict[str, dict[str, re.Match[str]]] = defaultdict(dict)
+        for column in sheet.frame:
+            if match := form.fullmatch(column):
+                found[match.groupdict().get("measure", VALUE)][column] = match
+        ladders = {tuple(match["size"] for match in own.values()) for own in found.values()}
+        is_named = all(match["name"] for own in found.values() for match in own.values())
+        if len(ladders) == 1 and len(ladders.pop()) > 1 and (VALUE in found or len(found) > 1 or is_named):
+            return found
+    return {}
+
+
+def across(sheet: Sheet) -> Across | None:
+    """What the header lists, if it lists sizes."""
+    headings = _headings(sheet)
+    matches = list(next(iter(headings.values()), {}).values())
+    named = {match["name"] or "n" for match in matches}
+    if not sheet.has_header or len(named) != 1:
         return None
-    row = Sheet(f"{sheet.source}, header", pd.DataFrame({"sizes": [match["size"] for match in headings.values()]}))
+    row = Sheet(f"{sheet.source}, header", pd.DataFrame({"sizes": [match["size"] for match in matches]}))
     sizes = numbers.index_values(replace(row, decimal=numbers.decimal_mark(sheet)), "sizes")
-    numbers_columns = sizes.min() <= 1 and (np.diff(sizes) == 1).all()
-    return None if numbers_columns else (named.pop(), dict(zip(headings, sizes)))
+    if sizes.min() <= 1 and (np.diff(sizes) == 1).all():  # they only number the columns
+        return None
+    return Across(named.pop(), sizes.tolist(), {measure: list(own) for measure, own in headings.items()})
 
 
-def transposed(sheet: Sheet, sizes: dict[str, float]) -> Sheet:
+def transposed(sheet: Sheet, header: Across) -> Sheet:
     """A table whose header is its row of sizes, and whose other rows are measures, with those as columns."""
     corner = sheet.frame.columns[0]
-    frame = sheet.frame.set_index(corner)[list(sizes)].T.set_axis(pd.Index(sizes.values(), name=corner))
+    frame = sheet.frame.set_index(corner)[header.listed].T.set_axis(pd.Index(header.sizes, name=corner))
     return replace(Sheet.of(f"{sheet.source}, transposed", frame), separator=sheet.separator, decimal=sheet.decimal)
 
 

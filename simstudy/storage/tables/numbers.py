@@ -15,7 +15,7 @@ from simstudy.storage.tables.sheet import MISSING, Sheet
 _SAMPLE = 500  # cells that show what a column holds
 _SPACE = "[\\s'’\xa0\u202f\u2009]"  # between thousands
 _NAME = r"^[A-Za-z_]+\s*[=:]?\s*([-+]?\.?\d)"  # before a size, as in N = 100
-_BRACKETS = r"^(?P<value>[^(±]+?)\s*(?:\((?P<round>[^()]+)\)|(?:±|\+/?-)\s*(?P<signed>.+))$"
+_BRACKETS = r"^(?P<value>[^(\[±]+?)\s*(?:[(\[]±?\s*(?P<round>[^()\[\]]+)[)\]]|(?:±|\+/?-)\s*(?P<signed>.+))$"
 _POWER = re.compile(r"(?:(?P<factor>[^×x*·]+?)\s*[×x*·]\s*)?(?P<base>\d+)(?:\^|\*\*)\(?(?P<power>[-+]?[\d.]+)\)?")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
@@ -59,8 +59,8 @@ def decimal_mark(sheet: Sheet) -> str | None:
     cells = pd.concat([_text(_sample(column)) for _, column in sheet.frame.items()])
     marks = []
     for mark in ".,":
-        fractional = cells.str.fullmatch(rf"[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?(\s*[(±].*)?")
-        if (fractional & ~cells.str.fullmatch(_grouped(mark) + r"(\s*[(±].*)?")).any():
+        fractional = cells.str.fullmatch(rf"[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?(\s*[(\[±].*)?")
+        if (fractional & ~cells.str.fullmatch(_grouped(mark) + r"(\s*[(\[±].*)?")).any():
             marks.append(mark)
     return marks[0] if len(marks) == 1 else None
 
@@ -79,7 +79,7 @@ def is_numeric(cells: pd.Series) -> bool:
         return bool(_sample(cells).notna().any() or cells.notna().any())
     text = _text(_sample(cells))
     present = text[~text.str.lower().isin(MISSING)]
-    found = present.str.fullmatch(r"[-+]?[.,]?\d[\d.,eEdD+-]*\s*([(±×x*^%/+].*)?")
+    found = present.str.fullmatch(r"[-+]?[.,]?\d[\d.,eEdD+-]*\s*([(\[±×x*^%/+].*)?")
     return bool(found.any() and (found.mean() >= 0.5 or names.is_loss(str(cells.name))))
 
 
@@ -173,7 +173,7 @@ def with_errors(sheet: Sheet, column: str) -> tuple[Array, Array | None]:
     if _is_typed(cells):
         return cells.to_numpy(float, na_value=np.nan), None
     text = _text(cells)
-    if not text.str.contains(r"\d\s*(?:\(|±|\+/?-)").any():
+    if not text.str.contains(r"\d\s*(?:[(\[±]|\+/?-)").any():
         return _parsed(sheet, column, text), None
     parts = text.str.extract(_BRACKETS)
     is_pair = parts["value"].str.fullmatch(r"[-+]?[.,]?\d.*").fillna(False).astype(bool)

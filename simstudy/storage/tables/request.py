@@ -16,7 +16,7 @@ class Request:
         n: The column or formula of each index that is not a column of its own name.
         n_from_name: A regular expression that finds each file's size in its name.
         sizes: Sizes that the files lack: one for each file, row or column.
-        error: The column or formula of the errors, or of the estimates if `truth` is given.
+        errors: The columns or formulas that are judged: of errors, or of estimates if `truth` is given.
         truth: A number, a column or a formula.
         se: The column or formula of the standard errors.
         paired: The column that names the replications.
@@ -31,7 +31,7 @@ class Request:
     n: Sequence[str] = ()
     n_from_name: str | None = None
     sizes: Sequence[float] = ()
-    error: str | None = None
+    errors: Sequence[str] = ()
     truth: str | None = None
     se: str | None = None
     paired: str | None = None
@@ -46,4 +46,5 @@ class Request:
         if self.n and len(self.indices) < 2:
             require(not self.n_from_name, "--n", "and --n-from-name exclude each other.")
             require(not self.sizes, "--n", "and --sizes exclude each other.")
+        require(not (self.se and len(self.errors) > 1), "--se", "belongs to one column, and --error names several.")
         require(len(set(self.by)) == len(self.by), "--by", "names a column twice.")

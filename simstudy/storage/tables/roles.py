@@ -50,9 +50,9 @@ def named(candidates: Collection[str], usual: Collection[str]) -> str | None:
 
 
 def _measures(sheet: Sheet, request: Request, free: Sequence[str], repeated: bool) -> list[str]:
-    """The column to be judged; or, in a table with a row per size, every measure. Empty if the user must choose."""
-    if request.error:
-        return columns.matching(sheet, request.error)[:1] or [request.error]
+    """The columns to be judged; or, in a table with a row per size, every measure. Empty if the user must choose."""
+    if request.errors:
+        return [next(iter(columns.matching(sheet, text)), text) for text in request.errors]
     if request.truth is not None:
         estimates = [name for name in free if names.is_estimate(name)]
         chosen = named(free, names.ESTIMATES) or named(free, names.ERRORS)
@@ -109,7 +109,7 @@ def assign(sheet: Sheet, request: Request) -> Roles:
             taken |= set(columns.used_by(sheet, text, option).values())
     free = [name for name in sheet.frame if name not in taken and not names.is_bookkeeping(name)]
     free = [name for name in free if name != pooling.FILE and numbers.is_numeric(sheet.frame[name])]
-    if request.truth is None and not request.error and not named(free, names.ERRORS) and named(free, names.ESTIMATES):
+    if request.truth is None and not request.errors and not named(free, names.ERRORS) and named(free, names.ESTIMATES):
         truth = named(free, names.TRUTHS)
         request = replace(request, truth=truth)
         taken.add(truth)

@@ -47,11 +47,13 @@ def _row_labels(sheet: Sheet, sizes: Collection[str]) -> list[str]:
     return [] if sheet.frame[labels].astype("str").duplicated().any() else labels
 
 
-def _stacked(sheet: Sheet, request: Request, name: str, sizes: dict[str, float]) -> tuple[Sheet, Request]:
+def _stacked(sheet: Sheet, request: Request, header: indices.Across) -> tuple[Sheet, Request]:
     """Each row of such a table is a series of its own, if its other columns tell it from the rest."""
     if not (request.by or request.pool):
-        request = replace(request, by=_row_labels(sheet, sizes))
-    return indices.stacked(sheet, name, sizes), replace(request, error=request.error or indices.VALUE)
+        request = replace(request, by=_row_labels(sheet, header.listed))
+    if len(header.columns) == 1:
+        request = replace(request, errors=request.errors or list(header.columns))
+    return indices.stacked(sheet, header), request
 
 
 def _with_given_sizes(sheet: Sheet, request: Request, name: str) -> tuple[Sheet, Request]:
@@ -61,32 +63,32 @@ def _with_given_sizes(sheet: Sheet, request: Request, name: str) -> tuple[Sheet,
     rows = groups.assign(all=np.zeros(len(sheet.frame))).groupby([*request.by, "all"], observed=True)
     measured = [column for column in _measured(sheet) if column not in request.by]
     of_rows = (rows.size() == count).all()
-    of_columns = len(measured) == count and not request.error
+    of_columns = len(measured) == count and not request.errors
     shape = f"{sheet.source} has {len(sheet.frame):,} rows and {len(measured):,} columns of numbers"
     require(of_rows or of_columns, "--sizes", f"lists {count} sizes, but {shape}. One of those must match.")
     require(not (of_rows and of_columns), "--sizes", f"fits both ways, as {shape}. Name a column with --error.")
     if of_columns:
-        return _stacked(sheet, request, name, dict(zip(measured, request.sizes)))
+        return _stacked(sheet, request, indices.Across(name, list(request.sizes), {indices.VALUE: measured}))
     sheet = indices.with_sizes(sheet, name, np.array(request.sizes)[rows.cumcount()])
-    if request.pool and not request.error and len(measured) > 1:  # a row per size, with its replications across
+    if request.pool and not request.errors and len(measured) > 1:  # a row per size, with its replications across
         frame = sheet.frame.melt(sheet.frame.columns.drop(measured), value_name=indices.VALUE, ignore_index=False)
-        return replace(sheet, frame=frame), replace(request, error=indices.VALUE)
+        return replace(sheet, frame=frame), replace(request, errors=[indices.VALUE])
     return sheet, request
 
 
 def _with_sizes_from_header(sheet: Sheet, request: Request) -> tuple[Sheet, Shaped]:
-    across = indices.across(sheet)
-    if across is None:
+    header = indices.across(sheet)
+    if header is None:
         return sheet, Shaped(request)
-    name, sizes = across
+    name = header.name
     corner = sheet.frame.columns[0]
     is_index = names.is_size(corner) or corner in (*request.indices, *request.n, *names.STEPS)
-    if is_index and not numbers.is_numeric(sheet.frame[corner]):
-        return indices.transposed(sheet, sizes), Shaped(request)
+    if is_index and len(header.columns) == 1 and not numbers.is_numeric(sheet.frame[corner]):
+        return indices.transposed(sheet, header), Shaped(request)
     has_own_index = bool(indices.candidates(sheet) or request.n) and name not in request.indices
     if has_own_index or columns.matching(sheet, name):
         return sheet, Shaped(request)
-    sheet, request = _stacked(sheet, request, name, sizes)
+    sheet, request = _stacked(sheet, request, header)
     if not request.indices:
         return sheet, Shaped(replace(request, n=[f"{name}={name}"]), "its header")
     return sheet, Shaped(request, "its header" if len(request.indices) == 1 else None)
@@ -145,7 +147,7 @@ def long_sheets(paths: Sequence[Path], request: Request) -> list[tuple[Sheet, Sh
         sizes = [indices.from_name(path, request.n_from_name) for path in paths]
     elif len(request.sizes) == len(paths) > 1:
         sizes = request.sizes
-    asked = [*request.indices, *request.n, *request.by, request.error or ""]
+    asked = [*request.indices, *request.n, *request.by, *request.errors]
     sheets = _opened(paths, asked, request.layout)
     if request.sizes and sizes[0] is None:  # the sizes belong to the rows that are left
         _keep_rows(sheets, request.where)

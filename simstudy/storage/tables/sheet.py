@@ -23,7 +23,7 @@ MISSING = ("", "na", "nan", "n/a", "null", "none", "missing", "nothing", "<na>",
 
 _DIGITS = r"[-+−]?[.,]?\d[\d.,' \xa0\u202f\u2009]*([eEdD][-+−]?\d+)?"
 _NUMBER = re.compile(rf"([^\W\d]\w*\s*=\s*)?{_DIGITS}\s*([(\[±×^*%].*)?")
-_BRACKETED = re.compile(rf"\({_DIGITS}\)")
+_BRACKETED = re.compile(rf"\({_DIGITS}\)|\[{_DIGITS}\]|±\s*{_DIGITS}")
 _RULE = re.compile(r"[-=:+|\s]*(---|===|:-|-:)[-=:+|\s]*|```\w*")
 _COMMENT = re.compile(r"[#%]+(\s|$)")
 
@@ -94,14 +94,22 @@ def _is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith(("#", "%")) and not cells[0].isupper() and not _is_numeric(cells)
 
 
+def _spans(cells: Sequence[str]) -> bool:
+    """Whether one text fills the row, as a panel's heading does in merged cells."""
+    is_text = "=" in cells[0] or not (_is_numeric(cells) or cells[0].lower() in MISSING)
+    return len(cells) > 1 and len(set(cells)) == 1 and is_text
+
+
 def _lists_sizes(cells: Sequence[str]) -> bool:
     """Whether a row is a header such as `method, 100, 400, 1600` or `method, n = 100, n = 400`."""
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     if len(numbers) > 1 and all("=" in cell for cell in numbers):
-        return len({cell.partition("=")[0] for cell in numbers}) == 1
+        return len({cell.partition("=")[0].strip() for cell in numbers}) == 1
     whole = [int(digits) for cell in numbers if (digits := re.sub(r"[,\s]|\.0$", "", cell)).isdecimal()]
-    rising = all(1 < low < high for low, high in pairwise(whole))
-    return len(whole) == len(numbers) > 2 and rising and list(cells[-len(numbers) :]) == numbers
+    counts = Counter(whole)  # each size stands once, or once for each of several methods
+    is_ladder = len(counts) > 2 and len(set(counts.values())) == 1
+    rising = all(1 < low < high for low, high in pairwise(counts))
+    return len(whole) == len(numbers) and is_ladder and rising and list(cells[-len(numbers) :]) == numbers
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[list[str], int]:
@@ -115,6 +123,7 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[list[str]
     """
     filled = {at: cells for at, row in enumerate(rows[:HEAD]) if (cells := _filled(row))}
     content = [at for at, cells in filled.items() if not (_is_comment(cells) or _RULE.fullmatch("".join(cells)))]
+    content = [at for at in content if not _spans(filled[at])]
     numeric = [at for at in content if _is_numeric(filled[at])]
     if not numeric:
         return [], len(rows)
@@ -127,7 +136,9 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[list[str]
     has_corner = not _is_numeric([rows[first][0].strip()]) or "=" in filled[first][0]
     titles_only = all(len(set(filled[at])) < len(filled[first]) for at in above)
     if has_corner and titles_only and _lists_sizes(filled[first]):
-        return _names(rows, first), first + 1
+        measures = filled.get(first + 1, [])  # such as Bias and MSE, under each size
+        header = first + 1 if first + 1 in worded and len(set(measures)) < len(measures) > 3 else first
+        return _names(rows, header), header + 1
 
     named = [
         at for at in worded if at in wide and at < numeric[-1] and set(map(names.simple, filled[at])) & set(wanted)
@@ -184,6 +195,7 @@ def _distinct(header: Sequence[str]) -> list[str]:
 
 def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator: str | None = None) -> Sheet:
     """The table among the rows of a page, without its titles, rules, comments and footnotes."""
+    rows = _with_error_columns_joined(rows)
     header, first = find_header(rows, wanted)
     require(first < len(rows), source, "holds no rows of numbers.")
     width = max(map(len, rows[first:]))
@@ -205,6 +217,21 @@ def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator:
     return Sheet(source, frame, above + aside, has_header=bool(header), separator=separator)
 
 
+def _with_error_columns_joined(rows: Sequence[Row]) -> Sequence[Row]:
+    """A column of bracketed numbers, with no heading of its own, gives the standard errors of the one before it."""
+    head = [row for row in rows[:HEAD] if len(row) > 1]
+    for at in reversed(range(1, min(map(len, head), default=0))):
+        own = [row[at].strip() for row in head if row[at].strip() not in ("", row[at - 1].strip())]
+        if own and all(map(_BRACKETED.fullmatch, own)):
+            rows = [_joined_at(row, at) for row in rows]
+    return rows
+
+
+def _joined_at(row: Row, at: int) -> Row:
+    pair = dict.fromkeys(row[at - 1 : at + 1])  # a heading that spans both stands once
+    return (*row[: at - 1], " ".join(pair).strip(), *row[at + 1 :])
+
+
 def _without_notes(frame: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame, list[int], pd.Series]:
     """The rows of data, the numbers of the others, and the block that each row of data is in.
 
@@ -214,6 +241,7 @@ def _without_notes(frame: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame
     suspects = frame[lead.str.startswith(("#", "%")) | ~_has_digit_cell(frame) | (lead == next(iter(header), None))]
     has_sizes = any(map(names.is_size, header))
     leads_with_numbers = _is_numeric(list(lead.drop(suspects.index)[:1]))
+    is_no_result = has_sizes or not leads_with_numbers  # of a text in the first column
     aside = []
     headings = {}
     for number, row in zip(suspects.index, suspects.itertuples(index=False, name=None)):
@@ -221,12 +249,13 @@ def _without_notes(frame: pd.DataFrame, header: list[str]) -> tuple[pd.DataFrame
         if not cells:
             continue
         is_lone_text = len(row) > 1 and len(set(cells)) == 1 and row[0] and " " in cells[0] and not _is_numeric(cells)
+        is_panel = _spans(cells) and ("=" in cells[0] or row[0]) and is_no_result
         is_commented_out = leads_with_numbers and re.match(r"[#%]\s*\d", row[0])
         if _is_comment(cells) or is_commented_out or _RULE.fullmatch("".join(cells)):
             aside.append(number)
         elif cells == _filled(tuple(header)):
             headings[number] = f"from row {number}"
-        elif is_lone_text and (has_sizes or not leads_with_numbers or number == frame.index[-1] or len(cells) > 1):
+        elif is_panel or (is_lone_text and (is_no_result or number == frame.index[-1] or len(cells) > 1)):
             headings[number] = cells[0]
     blocks = pd.Series(headings, dtype=object).reindex(frame.index).ffill().fillna("first") if headings else lead[:0]
     aside = sorted([*aside, *headings])
@@ -238,7 +267,7 @@ def _has_digit_cell(frame: pd.DataFrame) -> pd.Series:
     found = pd.Series(False, frame.index)
     for _, cells in frame.items():
         if not found.all():
-            found |= cells.str.match(r"[-+−(]?[.,]?\d")
+            found |= cells.str.match(r"[-+−(\[]?[.,]?\d")
     return found
 
 

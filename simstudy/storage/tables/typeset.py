@@ -15,34 +15,64 @@ _TABULAR = re.compile(
     r"(?P<body>.*?)\\end\{(?:tabular[*xy]?|longtable|array)\}",
     re.DOTALL,
 )
+_STACK = re.compile(rf"\\(?:makecell|shortstack|thead)(?:\[\w*\])?{_GROUP}")  # a cell of several lines
+_INNER_TABULAR = re.compile(r"\\begin\{tabular\}(?:\[\w\])?\{@\{\}[lcr]@\{\}\}([^&]*?)\\end\{tabular\}")  # likewise
+_NEW_ROW = re.compile(r"\\\\\*?(?:\[[^\]]*\])?|\\tabularnewline")
 _RULES = re.compile(
-    r"\\(?:(?:top|mid|bottom)rule|hline|addlinespace|end(?:first|last)?(?:head|foot))(?:\[[^\]]*\])?"
-    rf"|\\(?:cmidrule(?:\(\w*\))?|cline|noalign|rowcolor|cellcolor|[hv]?phantom|[hv]space|label|caption){_GROUP}"
+    r"\\(?:(?:top|mid|bottom)rule|hline|hdashline|addlinespace|end(?:first|last)?(?:head|foot))(?:\[[^\]]*\])?"
+    rf"|\\specialrule{_GROUP}{_GROUP}{_GROUP}|\\rule(?:\[[^\]]*\])?{_GROUP}{_GROUP}"
+)
+# Commands whose first argument is no part of the cell's text.
+_SETTINGS = re.compile(
+    r"\\(?:cmidrule|cline|hhline|cdashline|noalign|(?:row|cell|text)?color(?:box)?|[hv]?phantom|[hv]space|label|caption"
+    r"|(?:rotate|raise|scale|par)box|cite\w*|(?:eq)?ref|footnote|tnote|textsuperscript)"
+    rf"\*?(?:\[[^\]]*\]|\(\w*\))*{_GROUP}"
+)
+_STYLES = re.compile(
+    r"\\(?:text\w*|math\w+|emph|underline|uline|boldsymbol|boldmath|bm|\w\wseries|\w\wshape|bf|it|em|rm|sc|num|left|right"
+    r"|ensuremath|operatorname|mbox|makebox|q?quad|tiny|small|large|(?:script|footnote|normal)size|\w+style|centering)"
+    r"(?![a-zA-Z])(?:\[[^\]]*\])*"
 )
 _SYMBOLS = {
     r"\pm": "±",
     r"\times": "×",
     r"\cdot": "×",
     r"\infty": "inf",
-    r"\%": "%",
-    r"\_": "_",
-    r"\&": "&",
-    r"\#": "#",
+    r"\sqrt": "√",
+    r"\dagger": "†",
+    r"\ddagger": "‡",
+    r"\dag": "†",
+    r"\ast": "*",
+    r"\star": "*",
+    r"\,": " ",
+    r"\;": " ",
+    r"\:": " ",
+    "\\ ": " ",
+    r"\!": "",
+    "~": " ",
 }
-_SYMBOLS |= {"\\,": " ", "\\;": " ", "\\ ": " ", "\\!": "", "~": " "}
-_STYLES = re.compile(r"\\(?:text\w*|math\w+|emph|underline|boldsymbol|bm|bfseries|bf|it|num|ensuremath|mbox|q?quad)\b")
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|~")
+_FRACTION = re.compile(rf"\\(?:[dts]|nice)?frac\s*(?:{_GROUP}|(\d))\s*(?:{_GROUP}|(\d))")
+_HIGHLIGHT = re.compile(r"\\[a-zA-Z]+(?=\{[-$ ]*\d*\.\d)")  # an author's own macro round a decimal, as in \best{0.12}
+_FOOTNOTE_MARK = re.compile(r"(?<=[\d)\]])\s*(?:\^?[*†‡]+|\^[a-z])(?=\s|[(\[±]|$)")
+_LOWERED_ERROR = re.compile(r"(?<=\d)\s*[_^]\s*(?=±|\(\d*\.\d)")
 
 
 def _plain(cell: str) -> str:
     """LaTeX's markup taken off a cell: `$1.2 \\times 10^{-3}$` is `1.2 × 10^-3`, and `$\\rho$` is `rho`."""
-    for command, symbol in _SYMBOLS.items():
-        cell = cell.replace(command, symbol)
-    return " ".join(re.sub(r"[${}\\]", "", _STYLES.sub("", cell)).split())
+    cell = _STYLES.sub("", cell)
+    cell = _FRACTION.sub(lambda found: "/".join(filter(None, found.groups())), cell)
+    cell = _TOKEN.sub(lambda token: _SYMBOLS.get(token[0], token[0]), cell)
+    cell = re.sub(r"\\['`\"^]|[${}\\]", "", _HIGHLIGHT.sub("", cell))
+    cell = _LOWERED_ERROR.sub(" ", _FOOTNOTE_MARK.sub("", cell))
+    return " ".join(cell.split())
 
 
 def latex(path: Path) -> Pages:
     """Each tabular environment, or the whole file if it holds only the rows of one."""
     text = re.sub(r"(?<!\\)%.*", "", decoded(path.read_bytes()))
+    for lines in (_INNER_TABULAR, _STACK):
+        text = lines.sub(lambda cell: _NEW_ROW.sub(" ", cell[1]), text)
     bodies = [match["body"] for match in _TABULAR.finditer(text)] or [text]
     return {str(number): _latex_rows(body) for number, body in enumerate(bodies, 1)}
 
@@ -51,7 +81,7 @@ def _latex_rows(body: str) -> list[Row]:
     """A cell that spans columns or rows is repeated in each."""
     rows = []
     spanning: dict[tuple[int, int], str] = {}
-    for at, line in enumerate(re.split(r"\\\\(?:\[[^\]]*\])?|\\tabularnewline", _RULES.sub("", body))):
+    for at, line in enumerate(_NEW_ROW.split(_SETTINGS.sub("", _RULES.sub("", body)))):
         row: list[str] = []
         for cell in re.split(r"(?<!\\)&", line):
             width = 1
@@ -63,7 +93,7 @@ def _latex_rows(body: str) -> list[Row]:
                 spanning |= {(at + below, len(row)): _plain(cell) for below in range(int(down[1]))}
             row += [_plain(cell) or spanning.get((at, len(row)), "")] * width
         is_errors = all(
-            cell.startswith("(") for column, cell in enumerate(row) if cell and (at, column) not in spanning
+            cell.startswith(("(", "[")) for column, cell in enumerate(row) if cell and (at, column) not in spanning
         )
         if is_errors:
             row = ["" if (at, column) in spanning else cell for column, cell in enumerate(row)]
