@@ -106,7 +106,7 @@ def sweep() -> float:
 
 @cache
 def far_ladder() -> Usage:
-    return command("run", "lpr_ar1", "sizes.max=1e24", "jobs=2")
+    return command("run", "lpr_ar1", "sizes.max=auto", "jobs=2")
 
 
 def start(*words: str) -> float:
@@ -136,8 +136,8 @@ def limits() -> Iterator[Limit]:
     yield Limit("Start: a tiny run, with its report", wall, partial(start, *tiny_run), 4)
     yield Limit("Start: the first `run lpr_ar1`, which compiles", wall, first_run, 7)
 
-    yield Limit("Far: `lpr_ar1` to n = 1e24, on two cores", wall, lambda: far_ladder().wall, 20)
-    yield Limit("Far: `lpr_ar1` to n = 1e24, on two cores", "GB", lambda: far_ladder().gigabytes, 1)
+    yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", wall, lambda: far_ladder().wall, 20)
+    yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", "GB", lambda: far_ladder().gigabytes, 1)
     yield Limit("Many: a sweep of 200 small cells", "s", sweep, 15)
     yield Limit("Many: `fit` with 1,000 groups", "s", fit_groups, 20)
     yield Limit("Many: `fit` on a CSV of 5e6 rows", "times pandas.read_csv's time", partial(beside_pandas, "cpu"), 2)

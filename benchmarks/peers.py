@@ -17,6 +17,7 @@ from timing import best, family_time, header, row
 
 # isort: split
 import numpy as np
+import pandas as pd
 import rivals
 from limits import Limit, limits
 
@@ -33,13 +34,13 @@ RNG = np.random.Generator(np.random.SFC64(0))
 
 @dataclass(frozen=True)
 class Race:
-    """Some work, which we should do at least `target` times as fast as a peer."""
+    """Some work, which we should do at least `target` times as fast as a peer; None only measures."""
 
     work: str
     peer: str
     ours: Seconds
     theirs: Seconds
-    target: float
+    target: float | None
 
 
 def timed(work: Callable, *args: object, **options: object) -> Seconds:
@@ -169,6 +170,19 @@ def paths(n: int) -> Iterator[Race]:
     yield Race(f"{path} ARCH(inf)", "arch's FIGARCH, 1,000 lags", ours, in_package("arch.univariate", figarch, 1), 50)
 
 
+def tables() -> Iterator[Race]:
+    @cache
+    def frame() -> pd.DataFrame:
+        names = list("abcdefghij")
+        levels = {"model": names, "estimator": names, "n": JOURNAL, "replication": range(20_000)}
+        rows = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+        return rows.assign(estimate=RNG.normal(size=len(rows)), se=RNG.uniform(0.9, 1.1, len(rows)))
+
+    ours = timed(lambda: ss.table(frame(), truth=0))
+    theirs = timed(lambda: frame().groupby(["model", "estimator", "n"])["estimate"].agg(["mean", "std"]))
+    yield Race("Many: `ss.table` on 1e7 rows, ten measures", "pandas, a mean and an SD", ours, theirs, None)
+
+
 def duration(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.3g} µs"
@@ -184,14 +198,14 @@ def marked(target: str, met: bool) -> str:
 def show_race(race: Race) -> bool:
     """Print its row, and say whether its target is met. A peer that is missing cannot beat us."""
     ours = race.ours()
+    target = "none" if race.target is None else f"{race.target:g}"
     try:
         theirs = race.theirs()
     except (ImportError, rivals.Missing) as reason:
-        row([race.work, race.peer, duration(ours), f"skipped: {reason}", "", f"{race.target:g}"])
+        row([race.work, race.peer, duration(ours), f"skipped: {reason}", "", target])
         return True
-    met = theirs / ours >= race.target
-    times = [duration(ours), duration(theirs), f"{theirs / ours:,.2f}"]
-    row([race.work, race.peer, *times, marked(f"{race.target:g}", met)])
+    met = race.target is None or theirs / ours >= race.target
+    row([race.work, race.peer, duration(ours), duration(theirs), f"{theirs / ours:,.2f}", marked(target, met)])
     return met
 
 
@@ -213,7 +227,7 @@ def main() -> int:
     def wanted(work: str) -> bool:
         return any(name.lower() in work.lower() for name in arguments.names or [""])
 
-    all_races = (*journal_studies(), *long_studies(), *calls(1000), *calls(10**6), *paths(10**6))
+    all_races = (*journal_studies(), *long_studies(), *calls(1000), *calls(10**6), *paths(10**6), *tables())
     races = [race for race in all_races if wanted(race.work)]
     bounds = [limit for limit in limits() if wanted(limit.work)]
     if not races and not bounds:

@@ -12,7 +12,7 @@ Array = NDArray[Any]
 def readonly(values: Array) -> Array:
     """A contiguous, read-only view. Compiled loops then need one version for all callers' arrays."""
     view = np.ascontiguousarray(values, float).view()
-    view.setflags(False)  # write=False; a keyword would double the cost of this much-used function
+    view.setflags(False)  # type: ignore[call-arg]  # write=False; the keyword would double this function's cost
     return view
 
 

@@ -70,10 +70,10 @@ class _Files:
 class _Cache(caching.FunctionCache):
     def __init__(self, function: Callable) -> None:
         super().__init__(function)
-        self._cache_file = _Files(Path(self.cache_path), function)
+        self._cache_file: Any = _Files(Path(self.cache_path), function)
 
 
-def _loop(function: F, fastmath: set[str]) -> F:
+def _loop(function: F, fastmath: Any) -> F:
     """Full `fastmath` would make `isnan` false, so each decorator names the liberties that it allows."""
     compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
@@ -98,5 +98,5 @@ def vectorised(function: F) -> F:
 
 def inlined(function: F) -> F:
     """Compile a step into each loop that calls it. Python must not call it, and it must allocate no array."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     return cast(F, numba.njit(error_model="numpy", fastmath={"contract"}, **options)(function))

@@ -84,6 +84,7 @@ def test_flpr_matches_the_dense_formula(seed, fit, offset):
     at = np.linspace(0, 1, 7) + offset
     weights, _ = dense.smoother(x, at, 0.3, degree, 0, kernel, dense.residual_rho(x, y, 0.3, degree, kernel))
     assert_close(ss.local_polynomial(x, y, at, 0.3, degree, 0, kernel, "estimate"), weights, y)
+    assert_close(ss.FLPR(degree=degree, kernel=kernel).prepare(at, 0.3, x)(x, y), weights, y)
 
 
 @pytest.mark.parametrize("kernel", ["epanechnikov", "triangular", "gaussian"])

@@ -110,7 +110,7 @@ class Power(Bandwidth):
         require_between("exponent", self.exponent, 0, 2, "[]")
 
     def order(self, usual: Order, individuals: Order) -> Order:
-        power = exact(self.exponent)
+        power = Fraction(exact(self.exponent))
         if self.log:
             return Order(-power, power)
         return Order(-power)
@@ -242,7 +242,7 @@ class CustomBandwidth(Bandwidth):
     def order(self, usual: Order, individuals: Order) -> Order | None:
         if self.exponent is None:
             return None
-        return Order(-exact(self.exponent))
+        return Order(-Fraction(exact(self.exponent)))
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
         if y is not None:

@@ -159,11 +159,12 @@ class FLPR(_Whitened):
 
     def _on_fixed_design(self, at: Array, bandwidth: float | Array, design: Array) -> Estimate:
         smoother = self.smoother(at, bandwidth, design)
+        coefficients = smoother.for_any_rho(self.derivative)
         pilot = self.pilot(bandwidth, design)
 
         def estimate(x: Array, y: Any) -> Array:
             rho = pilot.rho(y)
-            return smoother.apply(smoother.coefficients(self.derivative, rho), y, rho)
+            return smoother.apply(coefficients(rho), y, rho)
 
         return estimate
 

@@ -16,7 +16,7 @@ from numpy.random import SFC64, Generator
 from simstudy.arrays import Array
 from simstudy.compiled import inlined
 
-State = tuple[Any, Any, Any, Any, int]  # SFC64's four words, and the address of any other generator, or 0
+State = tuple[Any, Any, Any, Any, Any]  # SFC64's four words, and the address of any other generator, or 0
 Source = tuple[int, int]  # the address of a generator's state, and of its `bitgen_t` unless it is an SFC64
 
 _intrinsic: Any = extending.intrinsic

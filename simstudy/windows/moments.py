@@ -29,7 +29,7 @@ def _add_powers(table: Array, start: int, count: int, value: float, t: float) ->
 
 
 @inlined
-def _cell_of(value: float, bucket: int, edges: Array, before: Array) -> int:
+def _cell_of(value: float, bucket: int, edges: Array, before: Array) -> np.uint64:
     """Most buckets hold one edge at most. The others are bisected."""
     cell = np.uint64(before[bucket])
     cell += np.uint64(value >= edges[cell])

@@ -6,17 +6,20 @@ Each point's fit is a fixed polynomial in t, summed with y over its window.
 """
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.compiled import Terms, fused, inlined, strict
+from simstudy.compiled import Terms, fused, inlined, strict, vectorised
 from simstudy.windows.cells import window_offsets
 from simstudy.windows.combine import group_span, recentre
 from simstudy.windows.intrinsics import registers
 from simstudy.windows.kernels import Kernel
 from simstudy.windows.scan import weak_windows
 from simstudy.windows.solve import derivative_rows
+
+Span = tuple[Any, Any]  # the first of some points, and the first after them
 
 _BLOCK = 2**14  # points whose local problems are solved together, unless one group has more
 
@@ -57,6 +60,27 @@ def _add_powers(sums: Array, count: int, value: float, t: float) -> None:
         value *= t
 
 
+@inlined
+def _slide(
+    sums: Array, count: int, x: Array, y: Array, middle: float, inverse: float, window: Span, goal: Span
+) -> Span:
+    """Move the sums of y t^k from one span of points to a later one. An empty y stands for ones.
+
+    Usually one point enters and one leaves. A loop for each would be unrolled, and slower for it.
+    """
+    tail, head = window
+    low, high = goal
+    while True:
+        if head < high:
+            _add_powers(sums, count, y[head] if len(y) else 1.0, (x[head] - middle) * inverse)
+            head += np.uint64(1)
+        if tail < low:
+            _add_powers(sums, count, -y[tail] if len(y) else -1.0, (x[tail] - middle) * inverse)
+            tail += np.uint64(1)
+        if head >= high and tail >= low:
+            return tail, head
+
+
 @fused
 def _add_design_sums(
     x: Array, groups: Array, inverse: float, lows: Array, highs: Array, polynomial: tuple, out: Array, terms: Terms
@@ -65,18 +89,15 @@ def _add_design_sums(
     count = len(terms)
     sums = registers(terms)
     work = registers(terms)
+    ones = x[:0]
     for group in range(len(groups) - 1):
         middle = _middle(x, groups, group)
         for k in range(count):
             sums[k] = 0.0
-        head = tail = np.uint64(lows[groups[group]])
+        start = np.uint64(lows[groups[group]])
+        window = (start, start)
         for i in range(np.uint64(groups[group]), np.uint64(groups[group + 1])):
-            while head < highs[i]:
-                _add_powers(sums, count, 1.0, (x[head] - middle) * inverse)
-                head += np.uint64(1)
-            while tail < lows[i]:
-                _add_powers(sums, count, -1.0, (x[tail] - middle) * inverse)
-                tail += np.uint64(1)
+            window = _slide(sums, count, x, ones, middle, inverse, window, (lows[i], highs[i]))
             for k in range(count):
                 work[k] = sums[k]
             recentre(work, (middle - x[i]) * inverse, count)
@@ -106,7 +127,7 @@ def _expand(x: Array, groups: Array, inverse: float, rows: Array, polynomial: tu
                 out[i, k] = work[k]
 
 
-@fused
+@vectorised
 def _subtract_fit(
     x: Array, y: Array, groups: Array, inverse: float, lows: Array, highs: Array, fits: Array, out: Array, terms: Terms
 ) -> None:
@@ -117,14 +138,14 @@ def _subtract_fit(
         middle = _middle(x, groups, group)
         for k in range(count):
             sums[k] = 0.0
-        head = tail = np.uint64(lows[groups[group]])
+        window = (np.uint64(lows[groups[group]]), np.uint64(highs[groups[group]]))
+        for j in range(window[0], window[1]):  # the first window holds most of the work, and here it vectorises
+            value = y[j]
+            for k in range(count):
+                sums[k] += value
+                value *= (x[j] - middle) * inverse
         for i in range(np.uint64(groups[group]), np.uint64(groups[group + 1])):
-            while head < highs[i]:
-                _add_powers(sums, count, y[head], (x[head] - middle) * inverse)
-                head += np.uint64(1)
-            while tail < lows[i]:
-                _add_powers(sums, count, -y[tail], (x[tail] - middle) * inverse)
-                tail += np.uint64(1)
+            window = _slide(sums, count, x, y, middle, inverse, window, (lows[i], highs[i]))
             fit = 0.0
             for k in range(count):
                 fit += fits[i, k] * sums[k]

@@ -1,5 +1,6 @@
 """Local polynomial fits on one design, with or without AR(1) whitening."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -54,9 +55,21 @@ class Smoother:
 
     def coefficients(self, derivative: int = 0, rho: float = 0.0) -> Array:
         """[l, i, j]: what the sum of g^l (Py) K(u) u^j over window i adds to its estimate; NaN if thin."""
-        if not rho:
-            return derivative_rows(self.scan.design, derivative, self.bandwidth)[None]
-        return derivative_rows(self.gram(rho), derivative, self.bandwidth) @ lag_matrices(self.degree, rho)
+        return self._solved(self.gram(rho) if rho else self.scan.design, derivative, rho)
+
+    def for_any_rho(self, derivative: int) -> Callable[[float], Array]:
+        """`coefficients` as a quicker function of rho, in which the gram is quadratic: three values give all."""
+        at_minus_one, at_zero, at_one = (self.gram(rho) for rho in (-1.0, 0.0, 1.0))
+
+        def coefficients(rho: float) -> Array:
+            gram = (1 - rho) * ((1 + rho) * at_zero - rho / 2 * at_minus_one) + rho * (1 + rho) / 2 * at_one
+            return self._solved(gram, derivative, rho)
+
+        return coefficients
+
+    def _solved(self, gram: Array, derivative: int, rho: float) -> Array:
+        rows = derivative_rows(gram, derivative, self.bandwidth)
+        return rows @ lag_matrices(self.degree, rho) if rho else rows[None]
 
     def apply(self, coefficients: Array, y: Array, rho: float = 0.0) -> Array:
         """The estimates (m,) from the responses y (n,); or (R, m), from a stack of responses (R, n)."""
