@@ -24,7 +24,6 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/peers.py $(ARGS)
-	$(BIN)/python benchmarks/tables.py
 
 error-rates: $(VENV)/.base
 	$(BIN)/python benchmarks/error_rates.py $(ARGS)
