@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis.assess import assess
 from simstudy.analysis.curves import Curves
-from simstudy.analysis.fit import EXPECTATIONS, HOLDS, Fit
+from simstudy.analysis.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.analysis.record import Record
-from simstudy.errors import require, require_option
+from simstudy.errors import ParameterError, RunError, require, require_option
 from simstudy.storage import long_table
 from simstudy.storage.outcomes import Outcomes, names_of, with_loss_name
 from simstudy.theory.claim import stated
@@ -65,6 +65,8 @@ class Result:
         """
         from simstudy.analysis.summaries import summarise
 
+        if self.fits and all(fit.verdict == FAILED for fit in self.fits) and self.losses["error"].notna().all():
+            raise RunError(f"There is nothing to measure. {self.fits[0].reason}")
         losses = self.losses.drop(columns="label") if len(self.runs) > 1 else self.losses
         measures = summarise(
             losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves
@@ -87,7 +89,7 @@ class Result:
         Args:
             rate: The claim, as a formula in the indices. None only measures the exponent.
             of: A measure of `table`. For "bias" it is the size of the mean error, and for "coverage" the distance
-                from the nominal level.
+                from the nominal level. An estimator that lacks it, where others have it, gets the verdict "failed".
             quantile: Judge this quantile of the loss. The default is the study's own risk.
             tolerance: The shortfall in the exponent that is forgiven. The default is the study's own.
             failures: The share of failed replications that is allowed. The default is the study's own.
@@ -97,6 +99,7 @@ class Result:
         require(quantile is None or of == "loss", "quantile", f"is for the loss. Judge of='{of}_q{quantile}' instead.")
         require_option("expect", expect, EXPECTATIONS)
         fits = []
+        refusals = []
         for outcomes in self.runs.values():
             for stored in outcomes.records:
                 claim = None if rate is None else stated(rate, outcomes.ladder or stored.axes)
@@ -107,7 +110,14 @@ class Result:
                     record = replace(record, failures=failures)
                 if quantile not in (None, stored.quantile):
                     record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
-                fits.append(outcomes.fit(record) if of == "loss" else _judged(outcomes, record, of, level))
+                try:
+                    fits.append(outcomes.fit(record) if of == "loss" else _judged(outcomes, record, of, level))
+                except ParameterError as refusal:
+                    refusals.append(refusal)
+                    about = {key: record[key] for key in ("label", "model", "estimator", "axes", "swept")}
+                    fits.append(Fit.failure(reason=f"It has no {of}, so nothing can be judged.", **about))
+        if refusals and len(refusals) == len(fits):
+            raise refusals[0]
         return fits
 
     def latex(

@@ -266,3 +266,22 @@ def test_a_users_script_has_real_types(tmp_path):
     assert '"tuple[float, float] | None"' in said
     assert '"list[simstudy.analysis.fit.Fit]"' in said
     assert 'Argument "seed" to "Study" has incompatible type "str"' in said
+
+
+def test_a_series_with_the_usual_keys_is_a_mapping_and_any_other_is_a_vector():
+    estimators = {"Named": lambda x: pd.Series(mean(x)), "Vector": lambda x: pd.Series({"a": x[0], "b": x[1]})}
+    table = ss.Study(model=normal, estimators=estimators, truth=0, sizes=[10], replications=20).run().table()
+    measures = table.groupby("estimator")["measure"].agg(set)
+    assert {"bias", "coverage", "largest"} <= measures["Named"]
+    assert {"bias[0]", "bias[1]"} <= measures["Vector"]
+
+
+def test_an_estimate_and_its_error_in_a_tuple_are_not_scored_as_a_vector():
+    result = ss.Study(model=normal, estimator=lambda x: (x.mean(), 0.1), truth=0, sizes=[10, 40]).run()
+    with pytest.raises(ss.RunError, match="returned a tuple"):
+        result.table()
+
+
+def test_a_measure_that_one_estimator_lacks_is_judged_for_the_others(result):
+    fits = result.judge("n^(-1/2)", of="length")
+    assert [fit.verdict for fit in fits] == ["holds", "failed"] * 2

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from simstudy.study.study import Study
 
 _COLUMNS = ("model", "estimator", "replication", "error", "sampling", CURVE)  # of the table, whatever is estimated
+_USUAL_KEYS = {"estimate", "se", "low", "high", "p_value", "loss"}
 _LONGEST = 256  # entries of an array that each get a column
 
 
@@ -123,6 +124,11 @@ class _ParameterTrial(Trial):
         if isinstance(estimate, float) and isinstance(truth, float):  # the usual case, which needs no more
             return {"estimate": estimate, "truth": truth, "loss": checked(self._loss.of_parameter(estimate, truth))}
 
+        if type(estimate) is tuple and len(estimate) > 1 and isinstance(truth, float):
+            raise TypeError(
+                'The estimator returned a tuple, and the truth is one number. Return {"estimate": ..., "se": ...}, '
+                "or an array if every entry estimates that number."
+            )
         named = self._named(estimate)
         if truth is not None and "estimate" in named:
             named.setdefault("truth", truth)
@@ -137,7 +143,7 @@ class _ParameterTrial(Trial):
             raise TypeError("The estimator returned None. It must return a number, an array or a mapping.")
         if not _has_names(estimate):
             return {"estimate": _numeric(estimate)}
-        mapping = estimate if isinstance(estimate, Mapping) else estimate._asdict()
+        mapping = estimate._asdict() if isinstance(estimate, tuple) else dict(estimate)
         if taken := self._taken.intersection(mapping):
             raise ValueError(f"The table already has a column {quote(min(taken))}. Give that quantity another name.")
         return {str(name): _numeric(value) for name, value in mapping.items()}
@@ -170,7 +176,10 @@ def _copied(data: Any) -> Any:
 
 
 def _has_names(value: Any) -> bool:
-    return isinstance(value, Mapping) or hasattr(value, "_asdict")
+    """Whether it is a mapping, a named tuple, or a pandas Series that has one of the usual keys and so is no vector."""
+    if isinstance(value, Mapping) or (isinstance(value, tuple) and hasattr(value, "_asdict")):
+        return True
+    return hasattr(value, "keys") and not _USUAL_KEYS.isdisjoint(value.keys())
 
 
 def _spread(named: Quantities) -> Quantities:
