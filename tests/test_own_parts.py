@@ -110,3 +110,32 @@ def test_assert_rate():
         ss.assert_rate(lambda n, rng: rng.normal(), "n^(-1/2)", sizes)
     with pytest.raises(ValueError, match=r"^error is called with \(n, rng\)"):
         ss.assert_rate(lambda n: 1 / n, "1/n", sizes)
+
+
+def test_a_function_stands_for_a_process_in_a_typed_model():
+    def laplace(n, rng):
+        return rng.laplace(size=n)
+
+    assert ss.FixedDesign(noise=laplace) == ss.FixedDesign(noise=ss.CustomProcess(function=laplace))
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [({"noise": "ar1"}, "must be a process"), ({"noise": ss.AR1}, "must be a process"), ({"function": abs}, "formula")],
+)
+def test_a_part_of_the_wrong_kind_is_refused(keys, named):
+    with pytest.raises(ss.InputError, match=named):
+        ss.FixedDesign(**keys)
+
+
+def line_of_random_slope(n, rng):
+    slope = rng.normal()
+    x = rng.uniform(size=n)
+    return ss.Sample([x, slope * x], f"{slope}*x")
+
+
+def test_a_true_curve_is_refused_if_it_is_stated_twice_or_takes_no_array():
+    with pytest.raises(ss.InputError, match="already stated"):
+        ss.Study(model=line_of_random_slope, estimator=ss.LPR(), truth="x", sizes=[200])
+    with pytest.raises(ss.InputError, match="must take an array"):
+        ss.Study(model=lambda n, rng: line_of_random_slope(n, rng).data, estimator=ss.LPR(), truth=float, sizes=[200])

@@ -25,6 +25,7 @@ class Function:
     """
 
     def __init__(self, text: str, key: str, dimension: int = 1) -> None:
+        require(not callable(text), key, "must be a formula in x, such as 'sin(x)', and not a Python function.")
         self.key = key
         self.coordinates: list[str] = []
         if dimension > 1:

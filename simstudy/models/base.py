@@ -19,6 +19,8 @@ from simstudy.processes.laws import Law
 Indices = Mapping[str, Any]  # a point of the ladder, such as {"n": 100} or {"N": 4, "T": 8}
 Kinks = dict[float, float] | None  # each point where the truth is rough, with its smoothness; None if unknown
 
+_PROCESSES = ("process", "noise", "common_process", "common_noise")  # the fields that hold one
+
 
 class Sample(NamedTuple):
     """What one replication draws.
@@ -112,6 +114,11 @@ class CurveModel(Model):
         require_count("dimension", self.dimension, 1, limits.DIMENSION)
         if self.smoothness is not None:
             require_between("smoothness", self.smoothness, 0, math.inf, "(]")
+        for key in _PROCESSES:
+            if (part := getattr(self, key, None)) is not None:
+                from simstudy.processes.custom import as_process  # it brings in the compiled loops
+
+                object.__setattr__(self, key, as_process(part, key))
 
     @abstractmethod
     def truth(self, at: Array, derivative: int = 0) -> Array:

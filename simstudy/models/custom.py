@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
-from simstudy.errors import ParameterError, require, shorten
+from simstudy.errors import ParameterError, require, require_used, shorten
 from simstudy.formula.function import Function
 from simstudy.models.base import CurveModel, Indices, Kinks, Model, Observed, Sample, Sampler, length
 from simstudy.streams import PILOT, stream
@@ -65,7 +65,8 @@ def as_sample(returned: Any) -> Sample:
 
 def _observed(data: Any) -> Observed:
     """(x, y), or x alone, as arrays of floats."""
-    parts = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
+    is_pair = isinstance(data, tuple | list) and len(data) == 2 and np.ndim(data[0]) > 0
+    parts = data if is_pair else (data, None)
     x = np.asarray(parts[0], float)
     if x.ndim == 2 and x.shape[1] == 1:
         x = x[:, 0]
@@ -75,6 +76,20 @@ def _observed(data: Any) -> Observed:
     if not np.isfinite(x).all() or (y is not None and not np.isfinite(y).all()):
         raise ValueError("The model returned values that are not finite.")
     return Observed(np.ascontiguousarray(x), y)
+
+
+def true_curve(curve: str | Callable[[Array], Any], at: Array, derivative: int) -> Array:
+    """A user's truth, or one of its derivatives, at each point of `at`. It is a formula in x, or a function."""
+    if not callable(curve):
+        return Function(str(curve), "truth", 1 if at.ndim == 1 else at.shape[1])(at, derivative)
+    require(not derivative, "truth", "must be a formula, if a derivative of it is to be estimated.")
+    try:
+        return np.broadcast_to(np.asarray(curve(at.copy()), float), len(at))
+    except Exception as error:
+        problem = (
+            f"must take an array of points and return a value for each. It failed with {shorten(repr(error), 200)}."
+        )
+        raise ParameterError("truth", problem) from error
 
 
 def pilot_sample(source: Model, point: Indices) -> Sample:
@@ -109,6 +124,7 @@ class CustomCurve(CurveModel):
     def of(cls, source: Model, truth: Any, sample: Sample) -> "CustomCurve":
         """From the `pilot_sample` of a user's model."""
         pilot = sample.data
+        require_used(truth is None or sample.truth is None, "truth", "is already stated by the model's ss.Sample.")
         curve = sample.truth if truth is None else truth
         require(curve is not None, "truth", "must give the true curve, as a formula in x or a function.")
         dimension = 1 if pilot.x.ndim == 1 else pilot.x.shape[1]
@@ -138,18 +154,13 @@ class CustomCurve(CurveModel):
     def draw(self, n: int, rng: Generator) -> Sample:
         return self.sampler({"n": n})(rng)
 
-    @cached_property
-    def _formula(self) -> Function:
-        return Function(str(self.curve), "truth", self.dimension)
-
     def truth(self, at: Array, derivative: int = 0) -> Array:
-        if isinstance(self.curve, str):
-            return self._formula(at, derivative)
-        require(not derivative, "truth", "must be a formula, if a derivative of it is to be estimated.")
-        return np.broadcast_to(np.asarray(self.curve(at.copy()), float), len(at))
+        return true_curve(self.curve, at, derivative)
 
     def kinks(self, low: float, high: float) -> Kinks:
-        return self._formula.kinks(low, high) if isinstance(self.curve, str) else None
+        if callable(self.curve):
+            return None
+        return Function(self.curve, "truth", self.dimension).kinks(low, high)
 
     @cached_property
     def region(self) -> tuple[float, float]:

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from simstudy.arrays import Array
-from simstudy.errors import require_between
+from simstudy.errors import require, require_between, shorten
 from simstudy.processes.base import Facts, Process
 
 
@@ -64,3 +64,12 @@ class CustomProcess(Process):
             moments=self.moments,
             joint=self.joint,
         )
+
+
+def as_process(part: Any, key: str) -> Process:
+    """A process as it is, or a user's function as one."""
+    if isinstance(part, Process):
+        return part
+    is_function = callable(part) and not isinstance(part, type)
+    require(is_function, key, f"must be a process, such as ss.AR1(0.5), or a function, not {shorten(repr(part))}.")
+    return CustomProcess(function=part)
