@@ -158,6 +158,7 @@ def test_the_posterior_is_that_of_dense_generalised_least_squares(monkeypatch):
     monkeypatch.setattr(approach, "_AMPLITUDES", {0.4: 1})
     monkeypatch.setattr(approach, "_SCATTERS", {0.01: 1})
     monkeypatch.setattr(approach, "_DISTRUSTED", {0: 1})
+    monkeypatch.setattr(approach, "_FADING_WEIGHT", 1e-30)
     x = np.log(SIZES)
     y = -0.5 * x + 0.3 * np.exp(-0.5 * (x - x[0])) + np.random.default_rng(0).normal(0, 0.02, len(x))
     belief = approach.Approach(from_summary(SIZES, np.exp(y), 0.02 * np.exp(y)), CONSTANT).exponent()

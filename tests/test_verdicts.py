@@ -296,6 +296,12 @@ def test_a_deterministic_error_holds_with_no_call_for_replications():
     assert "more replications" not in fit.reason
 
 
+def test_an_oscillation_that_dies_out_does_not_cloud_the_limit():
+    h = np.geomspace(0.1, 0.001, 21)
+    fit = ss.fit_rate({"h": h}, h**2 * np.exp(8 * h * np.sin(1 / h)), "h^2")
+    assert fit.verdict == "holds"
+
+
 def test_sizes_lost_in_their_noise_are_named_and_refute_nothing():
     sizes = 2.0 ** np.arange(1, 8)
     se = np.full(len(sizes), 0.002)

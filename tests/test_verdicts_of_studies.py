@@ -123,6 +123,13 @@ def test_with_no_count_replications_are_added_and_the_rows_give_the_same_verdict
     assert ss.verify(squared_mean, "n^-2", JOURNAL).replications[0] == 200
 
 
+def test_long_tails_get_more_replications_and_then_a_verdict():
+    """A lognormal loss has every moment, but one of 200 draws often carries a tenth of their sum."""
+    fit = ss.verify(lambda n, rng: rng.lognormal(0, 1.5) / n, "n^-1.5", JOURNAL)
+    assert fit.verdict == "violated"
+    assert fit.replications[0] > 200
+
+
 def test_a_function_that_seeds_its_own_generator_is_told_so():
     fit = ss.verify(lambda n, rng: abs(np.random.default_rng(1).normal(size=n).mean()), "n^-0.5", JOURNAL)
     assert "All replications are equal" in fit.reason

@@ -126,6 +126,8 @@ _SCATTERS = {3e-4: 1, 1e-3: 0.1, 3e-3: 0.1, 0.01: 0.05, 0.03: 0.03, 0.1: 0.01, 0
 # The share of the ladder, from its foot, that may follow no expansion at all, with its prior weight.
 _DISTRUSTED = {0: 1, 0.25: 0.1, 0.5: 0.03}
 _DISTRUST = 0.3  # the further scatter of those sizes
+_FADING = 500  # or else the scatter fades by this factor from the foot to the top, as an oscillation does
+_FADING_WEIGHT = 0.03
 _TRUSTED = 4  # the fewest sizes that are left
 
 _FLOOR = 0.0025  # in the exponent: corrections such as log log n / log n leave this much on the longest ladders
@@ -231,10 +233,12 @@ def _noise_models(curve: Curve, groups: Array, caution: float) -> tuple[Array, A
     scatters = np.array(list(_SCATTERS))[:, None, None] ** 2 * (groups @ groups.T)
     scatter_prior = np.ones(len(_SCATTERS)) if curve.source == RESIDUALS else list(_SCATTERS.values())
     feet = [min(round(share * count), count - _TRUSTED) for share in _DISTRUSTED]
-    distrust = np.array([np.diag(np.where(np.arange(count) < foot, _DISTRUST**2, 0)) for foot in feet])
+    misfits = [scatters + np.diag(np.where(np.arange(count) < foot, _DISTRUST**2, 0)) for foot in feet]
+    misfits.append(scatters * np.geomspace(_FADING, 1, count) ** 2)
+    distrust_prior = [*_DISTRUSTED.values(), _FADING_WEIGHT]
 
-    covariances = monte_carlo + distrust[:, None] + scatters
-    return covariances.reshape(-1, count, count), np.outer(list(_DISTRUSTED.values()), scatter_prior).ravel()
+    covariances = monte_carlo + np.array(misfits)
+    return covariances.reshape(-1, count, count), np.outer(distrust_prior, scatter_prior).ravel()
 
 
 def _integrate_last(gram: Array, sd: Array | None = None) -> tuple[Array, Array]:

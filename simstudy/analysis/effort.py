@@ -100,7 +100,7 @@ class UntilSettled:
 
 def _ladder_is_open(table: Table, record: Record) -> bool:
     case = case_of(table, record)
-    if case.exact is not None or not case.simulated.is_noisy:
+    if case.exact is not None or not (case.simulated.is_noisy or case.flaws.heavy_tails):
         return False
     ruling = Ruling.on(case)
     assert ruling.rule is not None
@@ -117,7 +117,7 @@ def _ladder_is_open(table: Table, record: Record) -> bool:
 def _grid_is_open(table: Table, record: Record) -> bool:
     fit = assess(table, record)
     is_random = fit.interval_from != RESIDUALS
-    return fit.verdict == INCONCLUSIVE and is_random and not fit.heavy_tails and not any(fit.failed)
+    return fit.verdict == INCONCLUSIVE and is_random and not any(fit.failed)
 
 
 def detectable(table: Table, record: Record, counts: Mapping[int | float, int]) -> float:

@@ -20,8 +20,9 @@ TIGHTEST_TOLERANCE = 0.005  # just above the floor of the limit's interval
 _FORGIVEN_DRIFT = 0.1  # an error that gains 10% on its bound over the whole ladder is never held against it
 
 SHORTEST_SPAN = 4  # the largest size over the smallest
-_WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; a narrow one needs only its half-width
+_WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; narrow intervals and long ladders need less
 _DOUBT = 0.12  # the most probability of a shortfall beyond the tolerance that `holds` allows
+_MOST_HIDDEN = 0.12  # the furthest that its interval may reach beyond the tolerance
 _TOP_LEVEL = 0.995  # one-sided; several stretches of the top are tested
 _TOP_LEVEL_OF_RESIDUALS = 0.95  # lower, as a bend at the top also inflates the residuals that it is tested against
 _BEND_LEVEL = 0.999  # one-sided, for a bend that gathers pace
@@ -127,8 +128,12 @@ class Evidence:
         if not self.has_limit:
             return WIDEST_TOLERANCE
         width = self.limit.high - self.limit.low - 2 * self.limit.floor
-        supported = max(width, _FORGIVEN_DRIFT / math.log(self.span), TIGHTEST_TOLERANCE)
+        supported = max(width, self._forgiven_drift, TIGHTEST_TOLERANCE)
         return min(supported, WIDEST_TOLERANCE, self._claimed_fall / 2)
+
+    @property
+    def _forgiven_drift(self) -> float:
+        return _FORGIVEN_DRIFT / math.log(self.span)
 
     @property
     def _claimed_fall(self) -> float:
@@ -147,7 +152,7 @@ class Evidence:
     @property
     def violation_margin(self) -> float:
         """How far below the claim the limit's whole interval must lie to refute it."""
-        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN)
+        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN, self._forgiven_drift)
 
     @property
     def doubt(self) -> float:
@@ -242,8 +247,10 @@ class Evidence:
 
     @property
     def clears(self) -> bool:
-        """Whether a shortfall beyond the tolerance is improbable."""
-        return self.has_limit and self.reaches and self.doubt <= _DOUBT
+        """Whether a shortfall beyond the tolerance is improbable, and a gross one is outside the interval."""
+        if not (self.has_limit and self.reaches):
+            return False
+        return self.doubt <= _DOUBT and self.limit.low >= self.forgiven - _MOST_HIDDEN
 
     @cached_property
     def lower_logs(self) -> list[Belief]:

@@ -210,7 +210,7 @@ RULES = (
     Rule(truth_is_rough, INCONCLUSIVE),
     Rule(misses_exact_risk, INCONCLUSIVE),
     Rule(too_many_failed, INCONCLUSIVE),
-    Rule(tails_are_heavy, INCONCLUSIVE),
+    Rule(tails_are_heavy, INCONCLUSIVE, imprecise=True),
     # What excuses a shortfall on this ladder
     Rule(bias_arrives_later, HOLDS),
     Rule(design_lags, INCONCLUSIVE),

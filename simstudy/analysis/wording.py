@@ -114,8 +114,9 @@ def flaw_clauses(flaws: Flaws, place: Place) -> list[str]:
         clauses.append(_failures(flaws, place))
     if flaws.heavy_tails:
         clauses.append(
-            f"a few replications dominate the mean (heavy tails, at {_places(flaws.curve.dominated, place)}); judge a "
-            "quantile instead, though that is a weaker claim: a rate in probability, and not in mean"
+            f"a few replications dominate the mean (heavy tails, at {_places(flaws.curve.dominated, place)}); more "
+            "replications clear this if the tails are only long; otherwise judge a quantile instead, though that is a "
+            "weaker claim: a rate in probability, and not in mean"
         )
     if flaws.curve.failed.any() and not flaws.too_many_failed:
         clauses.append(_failures(flaws, place))
@@ -271,6 +272,9 @@ def _on_verdict(words: _Words) -> Iterator[str]:
     ruling = words.ruling
     evidence = ruling.evidence
     simulated = ruling.case.simulated
+    if ruling.is_by(rules.is_confirmed) and evidence.limit.low < evidence.forgiven:
+        chance = f"{max(evidence.doubt, 0.01):.0%}"
+        yield f"the probability of a shortfall beyond the tolerance of {evidence.tolerance:.2g} is only {chance}"
     if ruling.is_by(rules.is_confirmed) and evidence.leans_on_log:
         yield "it holds up to the log factor, which fits but which this ladder cannot confirm"
     if ruling.is_by(rules.falls_short) and evidence.is_long and evidence.lacks_log and words.needs_modest_log:
