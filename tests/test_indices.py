@@ -61,3 +61,15 @@ def test_the_panel_theorem_is_judged_on_a_grid():
     (pooled,) = result.judge("1/(N*T^(4/5))")
     assert pooled.verdict == "violated"
     assert pooled.grid.direction == {"N": 1}
+
+
+@pytest.mark.parametrize("rate", ["n^-1/2", "n**-2/5", "(log(n)/n)^2/5", "1/n^1/2", "1/2"])
+def test_a_rate_that_lost_its_brackets_or_its_index_is_refused(rate):
+    with pytest.raises(ss.InputError, match=r"Write|must be a formula"):
+        ss.verify(lambda n, rng: rng.random(), rate, sizes=[10, 100, 1000])
+
+
+@pytest.mark.parametrize(("rate", "exponent"), [("h^{1/2}", 0.5), ("h^2/2", 2), ("(h^2)/3", 2), ("2^3/5*h", 1)])
+def test_a_rate_with_braces_or_a_constant_divisor_is_read(rate, exponent):
+    steps = [0.1, 0.01, 0.001, 0.0001]
+    assert ss.fit_rate({"h": steps}, steps, rate).theory_exponent == exponent

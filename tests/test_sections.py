@@ -285,3 +285,10 @@ def test_an_estimate_and_its_error_in_a_tuple_are_not_scored_as_a_vector():
 def test_a_measure_that_one_estimator_lacks_is_judged_for_the_others(result):
     fits = result.judge("n^(-1/2)", of="length")
     assert [fit.verdict for fit in fits] == ["holds", "failed"] * 2
+
+
+def test_models_that_return_their_loss_are_the_rows_of_the_table():
+    models = {"Slow": lambda n, rng: rng.random(), "Fast": lambda n, rng: rng.random() / n}
+    table = ss.Study(models=models, sizes=[10, 100], replications=5).run().latex("loss")
+    assert "Estimator" not in table
+    assert "Fast & " in table

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.errors import ParameterError, quote
-from simstudy.formula.tree import Exact, Node, constant, number, parse, write_number
+from simstudy.formula.tree import Exact, Node, constant, number, parse, refuse_bare_fractions, write_number
 
 LARGEST_POWER = 10**6
 
@@ -296,6 +296,7 @@ def leading(node: Node, growth: Growth) -> Leading:
 
 def order_in_n(text: object, key: str, individuals: Order | None = None) -> Order:
     """The order of a formula in n (or T) alone, or also in N if the order of those `individuals` is given."""
+    refuse_bare_fractions(text, key)
     growth = dict.fromkeys(("n", "T"), Leading(Fraction(1), SIZE))
     if individuals is not None:
         growth["N"] = Leading.roughly(individuals)

@@ -24,7 +24,8 @@ _ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 _LOG_BASES = {"log2": 2, "log10": 10}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "=="}
-_TYPESET = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "π": "pi", "^": "**"})
+_TYPESET = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "π": "pi", "^": "**", "{": "(", "}": ")"})
+_DIVIDED_POWER = re.compile(r"[^\d\s]\s*\*\*\s*(?P<exponent>-?\d{1,3})\s*/\s*(?P<divisor>\d{1,3})(?![\d.*])")
 _LARGEST_NUMBER = 1e300
 
 # How tightly each operator binds. Names, plain numbers and calls bind tightest.
@@ -133,6 +134,15 @@ def parse(text: object, key: str, names: Collection[str] = (), condition: bool =
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise reader.refuse("it is not a formula. Check the brackets, and write each product with *.") from None
     return reader.convert(body, depth=0)
+
+
+def refuse_bare_fractions(text: object, key: str) -> None:
+    """In a rate, n^-1/2 would mean (1/n)/2, and is surely meant as n^(-1/2). A term such as h^2/2 is let pass."""
+    for found in _DIVIDED_POWER.finditer(str(text).translate(_TYPESET)):
+        fraction = f"{found['exponent']}/{found['divisor']}"
+        reducible = math.gcd(int(found["exponent"]), int(found["divisor"])) > 1
+        advice = f"Write ^({fraction}) if that is the exponent, or else put the power in brackets."
+        require(reducible, key, f"has ^{fraction}, which divides a power by {found['divisor']}. {advice}")
 
 
 def names_in(text: object, key: str) -> list[str]:

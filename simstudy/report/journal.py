@@ -139,7 +139,8 @@ def table(
     shown = frame.assign(marked=flagged(frame))
     shown.attrs = {}  # pandas would copy them at every step
     shown = shown[shown["measure"].isin(measures)]
-    keys = [*groups_of(frame, indices), *indices]
+    groups = [name for name in groups_of(frame, indices) if (shown[name] != "").any()]  # a study may have no estimator
+    keys = [*groups, *indices]
     is_across = len(measures) == 1 and len(indices) > 0 and len(keys) > 1
     across = keys.pop() if is_across else "measure"
 
@@ -159,10 +160,11 @@ def table(
         else:
             body.append(replace(_column(cells, name, se, digits), heading=measure_name(name, frame)))
 
-    has_panels = "model" in keys and len(keys) > 1 and places["model"].nunique() > 1
-    panels = [str(model) for model in places["model"]] if has_panels else []
+    panels = []
     if "model" in keys and len(keys) > 1:
         keys.remove("model")
+        if places["model"].nunique() > 1:
+            panels = [str(model) for model in places["model"]]
     stub = [_stub(places[key], is_index=key in indices, is_last=key == keys[-1]) for key in keys]
     subject = f"{measure_name(measures[0], frame)}. " if is_across else ""
     return Table(stub, body, panels, (subject + _note(frame, body)).strip())

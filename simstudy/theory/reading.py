@@ -10,7 +10,7 @@ from typing import Any
 from simstudy.errors import ParameterError, quote, require
 from simstudy.formula.bound import Bound, Expansion
 from simstudy.formula.order import CONSTANT, SIZE, Leading, NoOrder, Order, leading
-from simstudy.formula.tree import Exact, Node, number, parse, variable
+from simstudy.formula.tree import Exact, Node, number, parse, refuse_bare_fractions, variable
 from simstudy.ladder import Axis, Ladder
 from simstudy.theory.claim import Claim
 
@@ -137,7 +137,8 @@ class Reading:
     def of(cls, text: str, symbols: Symbols, values: Mapping[str, Any], key: str) -> "Reading":
         """Read `text`. Any name in it that is neither a symbol nor among the `values` is an error."""
         written = parse(text, key, [*symbols.letters, *values])
-        if written.op == "number" and written.value != 1:
+        refuse_bare_fractions(text, key)
+        if not written.names() and written != number(1):
             example = (SIZE**-1).written(symbols.axes[0].name, symbols.axes[0].falls)
             raise ParameterError(key, f"must be a formula in {' and '.join(symbols.indices)}, such as {example}.")
 
