@@ -147,3 +147,43 @@ def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict():
     assert fit.sampling == "paths"
     assert fit.verdict == "inconclusive"
     assert not fit.exact["agrees"]
+
+
+@pytest.mark.parametrize(("kernel", "individuals"), [("epanechnikov", 1), ("gaussian", 3), ("triangular", 3)])
+def test_the_risk_of_a_local_mean_is_the_dense_quadratic_form_averaged_over_designs(kernel, individuals):
+    n = 30
+    h = 0.7
+    own = ss.FGN(0.8)
+    common = ss.AR1(-0.5, sd=2)
+    model = ss.Panel(
+        process=ss.IID(), function="5*sin(x)", noise=own, common_noise=common, noise_share=0.3, individuals=individuals
+    )
+    own_part, common_part = (linalg.toeplitz(each.autocovariance(np.arange(n))) for each in (own, common))
+    covariance = 0.7 * np.kron(np.eye(individuals), own_part) + 0.3 * np.tile(common_part, (individuals, individuals))
+
+    z = np.random.default_rng(0).standard_normal((40_000, n * individuals))
+    weights = KERNELS[kernel]((z - 0.5) / h)
+    weights /= weights.sum(axis=1, keepdims=True)
+    signal = 5 * (weights * (np.sin(z) - np.sin(0.5))).sum(axis=1)
+    given_design = signal**2 + (weights @ covariance * weights).sum(axis=1)
+
+    (found,) = exact.risks(model, ss.PanelMean(kernel=kernel), ss.MSE(at=(0.5,)), lambda _: h, [n]).risk
+    assert found == pytest.approx(given_design.mean(), abs=4 * stats.sem(given_design))
+
+
+def test_the_far_risk_of_a_local_mean_has_the_classical_constants():
+    model = ss.Regression(process=ss.IID(), function="10*x^2")
+    risks = exact.risks(model, ss.NadarayaWatson(), ss.MSE(), lambda n: n**-0.2, [1000])
+    squared_bias = (10 / 5) ** 2
+    variance = 3 / 5 / stats.norm.pdf(0)
+    assert risks.far_risk[-1] == pytest.approx((squared_bias + variance) * risks.far_sizes[-1] ** -0.8, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"process": ss.AR1(0.5)}, {"noise_scale": "1 + x^2"}, {"shifts": (0, 1)}, {"function": "abs(x)"}],
+    ids=str,
+)
+def test_a_local_mean_has_no_exact_risk_where_its_formula_fails(keys):
+    model = ss.Panel(**{"process": ss.IID()} | keys)
+    assert exact.risks(model, ss.PanelMean(), ss.MSE(), lambda n: n**-0.2, [1000]) is None

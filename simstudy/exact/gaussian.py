@@ -9,7 +9,7 @@ from simstudy.quadrature import log_panels
 _NEAR = 4096  # lags that are summed; the rest are integrated
 
 
-def _lag_rule(n: float) -> tuple[Array, Array]:
+def lag_rule(n: float) -> tuple[Array, Array]:
     """Lags, and weights that sum a smooth function of |t| over -n < t < n."""
     lags = np.arange(min(n, _NEAR), dtype=float)
     counts = np.where(lags == 0, 1.0, 2.0)
@@ -26,7 +26,7 @@ def variance(process: Process, n: float, bandwidth: float, axes: list[tuple[Arra
     E K_h(Z_0 - z) K_h(Z_t - z) is a bivariate normal density with variances sd^2 + h^2 and covariance r_t.
     Its ratio to the squared mean is taken through logs, which keeps covariances of 1e-20 accurate.
     """
-    lags, counts = _lag_rule(n)
+    lags, counts = lag_rule(n)
     covariance = process.autocovariance(lags)
     assert covariance is not None
     total = process.sd**2 + bandwidth**2

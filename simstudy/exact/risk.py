@@ -9,10 +9,10 @@ import numpy as np
 
 from simstudy.analysis.record import ExactRisks
 from simstudy.arrays import Array
-from simstudy.estimators.base import Estimator
+from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.estimators.kde import KDE
 from simstudy.estimators.lpr import LPR
-from simstudy.exact import gaussian, long_memory, sticky
+from simstudy.exact import exchangeable, gaussian, long_memory, sticky
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.expectation import expected
@@ -22,6 +22,7 @@ from simstudy.measures.losses import MISE, MSE, Given
 from simstudy.models.base import Model
 from simstudy.models.density import Density
 from simstudy.models.fixed_design import FixedDesign
+from simstudy.models.regression import Regression
 from simstudy.processes.sticky import Sticky
 from simstudy.quadrature import panels
 
@@ -69,7 +70,7 @@ def risks(
     risk = along(sizes)
     if not any(value > _VANISHING for value in risk):
         return None
-    if not isinstance(model, Density) or loss.part == "bias":  # far out, a bias alone drowns in rounding
+    if isinstance(model, FixedDesign) or loss.part == "bias":  # far out, a bias alone drowns in rounding
         return ExactRisks(risk)
     first_decade = math.floor(math.log10(max(sizes[0], 100)))
     far_sizes = [10**decade for decade in range(first_decade, _FAR_DECADES + 1)]
@@ -96,6 +97,9 @@ def _formula(model: Model, estimator: Estimator, loss: MSE | MISE, smallest: int
         if linear is None or model.noise.autocovariance(np.zeros(1)) is None:
             return None
         return partial(_fixed_design, model, linear, loss)
+    if isinstance(loss, MSE) and not loss.part and exchangeable.applies(model, estimator):
+        assert isinstance(model, Regression) and isinstance(estimator, KernelEstimator)
+        return partial(_local_mean, model, estimator, loss)
     if not isinstance(model, Density) or not isinstance(estimator, KDE) or model.function is not None:
         return None
     if model.process.gaussian and estimator.shape.gaussian:
@@ -128,6 +132,12 @@ def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, 
     weights = (smoother.weights(coefficients, point, rho) for point in range(len(bias)))
     autocovariance = np.asarray(model.noise.autocovariance(np.arange(n + 2.0)))
     return Split.integrated(grid.weights, bias, variances_by_points(weights, autocovariance))
+
+
+def _local_mean(model: Regression, estimator: KernelEstimator, loss: MSE, n: int, bandwidth: float) -> Split:
+    """The formula gives only the whole, which stands in the variance's place."""
+    (at,) = loss.point(model)
+    return Split(0.0, exchangeable.risk(model, estimator.shape, at, n, bandwidth))
 
 
 def _gaussian(model: Density, loss: MSE | MISE, n: int, bandwidth: float) -> Split:
