@@ -99,6 +99,8 @@ _SLOWEST = (_Decay(1 / 10), _Shortfall(1 / 10, share=0.7))  # rare, but they mus
 _SHAPES: dict[_Shape, float] = {
     _SLOWEST[0]: 0.8,
     _SLOWEST[1]: 0.03,
+    _Decay(1 / 40): 0.01,  # the bandwidth of a high-order kernel under long memory, which an exact risk can show
+    _Decay(1 / 20): 0.01,
     _Shortfall(1 / 5, share=0.5): 0.35,
     _Decay(1 / 5): 2.5,  # a bandwidth
     _Decay(1 / 3): 3,  # cube-root asymptotics; boundaries in three dimensions
