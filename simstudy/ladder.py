@@ -74,6 +74,11 @@ class Point(Mapping[str, Value]):
         """The growing size along each axis."""
         return tuple(axis.size(self[axis.name]) for axis in self.axes)
 
+    @property
+    def volume(self) -> float:
+        """The product of those sizes, by which the cost of a replication can be ranked."""
+        return math.prod(map(float, self.sizes))
+
     @cached_property
     def key(self) -> int:
         """What keys its random streams: the size if one whole index is free, and else a hash of the free values."""
@@ -223,6 +228,18 @@ def require_index_name(name: Any, key: str) -> None:
     usable = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
     require(usable, key, "cannot name an index: a name is a word that could name a Python argument.")
     require(name not in (*_TAKEN, *FUNCTIONS, *CONSTANTS), key, f"cannot name an index, as {name} has another meaning.")
+
+
+def require_in_order(sizes: Any) -> None:
+    """Refuse sizes that a ladder would sort, when a list of replications is to be matched with them."""
+    ladder = Ladder.of(sizes)
+    if ladder is sizes:
+        return
+    given = sizes if isinstance(sizes, Mapping) else {"n": sizes}
+    for name, values in ladder._lists.items():
+        listed = [float(_read_value(each, "sizes")) for each in given[name]]
+        problem = f"is a list, so the values of {name} must run from coarse to fine: {', '.join(map(show, values))}."
+        require(listed == list(map(float, values)), "replications", problem)
 
 
 def _read_index(name: Any, given: Any, key: str) -> tuple[Value, ...] | Value | str:

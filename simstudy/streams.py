@@ -16,6 +16,7 @@ from simstudy.arrays import Array
 # What a stream is for.
 REPLICATION = 0
 PILOT = 1
+ESTIMATOR = 2  # that of an estimator which is itself random
 SHARED_STATE = 9  # generators that a user's code draws from, beside the one that it is given
 
 WHOLE_PATH = 0  # in place of n, for the one path that nested sizes share

@@ -9,7 +9,7 @@ from simstudy.config.groups import GROUPS, NESTED, PLURALS
 from simstudy.config.parts import class_of, typed
 from simstudy.config.yaml_files import PROSE
 from simstudy.errors import InputError
-from simstudy.ladder import Ladder
+from simstudy.ladder import Ladder, require_in_order
 from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 
@@ -21,6 +21,8 @@ def top_level_keys() -> list[str]:
 
 def normalised(config: Config) -> Config:
     """The config as it is built, stored and compared."""
+    if is_list(config.get("replications")) and not is_null(config["sizes"]["values"]):
+        require_in_order(_listed_sizes(config["sizes"]["values"]))
     return {key: _top_level(key, value) for key, value in config.items()}
 
 
@@ -58,11 +60,13 @@ def _sizes(sizes: Config) -> Config:
     values = sizes["values"]
     if is_null(values):
         return sizes | typed(Sizes, sizes | {"values": None}, "sizes")
+    return vars(Sizes()) | {"values": Ladder.of(_listed_sizes(values)).plain()}
+
+
+def _listed_sizes(values: Any) -> Config | list[int | float]:
     if isinstance(values, Mapping):
-        values = {name: _numbers(each, f"sizes.{name}") if is_list(each) else each for name, each in values.items()}
-    else:
-        values = _numbers(values if is_list(values) else [values], "sizes")
-    return vars(Sizes()) | {"values": Ladder.of(values).plain()}
+        return {name: _numbers(each, f"sizes.{name}") if is_list(each) else each for name, each in values.items()}
+    return _numbers(values if is_list(values) else [values], "sizes")
 
 
 def _numbers(values: Any, key: str) -> list[int | float]:

@@ -14,8 +14,8 @@ from simstudy.storage import long_table
 from simstudy.storage.long_table import Names, Table
 from simstudy.storage.manifest import Manifest
 from simstudy.storage.store import Store
-from simstudy.study.replication import Unit
 from simstudy.study.study import Study
+from simstudy.study.work import Unit
 
 _SAME = 1e-7  # relative; another processor may round differently
 _UNREPEATABLE = ("seconds",)

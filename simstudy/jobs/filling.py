@@ -12,10 +12,11 @@ from simstudy.ladder import Point
 from simstudy.storage import long_table
 from simstudy.storage.long_table import Table, Tables
 from simstudy.storage.store import Store
+from simstudy.study.blocks import Block
 from simstudy.study.memory import require_room
 from simstudy.study.pair import Names
-from simstudy.study.replication import Block, Replications, Unit
 from simstudy.study.study import Study
+from simstudy.study.work import StudyWork, Unit
 
 Counts = dict[Point, int]  # the number of replications at each point
 
@@ -39,7 +40,7 @@ class Filling:
         self.study = study
         self.store = store
         self._progress = progress
-        self._executor = Executor(Replications(study), study.placement, require_room(study, study.counts))
+        self._executor = Executor(StudyWork(study), study.placement, require_room(study, study.counts))
 
     def __enter__(self) -> Self:
         self._executor.__enter__()

@@ -19,8 +19,8 @@ from simstudy.storage import folders
 from simstudy.storage.long_table import Table
 from simstudy.storage.manifest import RUN, manifest_of
 from simstudy.storage.store import Store
-from simstudy.study.replication import Unit
 from simstudy.study.study import Study
+from simstudy.study.work import Unit
 
 
 class Place(NamedTuple):

@@ -5,21 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from simstudy.analysis.curves import Curves
-from simstudy.analysis.record import EstimatedBias
 from simstudy.execution import Progress
-from simstudy.jobs.filling import Counts, Filling, by_point, divided
+from simstudy.jobs.bias import estimated_bias
+from simstudy.jobs.filling import Counts, Filling, divided
 from simstudy.jobs.rounds import fill_in_rounds
 from simstudy.ladder import Ladder, Point
 from simstudy.storage.long_table import Tables
 from simstudy.storage.outcomes import Outcomes
 from simstudy.storage.store import Store
-from simstudy.study.pair import Pair
 from simstudy.study.study import Study
-
-_MANY = 20  # replications, beside which three more calls of an estimator at each size cost little
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,7 @@ def simulate(
     losses = {pair.names: losses[pair.names] for pair in study.pairs}  # in the study's order, whatever came first
     outcomes = replace(planned(study, list(counts), about), losses=losses, curve_rows=curves)
     records = [
-        replace(record, estimated_bias=_estimated_bias(pair, outcomes, counts))
+        replace(record, estimated_bias=estimated_bias(pair, outcomes, counts))
         for pair, record in zip(study.pairs, outcomes.records)
     ]
     return Simulation(replace(outcomes, records=tuple(records)), counts, spare_losses, spare_curves)
@@ -92,46 +86,3 @@ def with_example(study: Study, outcomes: Outcomes) -> Outcomes:
         return outcomes
     example = study.pairs[0].example(study.ladder.points)
     return replace(outcomes, records=(replace(outcomes.records[0], example=example),))
-
-
-def _estimated_bias(pair: Pair, outcomes: Outcomes, counts: Counts) -> EstimatedBias | None:
-    """The bias part of the loss: exact for a linear estimator on a fixed design, or else from the replications.
-
-    For a squared loss it is the integrated squared bias. For a loss of power 1 it is the root mean square bias,
-    which that loss cannot fall below.
-    """
-    axes = pair.study.ladder.axes
-    if pair.split_power is None or pair.loss.quantile or len(axes) > 1:
-        return None
-    points = sorted(counts)
-    if min(counts.values()) >= _MANY and (biases := pair.linear_bias(points)):
-        return EstimatedBias([point[axes[0].name] for point in points], biases, [0.0] * len(points))
-
-    curves = list(outcomes.curves_of(pair.names)) or _of_numbers(pair, outcomes)
-    if not curves:
-        return None
-    curves.sort(key=lambda each: axes[0].size(each.point[axes[0].name]))
-    square, se = np.array([each.integrated_squared_bias for each in curves]).T
-    sizes = [each.point[axes[0].name] for each in curves]
-    if pair.split_power == 2:
-        return EstimatedBias(sizes, square.tolist(), se.tolist())
-
-    volume = np.array([each.weights.sum() for each in curves])
-    root = np.sqrt(np.abs(square) / volume)
-    root_se = np.sqrt((np.abs(square) + se) / volume) - root
-    return EstimatedBias(sizes, (np.sign(square) * root).tolist(), root_se.tolist())
-
-
-def _of_numbers(pair: Pair, outcomes: Outcomes) -> list[Curves]:
-    """The errors of an estimate that is one number, as curves of one point."""
-    table = outcomes.losses.get(pair.names, {})
-    if not {"estimate", "truth", "loss"} <= table.keys():
-        return []
-    errors = table["estimate"] - table["truth"]
-    if not np.allclose(table["loss"], np.abs(errors) ** (pair.split_power or 1), equal_nan=True, atol=0):
-        return []  # the estimator gave a loss of its own
-    one = np.ones(1)
-    return [
-        Curves(*pair.names, dict(zip(outcomes.indices, values)), one, one, 0 * one, errors[rows, None])
-        for values, rows in by_point(table, outcomes.indices).items()
-    ]

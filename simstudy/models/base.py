@@ -134,7 +134,9 @@ class CurveModel(Model):
 
     def prefix(self, sample: Sample, n: int) -> Sample:
         x, y = sample.data
-        return Sample(Observed(x[:n], None if y is None else y[:n]))
+        if y is not None:
+            y = y[:n]
+        return Sample(Observed(x[:n], y), sample.truth)
 
     def design(self, n: int) -> Array | None:
         """The positions x, if every replication has the same."""

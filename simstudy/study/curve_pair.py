@@ -12,20 +12,19 @@ import numpy as np
 from simstudy import exact
 from simstudy.analysis.record import Example, Record
 from simstudy.arrays import diagonal
-from simstudy.errors import require, require_used
+from simstudy.errors import ParameterError, require, require_used
 from simstudy.estimators.bandwidth import Context, Formula, Optimal, usual_order
 from simstudy.estimators.base import CurveEstimator
 from simstudy.estimators.custom import adopt
 from simstudy.execution import Once
-from simstudy.formula.order import CONSTANT
+from simstudy.formula.order import CONSTANT, Order
 from simstudy.ladder import Point, show
 from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
-from simstudy.streams import WHOLE_PATH
 from simstudy.study.curve_trial import CurveTrial, RhoTrial
+from simstudy.study.known import known
 from simstudy.study.pair import REPLICATIONS, Names, Pair, Trial
 from simstudy.study.sizes import Sizes
-from simstudy.study.symbols import known
 from simstudy.theory.claim import MET, NOT_MET, Claim
 from simstudy.theory.theorem import Known, Theorem
 
@@ -34,6 +33,9 @@ if TYPE_CHECKING:
 
 _EXAMPLE_SIZE = 2048  # the size nearest to this is shown in the report
 _LARGEST_EXAMPLE = 2**20
+_SHORTEST = 4  # the least length of a sample
+_LONGEST_PATH = 10**12
+_CHECKED = 257  # points at which the truth is tried before any work
 _NO_DATA = np.empty(0)
 
 
@@ -47,6 +49,14 @@ def _is_users(part: Any) -> bool:
 
 
 class CurvePair(Pair):
+    """A curve model with a curve estimator.
+
+    Attributes:
+        estimator: As given, with whatever it takes from the model filled in.
+        rule: Its bandwidth's.
+        reference: The estimator whose curve stands for the truth, if there is one.
+    """
+
     model: CurveModel
 
     def __init__(self, study: "Study", names: Names, model: CurveModel, estimator: CurveEstimator, loss: Given) -> None:
@@ -64,11 +74,9 @@ class CurvePair(Pair):
         if self.study.reference is None:
             return None
         reference = adopt(self.study.reference)
-        suits = isinstance(reference, CurveEstimator) and (
-            not reference.takes or {*reference.takes} & {*self.model.data}
-        )
-        require(suits, "reference", f"does not suit model={self.names.model}.")
-        assert isinstance(reference, CurveEstimator)
+        takes_the_data = not reference.takes or {*reference.takes} & {*self.model.data}
+        if not (isinstance(reference, CurveEstimator) and takes_the_data):
+            raise ParameterError("reference", f"does not suit model={self.names.model}.")
         require(reference.target == self.estimator.target, "reference.derivative", "must equal estimator.derivative.")
         require_used(reference.bandwidth in (Optimal(), self.rule), "reference.bandwidth", "is always the estimator's.")
         return exact.suited(self.model, reference, "reference")
@@ -91,7 +99,7 @@ class CurvePair(Pair):
         problem = "needs a shipped estimator, a design of known law and no reference."
         require(not loss.part or self.has_centre, "loss.part", problem)
 
-        line = np.append(np.linspace(low, high, 257), list(model.kinks(low, high) or ()))
+        line = np.append(np.linspace(low, high, _CHECKED), list(model.kinks(low, high) or ()))
         bad = ~np.isfinite(model.truth(diagonal(line, model.dimension), derivative))
         problem = f"has no finite derivative of order {derivative} at x = {line[bad.argmax()]:g}."
         require(not bad.any(), "model.function", problem)
@@ -99,14 +107,14 @@ class CurvePair(Pair):
     def check(self, points: Sequence[Point]) -> None:
         super().check(points)
         for point in points:
-            require(length(point) >= 4, "sizes.min", "must be at least 4.")
+            require(length(point) >= _SHORTEST, "sizes.min", f"must be at least {_SHORTEST}.")
             if not self.rule.scheduled:
                 continue
             h = self.scheduled(point)
             require(1e-100 < h < 1e100, "bandwidth", f"is {h:g} at {point}; it must be positive and finite.")
             if isinstance(self.loss, Loss):
                 problem = f"= {show(length(point))} is beyond 1e12, which only drawn sums can reach."
-                require(length(point) <= 10**12 or self.draws_sums, "sizes.max", problem)
+                require(length(point) <= _LONGEST_PATH or self.draws_sums, "sizes.max", problem)
                 self.loss.axes(self.model, h, self.estimator.resolution)
                 exact.check_bandwidth(h, length(point))
 
@@ -128,11 +136,12 @@ class CurvePair(Pair):
         if (theorem := self._theorem(facts)) is None:
             return None
 
-        individuals = model.individuals_order if "panel" in model.data and "N" not in ladder.names else None
-        usual = usual_order(self.estimator, model.dimension)
-        order = self.rule.formula if isinstance(self.rule, Formula) else self.rule.order(usual, model.individuals_order)
+        individuals = None
+        if "panel" in model.data and "N" not in ladder.names:
+            individuals = model.individuals_order
         power = self.loss.power if isinstance(self.loss, Loss) else 1
-        claim = theorem.apply(facts, order, individuals, power, ladder=ladder, part=getattr(self.loss, "part", None))
+        part = getattr(self.loss, "part", None)
+        claim = theorem.apply(facts, self._bandwidth_order(), individuals, power, ladder=ladder, part=part)
 
         assumptions = dict(claim.assumptions)
         if theorem.mode == "in probability":
@@ -141,6 +150,13 @@ class CurvePair(Pair):
         if theorem.assumptions and self.rule.random:
             assumptions["the bandwidth does not depend on the data"] = NOT_MET
         return replace(claim, assumptions=assumptions)
+
+    def _bandwidth_order(self) -> Order | str | None:
+        """How the bandwidth falls, as an order or a formula. None leaves it to the theorem."""
+        if isinstance(self.rule, Formula):
+            return self.rule.formula
+        usual = usual_order(self.estimator, self.model.dimension)
+        return self.rule.order(usual, self.model.individuals_order)
 
     @cached_property
     def has_centre(self) -> bool:
@@ -156,6 +172,7 @@ class CurvePair(Pair):
 
     @cached_property
     def draws_sums(self) -> bool:
+        """Whether the kernel sums are drawn from their own law, in place of the observations."""
         return self.runs_alone and self.study.sampling == "auto" and exact.draws_sums(self.model, self.estimator)
 
     def context(self, point: Mapping[str, Any], risks: Any = None) -> Context:
@@ -179,11 +196,13 @@ class CurvePair(Pair):
 
     def _schedule(self, n: int) -> float:
         """The same at any length, even far beyond the largest that a ladder may have."""
-        context = self.context({"n": 4})
+        context = self.context({"n": _SHORTEST})
         return self.rule.value(replace(context, n=n, individuals=self.model.observations(n) // n), _NO_DATA, None)
 
     def trial(self, point: Point) -> Trial:
-        return CurveTrial(self, point) if isinstance(self.loss, Loss) else RhoTrial(self, point)
+        if isinstance(self.loss, Loss):
+            return CurveTrial(self, point, self.loss)
+        return RhoTrial(self, point)
 
     def far_ladder(self, sizes: Sizes, replications: int | None) -> Mapping[int, int] | None:
         if not self.draws_sums:
@@ -210,12 +229,13 @@ class CurvePair(Pair):
         return self.loss.power
 
     def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
-        if not self.rule.scheduled:
+        if not (self.rule.scheduled and isinstance(self.loss, Loss)):
             return None
         biases = []
         with suppress(Exception, SystemExit):  # a user's estimator may refuse data that have no noise
             for point in points:
-                bias = Once(CurveTrial(self, point).linear_bias, str(point), self.study.seed, point.key).here()
+                trial = CurveTrial(self, point, self.loss)
+                bias = Once(trial.linear_bias, str(point), self.study.seed, point.key).here()
                 if bias is None:
                     return None
                 biases.append(bias)
@@ -228,11 +248,15 @@ class CurvePair(Pair):
         if not isinstance(loss, Loss):
             return record
 
-        name = loss.name.replace("error", "distance") if self.reference else loss.name
+        name = loss.name
+        if self.reference:
+            name = name.replace("error", "distance")
+        if loss.part:
+            name = f"{loss.part} part of the {name}"
         record = replace(
             record,
             theory=self._claim_of_parts(),
-            loss=f"{loss.part} part of the {name}" if loss.part else name,
+            loss=name,
             power=loss.power or 1,
             part=loss.part,
             bandwidth_is_chosen=not self.rule.scheduled,
@@ -262,9 +286,9 @@ class CurvePair(Pair):
         point = min(points, key=lambda each: abs(math.log(length(each) / _EXAMPLE_SIZE)))
         if not isinstance(self.loss, Loss) or length(point) > _LARGEST_EXAMPLE:
             return None
+        trial = CurveTrial(self, point, self.loss)
         if not self.runs_user_code:
-            return CurveTrial(self, point).example()
-        key = WHOLE_PATH if self.study.nested else point.key
+            return trial.example()
         with suppress(Exception, SystemExit):  # the replications say how a user's part failed
-            return Once(CurveTrial(self, point).example, str(point), self.study.seed, key).here()
+            return Once(trial.example, str(point), self.study.seed, self.study.stream_key(point)).here()
         return None

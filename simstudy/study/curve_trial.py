@@ -1,6 +1,7 @@
 """A curve estimator at one point of the ladder: from a sample to its bandwidth, its curve and its loss."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -17,8 +18,8 @@ from simstudy.estimators.base import CurveEstimator, Estimate
 from simstudy.ladder import Point
 from simstudy.measures.losses import Grid, Loss
 from simstudy.models.base import Observed, length
-from simstudy.streams import PILOT, WHOLE_PATH, Streams, stream
-from simstudy.study.pair import CURVE, Columns, OwnStream, Places, Quantities, Trial, checked
+from simstudy.streams import PILOT, Streams, stream
+from simstudy.study.pair import CURVE, Columns, OwnStream, Quantities, Trial, TrueCurve, checked
 
 if TYPE_CHECKING:
     from simstudy.study.curve_pair import CurvePair
@@ -42,15 +43,18 @@ class Smoothing:
 
     @cached_property
     def fit(self) -> Estimate:
+        """From the data to the estimate on the grid."""
         return self._trial.prepared(self._pair.estimator, self.grid.points, self.bandwidth)
 
     @cached_property
-    def _fit_reference(self) -> Estimate:
-        assert self._pair.reference
+    def _fit_reference(self) -> Estimate | None:
+        if self._pair.reference is None:
+            return None
         return self._trial.prepared(self._pair.reference, self.grid.points, self.bandwidth)
 
     @cached_property
     def truth(self) -> Array:
+        """The model's, on the grid."""
         return self._trial.model.truth(self.grid.points, self._pair.estimator.target)
 
     @cached_property
@@ -62,11 +66,20 @@ class Smoothing:
 
     @cached_property
     def bias(self) -> float:
-        return math.nan if self.centre is None else float(self._trial.loss(self.centre, self.truth, self.grid))
+        """The bias part of the loss, which is the loss of the centre."""
+        if self.centre is None:
+            return math.nan
+        return float(self._trial.loss(self.centre, self.truth, self.grid))
+
+    def _stochastic(self, estimates: Array) -> Array | float:
+        """The stochastic part of the loss, which is the distance from the centre."""
+        if self.centre is None:
+            return math.nan
+        return self._trial.loss(estimates, self.centre, self.grid)
 
     def target(self, data: Observed, own_truth: Any = None) -> Array:
         """What the estimate is compared with: the reference's estimate, the sample's own truth, or the model's."""
-        if self._pair.reference:
+        if self._fit_reference:
             return self._fit_reference(*data)
         if own_truth is not None:
             return np.asarray(own_truth(self.grid.points.copy()), float)
@@ -75,8 +88,7 @@ class Smoothing:
     def losses(self, estimates: Array, target: Array) -> Quantities:
         """The loss of one curve, or of each row of several, with its bias part and its stochastic part."""
         loss = self._trial.loss
-        stochastic = math.nan if self.centre is None else loss(estimates, self.centre, self.grid)
-        parts = {"bias": self.bias, "stochastic": stochastic}
+        parts = {"bias": self.bias, "stochastic": self._stochastic(estimates)}
         if loss.part:
             return {"loss": parts[loss.part], "bias": math.nan, "stochastic": math.nan, "bandwidth": self.bandwidth}
         quantities = {"loss": loss(estimates, target, self.grid), **parts, "bandwidth": self.bandwidth}
@@ -85,7 +97,9 @@ class Smoothing:
         return quantities
 
 
-class Fitted(NamedTuple):
+class Smoothed(NamedTuple):
+    """An estimated curve, with what it was made by and from."""
+
     smoothing: Smoothing
     curve: Array
     data: Observed
@@ -117,11 +131,13 @@ class _BandwidthTrial(Trial):
         return self.pair.rule.value(self._context, *self._pilot(0))
 
     def _bandwidth(self, data: Observed) -> float:
-        return self.pair.rule.value(self._context, *data) if self.pair.rule.random else self._usual_bandwidth
+        if self.pair.rule.random:
+            return self.pair.rule.value(self._context, *data)
+        return self._usual_bandwidth
 
+    @abstractmethod
     def _loss_at(self, bandwidth: float) -> Callable[[Observed], float]:
         """A sample's loss at this bandwidth."""
-        raise NotImplementedError
 
     def _risks(self, bandwidths: Array, replications: int) -> Array:
         """Risks on shared pilot samples; infinite for a bandwidth that fails where another does not."""
@@ -146,10 +162,11 @@ class _BandwidthTrial(Trial):
 
 
 class CurveTrial(_BandwidthTrial):
-    def __init__(self, pair: "CurvePair", point: Point) -> None:
+    """The loss of an estimated curve, with its parts."""
+
+    def __init__(self, pair: "CurvePair", point: Point, loss: Loss) -> None:
         super().__init__(pair, point)
-        assert isinstance(pair.loss, Loss)
-        self.loss = pair.loss
+        self.loss = loss
         self._keeps_curves = (pair.study.compares or pair.runs_user_code) and not pair.reference
 
     @cached_property
@@ -164,33 +181,35 @@ class CurveTrial(_BandwidthTrial):
         """The estimator as a function of the data."""
         return estimator.prepare(at, self.model.bandwidths(bandwidth, self.n), self._design)
 
-    def estimate(self, data: Observed, own_stream: OwnStream) -> Fitted:
+    def estimate(self, data: Observed, own_stream: OwnStream) -> Smoothed:
         smoothing = Smoothing(self, self._bandwidth(data)) if self.pair.rule.random else self._usual
-        return Fitted(smoothing, smoothing.fit(*data), data)
+        return Smoothed(smoothing, smoothing.fit(*data), data)
 
-    def measure(self, estimate: Fitted, truth: Any) -> Quantities:
+    def measure(self, estimate: Smoothed, truth: Any) -> Quantities:
         smoothing, curve, data = estimate
         target = smoothing.target(data, truth)
         quantities = smoothing.losses(curve, target)
         quantities["loss"] = checked(quantities["loss"])
         quantities["sampling"] = "paths"
-        if self._kept_grid is not None:
+        if (kept := self._kept_grid) is not None:
             error = curve - target
-            quantities[CURVE] = (
-                error if smoothing.grid is self._kept_grid else error[smoothing.grid.nearest(self._kept_grid)]
-            )
+            if smoothing.grid is not kept:
+                error = error[smoothing.grid.nearest(kept)]
+            quantities[CURVE] = error
         return quantities
 
     @cached_property
     def _kept_grid(self) -> Grid | None:
         """Under a random bandwidth each sample has its own grid, from which the nearest points to these are kept."""
-        with suppress(Exception):  # a user's part failed on the pilot sample
-            return self._usual.grid if self._keeps_curves else None
+        if self._keeps_curves:
+            with suppress(Exception):  # a user's part failed on the pilot sample
+                return self._usual.grid
         return None
 
-    def places(self) -> Places | None:
-        grid = self._kept_grid
-        return None if grid is None else Places(grid.points, grid.weights, self._usual.truth)
+    def true_curve(self) -> TrueCurve | None:
+        if (grid := self._kept_grid) is None:
+            return None
+        return TrueCurve(grid.points, grid.weights, self._usual.truth)
 
     def shortcut(self) -> Callable[[Streams], Columns] | None:
         pair = self.pair
@@ -210,13 +229,7 @@ class CurveTrial(_BandwidthTrial):
                 some = Streams(streams.seed, streams.key, streams.replications[start : start + step])
                 streams.running[0] = int(some.replications[0])
                 batches.append(smoothing.losses(found.estimates(some), smoothing.truth))
-            columns = {}
-            for name, first in batches[0].items():
-                varies = np.ndim(first) > 0
-                columns[name] = (
-                    np.concatenate([each[name] for each in batches]) if varies else np.full(len(streams), first)
-                )
-            return columns | {"sampling": np.full(len(streams), found.sampling, object)}
+            return _concatenated(batches, len(streams)) | {"sampling": np.full(len(streams), found.sampling, object)}
 
         return replicate
 
@@ -248,11 +261,14 @@ class CurveTrial(_BandwidthTrial):
         model = self.model
         estimator = self.pair.estimator
         study = self.pair.study
-        data = self._sampler(stream(study.seed, WHOLE_PATH if study.nested else self.point.key, 0)).data
+        data = self._sampler(stream(study.seed, study.stream_key(self.point), 0)).data
 
         low, high = self.loss.region(model)
-        if low == high:
-            low, high = model.region if model.bounded else (low - 2 * model.spread, high + 2 * model.spread)
+        if low == high and model.bounded:
+            low, high = model.region
+        elif low == high:
+            low -= 2 * model.spread
+            high += 2 * model.spread
         line = np.linspace(low, high, _EXAMPLE_POINTS)
         at = diagonal(line, model.dimension)
         bandwidth = self._bandwidth(data)
@@ -269,6 +285,17 @@ class CurveTrial(_BandwidthTrial):
             truth=model.truth(at, estimator.target).tolist(),
             **dots,
         )
+
+
+def _concatenated(batches: list[Quantities], count: int) -> Columns:
+    """The columns of `count` replications. A quantity that is one number is the same in all of them."""
+    columns = {}
+    for name, first in batches[0].items():
+        if np.ndim(first):
+            columns[name] = np.concatenate([batch[name] for batch in batches])
+        else:
+            columns[name] = np.full(count, first)
+    return columns
 
 
 class RhoTrial(_BandwidthTrial):

@@ -1,6 +1,5 @@
 """How much memory a study needs. Where that could matter, it is measured on two small samples."""
 
-import math
 import os
 import tracemalloc
 from collections.abc import Mapping, Sequence
@@ -8,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.errors import require
+from simstudy.errors import ParameterError
 from simstudy.execution import machine, replicate
 from simstudy.ladder import Point, show
 from simstudy.models.base import length
 from simstudy.study.pair import Pair
-from simstudy.study.replication import Replications, Unit
 from simstudy.study.study import Study
+from simstudy.study.work import StudyWork, Unit
 
 # Bytes for each observation.
 _LEAST = 8
@@ -50,16 +49,20 @@ def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
 
 
 def measured_memory(study: Study, affordable: Sequence[Point]) -> Memory:
-    """For the whole study, users' code included: traced at the last two of the `affordable` points, and continued
-    as a power of the size."""
+    """For the whole study, users' code included.
+
+    It is traced at the last two of the `affordable` points, and continued as a power of the size.
+    """
     shared = _PER_ROW * len(study.pairs) * sum(study.counts.values())
-    sizes = np.array([math.prod(map(float, point.sizes)) for point in affordable[-2:]])
-    top = max(math.prod(map(float, point.sizes)) for point in study.counts)
+    sizes = [point.volume for point in affordable[-2:]]
+    top = max(point.volume for point in study.counts)
     each = 0.0
     for pair in study.pairs:
         _traced(pair, affordable[0])  # this one pays for compiling and imports
         kept, peak = np.maximum([_traced(pair, point) for point in affordable[-2:]], 1).T
-        power = np.log(peak[-1] / peak[0]) / np.log(sizes[-1] / sizes[0]) if sizes[-1] > sizes[0] else 1
+        power = 1
+        if sizes[-1] > sizes[0]:
+            power = np.log(peak[-1] / peak[0]) / np.log(sizes[-1] / sizes[0])
         growth = (top / sizes[-1]) ** max(power, 0)
         shared += round(2 * kept[-1] * growth)  # a geometric ladder's smaller sizes keep about as much again
         each = max(each, (peak[-1] - kept[-1]) * growth)
@@ -73,12 +76,13 @@ def require_room(study: Study, counts: Mapping[Point, int]) -> Memory:
     memory = memory_of(study, counts)
     needed = sum(memory)
     room = machine.available_memory()
-    key, amount = "sizes.max", max(max(counts).values())
-    if memory.each < _PER_ROW * sum(counts.values()):
-        key, amount = "replications", max(counts.values())
+    if needed <= room:
+        return memory
     problem = f"needs about {needed / 1e9:,.1f} GB of memory, and {room / 1e9:,.1f} GB is available."
-    require(needed <= room, key, f"= {show(amount)} {problem}")
-    return memory
+    if memory.each < _PER_ROW * sum(counts.values()):
+        raise ParameterError("replications", f"= {show(max(counts.values()))} {problem}")
+    finest = max(counts)
+    raise ParameterError("sizes.max", f"= {show(max(finest.values()))} {problem}")
 
 
 def _per_observation(pair: Pair, point: Point, observations: int) -> tuple[float, float]:
@@ -107,10 +111,10 @@ def _traced(pair: Pair, point: Point) -> np.ndarray:
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
-        work = Replications(pair.study)
+        work = StudyWork(pair.study)
         tracemalloc.reset_peak()
         before = tracemalloc.get_traced_memory()[0]
-        replicate(work, Unit(pair.names.model, (point,), (pair.names.estimator,)), np.zeros(1, int))
+        replicate(work, Unit.of_pair(pair.names, [point]), np.zeros(1, int))
         return np.array(tracemalloc.get_traced_memory()) - before
     finally:
         if not was_tracing:

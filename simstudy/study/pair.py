@@ -25,26 +25,21 @@ OwnStream = Callable[[], Generator] | None  # makes the stream of a randomised e
 
 REPLICATIONS = 200  # at each point, unless a study says otherwise
 CURVE = "curve"  # the quantity that holds a whole curve's error
-_KEPT_VALUES = 2**19  # of the curves at one point of the ladder
-_KEPT_CURVES = 5000
 
 
 class Names(NamedTuple):
+    """A pair's display names, which the stored table holds."""
+
     model: str
     estimator: str
 
 
-class Places(NamedTuple):
+class TrueCurve(NamedTuple):
     """Where the kept curves were evaluated, with the quadrature weights and the truth there."""
 
     at: Array
     weights: Array
     truth: Array
-
-
-def keeps_curve(replication: int, length: int) -> bool:
-    """Curves are kept of the first replications only, so that they never outgrow the rest of a run."""
-    return replication < min(_KEPT_CURVES, _KEPT_VALUES // length)
 
 
 def checked(loss: Any) -> float:
@@ -76,18 +71,25 @@ class Trial(ABC):
         """The user's function of a stream, if it is the whole replication and returns the loss."""
         return None
 
-    def places(self) -> Places | None:
-        """Those of the curves that it keeps."""
+    def true_curve(self) -> TrueCurve | None:
+        """What the errors that it gives as `CURVE` are measured from, if that is the same in every sample."""
         return None
 
 
 class Pair(ABC):
-    """One model with one estimator, within a study."""
+    """One model with one estimator, within a study.
+
+    Attributes:
+        claim: What the theory claims of them, if anything.
+        runs_user_code: Whether any of their parts is not ours.
+        timed: Whether the estimator's seconds are a quantity.
+        has_run: Whether the estimator has been called in this process.
+    """
 
     claim: Claim | None
     runs_user_code = True
-    timed = True  # whether the estimator's seconds are a quantity
-    has_run = False  # whether the estimator has been called in this process
+    timed = True
+    has_run = False
 
     def __init__(self, study: "Study", names: Names, model: Model, loss: Given) -> None:
         self.study = study
@@ -97,7 +99,8 @@ class Pair(ABC):
         self._records: dict[tuple[Point, ...], Record] = {}
 
     @abstractmethod
-    def trial(self, point: Point) -> Trial: ...
+    def trial(self, point: Point) -> Trial:
+        """The estimator and its measure at one point."""
 
     def check(self, points: Sequence[Point]) -> None:
         """Refuse, before any work, points at which the pair cannot run."""
@@ -124,6 +127,10 @@ class Pair(ABC):
     def split_power(self) -> int | None:
         """If the bias is to be estimated from the replications: the power of the error that the loss is."""
         return None
+
+    def is_loss_of(self, error: Array, loss: float) -> bool:
+        """Whether a replication's loss is the study's own measure of its error, and not one of the estimator's."""
+        return True
 
     def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
         """The bias part of the loss at each point, if a few more calls of the estimator can give it exactly."""
@@ -157,8 +164,13 @@ class Pair(ABC):
 
     @property
     def _label(self) -> str:
-        given = (self.study.models, self.study.estimators)
-        return ", ".join(name for name, several in zip(self.names, given) if several) or self.study.label
+        """Those of its names that the user gave, or else the study's label."""
+        given = []
+        if self.study.models:
+            given.append(self.names.model)
+        if self.study.estimators:
+            given.append(self.names.estimator)
+        return ", ".join(given) or self.study.label
 
     @property
     def _stated_theorem(self) -> Theorem | None:
@@ -166,4 +178,6 @@ class Pair(ABC):
         theory = self.study.theory
         if theory is None or isinstance(theory, tuple | list):
             return None
-        return theory if isinstance(theory, Theorem) else Theorem(bound=str(theory))
+        if isinstance(theory, Theorem):
+            return theory
+        return Theorem(bound=str(theory))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from simstudy import limits
-from simstudy.errors import InputError, quote, require, require_used, shorten
+from simstudy.errors import InputError, ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import CurveEstimator, Estimator, PlainEstimator
 from simstudy.estimators.custom import adopt
 from simstudy.execution import Once
@@ -24,8 +24,10 @@ def name_of(part: Any) -> str:
     """A part's name where none is given: its option, or else that of its function or its class."""
     if getattr(part, "option", "custom") != "custom":
         return str(part.option)
-    function = getattr(part, "function", part) if isinstance(part, Model | Estimator) else part
-    function = getattr(function, "func", function)
+    function = part
+    if isinstance(part, Model | Estimator):
+        function = getattr(part, "function", part)
+    function = getattr(function, "func", function)  # that of a partial
     return str(getattr(function, "__name__", type(part).__name__)).strip("<>")
 
 
@@ -55,9 +57,7 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
     of_curves = [isinstance(estimator, CurveEstimator) for estimator in estimators.values()]
     curve_model = model
     if any(of_curves) and not isinstance(model, CurveModel) and not model.data:
-        first = study.given_ladder.points[0]
-        pilot = Once(partial(pilot_sample, model, first), f"{first} (a pilot draw)")
-        curve_model = CustomCurve.of(model, truth, pilot.supervised(study.placement))
+        curve_model = _with_curve(study, model, truth)
         truth = None
     require_used(truth is None or not all(of_curves), "truth", f"is already stated by model={model.option}.")
 
@@ -65,33 +65,47 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
     for label, estimator in estimators.items():
         names = Names(name, label)
         if isinstance(estimator, CurveEstimator):
-            from simstudy.study.curve_pair import CurvePair  # it brings in the compiled loops
-
-            require_suited(estimator, curve_model, names, study)
-            assert isinstance(curve_model, CurveModel)
-            own_loss = loss or _LOSSES[curve_model.default_loss]()
-            pairs.append(CurvePair(study, names, curve_model, estimator, own_loss))
+            pairs.append(_curve_pair(study, names, curve_model, estimator, loss))
+        elif isinstance(estimator, PlainEstimator):
+            if not _takes_data_of(estimator, model):
+                raise _unsuited(study, names, model, estimator)
+            pairs.append(ParameterPair(study, names, model, estimator, loss or Given(), truth))
         else:
             problem = "must derive from ss.PlainEstimator or ss.CurveEstimator."
-            require(isinstance(estimator, PlainEstimator), f"The estimator {quote(label)}", problem)
-            assert isinstance(estimator, PlainEstimator)
-            require_suited(estimator, model, names, study)
-            pairs.append(ParameterPair(study, names, model, estimator, loss or Given(), truth))
+            raise ParameterError(f"The estimator {quote(label)}", problem)
     return pairs
 
 
-def require_suited(estimator: Estimator, model: Model, names: Names, study: Study) -> None:
-    """Refuse an estimator that takes none of the kinds of data that the model offers."""
-    declared = estimator.takes and model.data
-    suits = not declared or set(estimator.takes) & set(model.data)
-    if suits and (isinstance(model, CurveModel) or not isinstance(estimator, CurveEstimator)):
-        return
+def _with_curve(study: Study, model: Model, truth: Any) -> CustomCurve:
+    """A user's model as one of a curve. One draw shows where its x lie."""
+    first = study.given_ladder.points[0]
+    pilot = Once(partial(pilot_sample, model, first), f"{first} (a pilot draw)")
+    return CustomCurve.of(model, truth, pilot.supervised(study.placement))
+
+
+def _curve_pair(study: Study, names: Names, model: Model, estimator: CurveEstimator, loss: Given | None) -> Pair:
+    from simstudy.study.curve_pair import CurvePair  # it brings in the compiled loops
+
+    if not (isinstance(model, CurveModel) and _takes_data_of(estimator, model)):
+        raise _unsuited(study, names, model, estimator)
+    return CurvePair(study, names, model, estimator, loss or _LOSSES[model.default_loss]())
+
+
+def _takes_data_of(estimator: Estimator, model: Model) -> bool:
+    """Whether it takes one of the kinds of data that the model offers, as far as both say."""
+    if not (estimator.takes and model.data):
+        return True
+    return not set(estimator.takes).isdisjoint(model.data)
+
+
+def _unsuited(study: Study, names: Names, model: Model, estimator: Estimator) -> InputError:
     which = f"The estimator {quote(names.estimator)}" if study.estimators else "This estimator"
     takes = " or ".join(estimator.takes) or "a curve's data"
-    raise InputError(f"{which} does not suit model={names.model}: it takes {takes}, not {model.data[0]}.")
+    return InputError(f"{which} does not suit model={names.model}: it takes {takes}, not {model.data[0]}.")
 
 
 def _named(one: Any, several: Mapping[str, Any] | None, key: str) -> dict[str, Any]:
+    """The models or the estimators by name, from the field for one or from that for several."""
     if several is None:
         return {} if one is None else {name_of(one): one}
     require(one is None, key, f"and {key}s exclude each other.")
@@ -101,23 +115,26 @@ def _named(one: Any, several: Mapping[str, Any] | None, key: str) -> dict[str, A
     return dict(several)
 
 
+def _is_function(part: Any) -> bool:
+    return callable(part) and not isinstance(part, type)
+
+
 def _model(part: Any) -> Model:
     if isinstance(part, Model):
         return part
-    is_function = callable(part) and not isinstance(part, type)
-    require(is_function, "model", f"must be a model or a function of (n, rng), not {shorten(repr(part))}.")
+    require(_is_function(part), "model", f"must be a model or a function of (n, rng), not {shorten(repr(part))}.")
     return CustomModel(function=part)
 
 
 def _loss(part: Any) -> Given | None:
     if part is None or isinstance(part, Given):
         return part
-    is_function = callable(part) and not isinstance(part, type)
-    require(is_function, "loss", f"must be a loss, such as ss.MISE(), or a function, not {shorten(repr(part))}.")
+    require(_is_function(part), "loss", f"must be a loss, such as ss.MISE(), or a function, not {shorten(repr(part))}.")
     return CustomLoss(function=part)
 
 
 def _truths(truth: Any, models: Mapping[str, Model]) -> dict[str, Any]:
+    """Each model's truth, by its name."""
     if not isinstance(truth, Mapping):
         return dict.fromkeys(models, truth)
     for name in truth:

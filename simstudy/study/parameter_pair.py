@@ -1,6 +1,7 @@
 """An estimator of a number or a vector, or a function that returns its own loss."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy.analysis.record import Record
+from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import PlainEstimator
 from simstudy.formula.tree import read_number
@@ -16,7 +18,8 @@ from simstudy.ladder import Point
 from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import Model, Observed
 from simstudy.models.custom import CustomModel
-from simstudy.study.pair import CURVE, Names, OwnStream, Pair, Places, Quantities, Trial, checked
+from simstudy.study.pair import CURVE, Names, OwnStream, Pair, Quantities, Trial, TrueCurve, checked
+from simstudy.theory.claim import Claim
 from simstudy.theory.theorem import Known
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 _COLUMNS = ("model", "estimator", "replication", "error", "sampling", CURVE)  # of the table, whatever is estimated
 _USUAL_KEYS = {"estimate", "se", "low", "high", "p_value", "loss"}
 _LONGEST = 256  # entries of an array that each get a column
+_KEPT_PRECISION = 1e-4  # relative, of a loss that is computed again from an error kept in single precision
 
 
 class ParameterPair(Pair):
@@ -45,12 +49,18 @@ class ParameterPair(Pair):
             for key in ("interval", "at", "part"):
                 require_used(getattr(loss, key, None) is None, f"loss.{key}", "needs a curve estimator.")
 
-        self.claim = None
-        if theorem := self._stated_theorem:
-            power = loss.power if isinstance(loss, Loss) else None
-            known = Known(model.symbols() | (estimator.symbols() if estimator else {}))
-            self.claim = theorem.apply(known, loss_power=power, ladder=study.given_ladder)
-            require(not self.claim.bandwidth, "theory.bound", "has a bandwidth h or b in it, and this study has none.")
+        self.claim = self._claim()
+
+    def _claim(self) -> Claim | None:
+        if (theorem := self._stated_theorem) is None:
+            return None
+        symbols = self.model.symbols()
+        if self.estimator:
+            symbols = symbols | self.estimator.symbols()
+        power = self.loss.power if isinstance(self.loss, Loss) else None
+        claim = theorem.apply(Known(symbols), loss_power=power, ladder=self.study.given_ladder)
+        require(not claim.bandwidth, "theory.bound", "has a bandwidth h or b in it, and this study has none.")
+        return claim
 
     def trial(self, point: Point) -> Trial:
         return _ParameterTrial(self, point)
@@ -59,11 +69,17 @@ class ParameterPair(Pair):
     def split_power(self) -> int | None:
         return self.loss.power if isinstance(self.loss, Loss) else 1
 
+    def is_loss_of(self, error: Array, loss: float) -> bool:
+        measured = self.loss.of_parameter(error.astype(float), 0.0)
+        return math.isclose(measured, loss, rel_tol=_KEPT_PRECISION)
+
     def _record(self, points: Sequence[Point]) -> Record:
         record = super()._record(points)
         if isinstance(self.loss, Loss):
             return replace(record, power=self.loss.power or 1, loss=self.loss.name.removeprefix("integrated "))
-        return replace(record, loss="absolute error") if self.estimator else record
+        if self.estimator:
+            return replace(record, loss="absolute error")
+        return record
 
 
 def _read_truth(truth: Any) -> Any:
@@ -86,11 +102,17 @@ def _numeric(value: Any) -> Any:
         return value
     if np.iscomplexobj(value):
         raise TypeError("A quantity must be real, and this one is complex.")
-    array = np.ma.filled(np.ma.asarray(value, float), np.nan) if np.ma.isMA(value) else np.array(value, float)
-    return array.item() if array.size == 1 else array
+    if np.ma.isMA(value):
+        value = np.ma.asarray(value, float).filled(np.nan)
+    array = np.array(value, float)
+    if array.size == 1:
+        return array.item()
+    return array
 
 
 class _ParameterTrial(Trial):
+    """The estimate's quantities are whatever it names, with its truth and its loss where those are known."""
+
     def __init__(self, pair: ParameterPair, point: Point) -> None:
         self._model = pair.model
         self._point = point
@@ -118,7 +140,8 @@ class _ParameterTrial(Trial):
 
     def measure(self, estimate: Any, truth: Any) -> Quantities:
         truth = self._truth if truth is None else _numeric(truth)
-        if truth is None and self._estimator is None and (isinstance(estimate, float) or not _has_names(estimate)):
+        is_given = truth is None and self._estimator is None
+        if is_given and (isinstance(estimate, float) or not _has_names(estimate)):
             return {"loss": checked(estimate)}
 
         if isinstance(estimate, float) and isinstance(truth, float):  # the usual case, which needs no more
@@ -149,9 +172,12 @@ class _ParameterTrial(Trial):
         return {str(name): _numeric(value) for name, value in mapping.items()}
 
     def _score(self, named: Quantities) -> None:
+        """Add the loss, unless the estimator gave its own; and the error of an estimate that is an array."""
         estimate = named["estimate"]
         truth = named["truth"]
         if not (isinstance(estimate, float) and isinstance(truth, float)):
+            if not np.size(estimate):
+                raise ValueError("The estimate is empty.")
             if np.ndim(truth) and np.shape(truth) != np.shape(estimate):
                 raise ValueError(f"The estimate has shape {np.shape(estimate)}, and the truth {np.shape(truth)}.")
             named["truth"] = np.broadcast_to(truth, np.shape(estimate))
@@ -159,11 +185,11 @@ class _ParameterTrial(Trial):
         if "loss" not in named:
             named["loss"] = self._loss.of_parameter(estimate, truth)
 
-    def places(self) -> Places | None:
+    def true_curve(self) -> TrueCurve | None:
         if np.ndim(self._truth) == 0:
             return None
         count = self._truth.size
-        return Places(np.arange(float(count)), np.ones(count), self._truth.ravel())
+        return TrueCurve(np.arange(float(count)), np.ones(count), self._truth.ravel())
 
 
 def _copied(data: Any) -> Any:

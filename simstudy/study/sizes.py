@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import count, takewhile
-from typing import Literal
+from typing import Final, Literal
 
 from simstudy import limits
 from simstudy.errors import require, require_between, require_count, require_used
 
-AUTO = "auto"
+AUTO: Final = "auto"
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Sizes:
         require_between("factor", self.factor, 1.01, 1e6, "[]")
         if self.max != AUTO:
             require_used(self.work == 1, "work", "needs sizes.max=auto.")
-            require_count("max", self.max, 1, limits.SIZE)  # type: ignore[arg-type]
-            require(self.min <= int(self.max), "min", f"= {self.min:,} is above sizes.max = {self.max:,}.")
-            require(len(self.up_to(int(self.max))) <= limits.SIZES, "factor", f"gives more than {limits.SIZES} sizes.")
+            require_count("max", self.max, 1, limits.SIZE)
+            require(self.min <= self.max, "min", f"= {self.min:,} is above sizes.max = {self.max:,}.")
+            require(len(self.up_to(self.max)) <= limits.SIZES, "factor", f"gives more than {limits.SIZES} sizes.")
 
     @property
     def open_ended(self) -> bool:

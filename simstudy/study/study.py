@@ -14,9 +14,10 @@ from simstudy.analysis.record import check_settings
 from simstudy.errors import require, require_between, require_count, require_option, require_used
 from simstudy.estimators.base import Estimator
 from simstudy.execution import Placement
-from simstudy.ladder import Ladder, Point
+from simstudy.ladder import Ladder, Point, require_in_order
 from simstudy.measures.losses import Given
 from simstudy.models.base import Model
+from simstudy.streams import WHOLE_PATH
 from simstudy.study.pair import REPLICATIONS, Pair
 from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import Claim
@@ -106,6 +107,7 @@ class Study:
     def __post_init__(self) -> None:
         self._keep_own_copies()
         self._check_settings()
+        self._check_replications()
         self._check_effort()
         for pair in self.pairs:
             pair.check(self.ladder.points)
@@ -156,13 +158,21 @@ class Study:
             return Ladder.of(sizes)
         if sizes.values is not None:
             return Ladder.of(sizes.values)
-        return Ladder.of([sizes.min] if sizes.open_ended else sizes.up_to(int(sizes.max)))
+        if sizes.open_ended:
+            return Ladder.of([sizes.min])
+        return Ladder.of(sizes.up_to(int(sizes.max)))
+
+    @property
+    def open_sizes(self) -> Sizes | None:
+        """`sizes`, if they leave it to the study where the ladder ends."""
+        if isinstance(self.sizes, Sizes) and self.sizes.open_ended:
+            return self.sizes
+        return None
 
     @cached_property
     def _far_counts(self) -> Mapping[int, int] | None:
         """With sizes.max=auto and drawn sums: each size, with its replications."""
-        sizes = self.sizes
-        if not (isinstance(sizes, Sizes) and sizes.open_ended):
+        if (sizes := self.open_sizes) is None:
             return None
         most = int(self.replications) if isinstance(self.replications, Integral) else None
         ladders = [pair.far_ladder(sizes, most) for pair in self.pairs]
@@ -173,8 +183,7 @@ class Study:
     @cached_property
     def ladder(self) -> Ladder:
         """The points at which the study runs."""
-        sizes = self.sizes
-        if not (isinstance(sizes, Sizes) and sizes.open_ended):
+        if (sizes := self.open_sizes) is None:
             return self.given_ladder
         if self._far_counts:
             return Ladder.of(list(self._far_counts))
@@ -202,13 +211,25 @@ class Study:
         """Whether its models or estimators have names, as in a paper's simulation section."""
         return self.models is not None or self.estimators is not None
 
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether any of its parts is not ours."""
+        return any(pair.runs_user_code for pair in self.pairs)
+
+    def stream_key(self, point: Point) -> int:
+        """What keys the streams at a point. Nested sizes share theirs."""
+        return WHOLE_PATH if self.nested else point.key
+
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _keep_own_copies(self) -> None:
         """A later change to a list or mapping that was passed in must not change the study."""
-        for key in ("models", "estimators", "truth", "sizes", "replications"):
-            object.__setattr__(self, key, _copied(getattr(self, key), deep=key in ("sizes", "replications")))
+        for key in ("models", "estimators", "truth"):
+            if isinstance(given := getattr(self, key), Mapping):
+                object.__setattr__(self, key, dict(given))
+        for key in ("sizes", "replications"):
+            object.__setattr__(self, key, _listed(getattr(self, key)))
 
     def _check_settings(self) -> None:
         require(isinstance(self.label, str) and 0 < len(self.label) <= 500, "label", "must have 1 to 500 characters.")
@@ -220,16 +241,25 @@ class Study:
         require(not self.nested or len(self.given_ladder.axes) == 1, "nested", "needs a ladder in one index.")
         self.placement  # noqa: B018
 
-    def _check_effort(self) -> None:
-        points = len(self.ladder.points)
-        listed = self.replications if isinstance(self.replications, Sequence) else [self.replications] * points
-        problem = f"must be one number, or a list with one for each of the {points} points."
-        require(len(listed) == points and not isinstance(listed, str), "replications", problem)
-        if self.replications is not None:
-            for count in listed:
-                require_count("replications", count, 1, limits.REPLICATIONS)  # type: ignore[arg-type]
-        require(not self.nested or len(set(listed)) == 1, "replications", "must be equal at all sizes of a nested run.")
+    def _check_replications(self) -> None:
+        if self.replications is None:
+            return
+        if not isinstance(self.replications, Sequence):
+            require_count("replications", self.replications, 1, limits.REPLICATIONS)
+            return
 
+        counts = self.replications
+        points = len(self.ladder.points)
+        problem = f"must be one number, or a list with one for each of the {points} points."
+        require(len(counts) == points and not isinstance(counts, str), "replications", problem)
+        for count in counts:
+            require_count("replications", count, 1, limits.REPLICATIONS)
+        require(not self.nested or len(set(counts)) == 1, "replications", "must be equal at all sizes of a nested run.")
+        listed = self.sizes.values if isinstance(self.sizes, Sizes) else self.sizes
+        if listed is not None:
+            require_in_order(listed)
+
+    def _check_effort(self) -> None:
         require_count("budget", self.budget, 50, limits.REPLICATIONS)
         require_used(
             self.precision is not None or self.budget == _BUDGET, "budget", "limits `precision`. Set that too."
@@ -241,22 +271,17 @@ class Study:
                 require_between(key, getattr(self, key), 0, math.inf)
         require(self.precision is None or len(self.ladder.axes) == 1, "precision", "needs a ladder in one index.")
 
-        key, most = "replications", sum(self.counts.values())
-        if self.precision:
-            key, most = "budget", self.budget * points
         problem = f"gives more than {limits.STORED_LOSSES:,} losses in all."
-        require(most * len(self.pairs) <= limits.STORED_LOSSES, key, problem)
+        most_of_a_pair = limits.STORED_LOSSES / len(self.pairs)
+        require(not self.precision or self.budget * len(self.counts) <= most_of_a_pair, "budget", problem)
+        require(sum(self.counts.values()) <= most_of_a_pair, "replications", problem)
 
 
-def _copied(value: Any, deep: bool) -> Any:
-    """A mapping as a dict of its own. If `deep`, any other collection, here or within it, as a list."""
+def _listed(value: Any) -> Any:
+    """A mapping as a dict of its own; any other collection, here or within it, as a list."""
     if isinstance(value, Mapping):
-        return {key: _copied(each, deep) if deep else each for key, each in value.items()}
-    if (
-        deep
-        and isinstance(value, Iterable)
-        and not isinstance(value, str | range)
-        and getattr(value, "shape", None) != ()
-    ):
+        return {key: _listed(each) for key, each in value.items()}
+    is_number = getattr(value, "shape", None) == ()  # an array without axes
+    if isinstance(value, Iterable) and not (is_number or isinstance(value, str | range)):
         return list(value)
     return value
