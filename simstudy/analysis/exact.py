@@ -53,12 +53,16 @@ def _agreement(curve: Curve, exact: ExactRisks) -> ExactCheck:
 
 
 def confirmed_curve(curve: Curve, check: ExactCheck) -> Curve | None:
-    """The exact risks, as far as they go, if the simulation has confirmed them and they cover its ladder."""
+    """The exact risks, if the simulation has confirmed them and they cover its ladder.
+
+    Of risks that go far beyond it, the upper half: with no noise to average out, the rest only add transients.
+    """
     tested = any(score is not None for score in check.z)
     if not (tested and check.agrees) or curve.failed.any():
         return None
-    sizes = np.array(check.far_sizes or curve.sizes)
-    risk = np.array(check.far_risk or check.risk)
+    half = len(check.far_sizes) // 2
+    sizes = np.array(check.far_sizes[half:] or curve.sizes)
+    risk = np.array(check.far_risk[half:] or check.risk)
     if not np.isfinite(risk).all():
         return None
     return from_summary(sizes, risk, _NUMERICAL * risk)
