@@ -1,22 +1,22 @@
 """The Python interface to studies."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis.fit import Fit, exit_code
-from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, require
 from simstudy.jobs.simulation import simulate
 from simstudy.measures.losses import Given
-from simstudy.result import Result, side_by_side
-from simstudy.storage.manifest import manifest_of
-from simstudy.storage.outcomes import Outcomes
+from simstudy.result import Result
 from simstudy.study.pairing import name_of
 from simstudy.study.study import Study
 
-Sizes = Iterable[int] | Mapping[str, Any]
+if TYPE_CHECKING:
+    from simstudy.jobs.plan import Plan
+
+GivenSizes = Iterable[int] | Mapping[str, Any]
 
 _AS_TYPED = {"model._target_": "error", "sizes.values": "sizes", "sizes.min": "sizes", "theory.bound": "rate"}
 
@@ -32,31 +32,28 @@ def run(
         out: A new folder, for the results and their report. Without it nothing is written.
     """
     if out is None:
-        return _run(Study.load(study, overrides))
+        return run_study(Study.load(study, overrides))
 
-    from simstudy.jobs import running
     from simstudy.jobs.plan import Plan
 
-    plan = Plan.new(study, overrides or {})
-    folder = running.begin(plan, out)
-    running.start(plan, folder)
-    return load(folder)
+    return _run_into(out, Plan.new(study, overrides or {}))
 
 
-def run_study(study: Study, out: str | Path | None, jobs: int | None) -> Result:
-    return _run(study if jobs is None else replace(study, jobs=jobs), out)
-
-
-def _run(study: Study, out: str | Path | None = None, until_settled: bool = False) -> Result:
+def run_study(study: Study, out: str | Path | None = None, until_settled: bool = False) -> Result:
+    """`Study.run`. With `until_settled`, replications are added while only their number keeps the verdict open."""
     if out is None:
         study.placement.check()
         outcomes = simulate(study, until_settled=until_settled).outcomes
         return Result(outcomes.fits(), runs={study.label: outcomes})
 
-    from simstudy.jobs import running
     from simstudy.jobs.plan import Plan
 
-    plan = Plan.of_study(study)
+    return _run_into(out, Plan.of_study(study), until_settled)
+
+
+def _run_into(out: str | Path, plan: "Plan", until_settled: bool = False) -> Result:
+    from simstudy.jobs import running
+
     folder = running.begin(plan, out)
     running.start(plan, folder, until_settled=until_settled)
     return load(folder)
@@ -72,7 +69,7 @@ def resume(folder: str | Path, overrides: Mapping[str, Any] | Study | None = Non
     """
     from simstudy.jobs.continuing import take_up
 
-    take_up(Path(folder), overrides or {})
+    take_up(Path(folder).expanduser(), overrides or {})
     return load(folder)
 
 
@@ -83,41 +80,16 @@ def load(folder: str | Path, *others: str | Path) -> Result:
         folder: That of a run, a sweep, a reproduction or a fit.
         others: Further folders, whose results are set beside the first's.
     """
-    from simstudy.jobs import publish
+    from simstudy.jobs.loading import opened, together
 
-    fits: list[Fit] = []
-    runs: dict[str, Outcomes] = {}
-    unfinished = False
-    for top in (Path(each).expanduser() for each in (folder, *others)):
-        manifest = manifest_of(top)
-        summary = publish.stored_summary(top, manifest)
-        unfinished |= summary.unfinished
-        places = {top / name: member for name, member in manifest.members.items() if publish.has_begun(top / name)}
-        own = {member.label: Outcomes.read(place, member) for place, member in (places or {top: manifest}).items()}
-        fits += [_with_rows(fit, own) for fit in summary.results]
-        if others:
-            own = {f"{top}: {label}" if places else str(top): outcomes for label, outcomes in own.items()}
-        runs |= own
-    return Result(fits, Path(folder), unfinished, side_by_side(runs))
-
-
-def _with_rows(fit: Fit, runs: Mapping[str, Outcomes]) -> Fit:
-    """A stored fit, with the rows behind it."""
-    outcomes = (
-        next(iter(runs.values())) if len(runs) == 1 else runs.get(fit.label) or runs.get(fit.label.partition(": ")[0])
-    )
-    if outcomes is None:
-        return fit
-    if len(outcomes.records) == 1:
-        return replace(fit, rows=outcomes.rows(outcomes.records[0]))
-    named = Record(label=fit.label, model=fit.model, estimator=fit.estimator)
-    return replace(fit, rows=outcomes.rows(named))
+    results = [opened(Path(each).expanduser()) for each in (folder, *others)]
+    return together(results)
 
 
 def verify(
     error: Callable[..., Any],
     rate: str | None = None,
-    sizes: Sizes | None = None,
+    sizes: GivenSizes | None = None,
     replications: int | Sequence[int] | None = None,
     seed: int = 0,
     *,
@@ -154,8 +126,9 @@ def verify(
         "seed": seed,
         "tolerance": tolerance,
         "jobs": jobs,
+        "time": time,
+        "largest": largest,
     }
-    keys |= {"time": time, "largest": largest}
     if sizes is not None:
         keys["sizes"] = sizes
     try:
@@ -163,7 +136,7 @@ def verify(
     except ParameterError as problem:
         raise ParameterError(_AS_TYPED.get(problem.key, problem.key), problem.problem) from None
     chooses_count = rate is not None and not (study.replications or study.precision or study.time)
-    return _run(study, out, until_settled=chooses_count).fits[0]
+    return run_study(study, out, until_settled=chooses_count).fits[0]
 
 
 def _study_of(
@@ -180,11 +153,13 @@ def _study_of(
 
 def _whole(value: Any) -> Any:
     """1e3 as 1000."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
 
 
 def assert_rate(
-    error: Callable[..., Any], rate: str, sizes: Sizes | None = None, *, expect: str = "holds", **options: Any
+    error: Callable[..., Any], rate: str, sizes: GivenSizes | None = None, *, expect: str = "holds", **options: Any
 ) -> Fit:
     """`verify` for test suites: raises AssertionError unless the verdict is the expected one.
 

@@ -1,6 +1,5 @@
 """Results in Python: their verdicts, their replications, and the tables and figures of a simulation section."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from simstudy.analysis.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, RunError, require, require_option
 from simstudy.storage import long_table
-from simstudy.storage.outcomes import Outcomes, names_of, with_loss_name
+from simstudy.storage.outcomes import Outcomes, with_loss_name
 from simstudy.theory.claim import stated
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ class Result:
         if len(self.runs) == 1:
             return self._first.frame()
         frames = [outcomes.frame().assign(label=label) for label, outcomes in self.runs.items()]
-        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
 
     @property
     def curves(self) -> list[Curves]:
@@ -111,7 +110,7 @@ class Result:
                 if quantile not in (None, stored.quantile):
                     record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
                 try:
-                    fits.append(outcomes.fit(record) if of == "loss" else _judged(outcomes, record, of, level))
+                    fits.append(_judged(outcomes, record, of, level))
                 except ParameterError as refusal:
                     refusals.append(refusal)
                     about = {key: record[key] for key in ("label", "model", "estimator", "axes", "swept")}
@@ -203,59 +202,18 @@ class Result:
 
 
 def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
-    """The fit of a measure other than the loss, to which nothing that is known of the loss applies."""
+    """The fit of a measure. Nothing that is known of the loss applies to any other."""
+    if of == "loss":
+        return outcomes.fit(record)
+
     import pandas as pd
 
     from simstudy.analysis.summaries import judged, judged_name
 
-    rows = outcomes.rows(record)
+    rows = outcomes.rows(record.names)
     about = ("label", "model", "estimator", "command", "swept", "seed", "axes", "theory", "expect", "tolerance")
-    bare = Record(
-        loss=judged_name(of), failures=record.failures, paired=record.paired, **{key: record[key] for key in about}
-    )
-    frame = pd.DataFrame(long_table.joined({names_of(record): rows}))
-    table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(names_of(record))), level)
-    return assess(table, replace(bare, paired=bare.paired and "replication" in table))
-
-
-def side_by_side(runs: dict[str, Outcomes]) -> dict[str, Outcomes]:
-    """Several runs, with their pairs renamed as far as is needed to tell them apart.
-
-    In a sweep the keys of the estimator go to its name and all others to the model's. Otherwise an estimator that
-    occurs in several runs gets their labels.
-    """
-    if not _clash(runs):
-        return runs
-    swept = {label: outcomes.renamed(_by_swept_keys(outcomes)) for label, outcomes in runs.items()}
-    if not _clash(swept):
-        return swept
-    return {
-        label: outcomes.renamed(
-            {names: (names[0], _joined(names[1], label)) for names in map(names_of, outcomes.records)}
-        )
-        for label, outcomes in runs.items()
-    }
-
-
-def _clash(runs: dict[str, Outcomes]) -> bool:
-    names = Counter(names_of(record) for outcomes in runs.values() for record in outcomes.records)
-    return any(count > 1 for count in names.values())
-
-
-def _by_swept_keys(outcomes: Outcomes) -> dict[long_table.Names, long_table.Names]:
-    renames = {}
-    for record in outcomes.records:
-        model, estimator = names_of(record)
-        for key, value in (record.swept or {}).items():
-            if value is None or key in ("model", "estimator"):
-                continue
-            if key.startswith(("estimator", "bandwidth")):
-                estimator = _joined(estimator, f"{key}={value}")
-            else:
-                model = _joined(model, f"{key}={value}")
-        renames[names_of(record)] = (model, estimator)
-    return renames
-
-
-def _joined(name: str, addition: str) -> str:
-    return f"{name}, {addition}" if name else addition
+    frame = pd.DataFrame(long_table.joined({record.names: rows}))
+    table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(record.names)), level)
+    paired = record.paired and "replication" in table
+    bare = Record(loss=judged_name(of), failures=record.failures, paired=paired, **{key: record[key] for key in about})
+    return assess(table, bare)

@@ -166,3 +166,10 @@ def test_every_quantity_of_every_pair_is_guarded_on_a_grid(cli):
     results = cli("check", "rates.json", "--json").json["results"]
     assert "the quantity se" in results[0]["moved"][0]
     assert not results[1]["moved"]
+
+
+def test_losses_that_become_infinite_are_a_regression(cli):
+    guarded(cli, "mine", "rng.random() / n", "--update", "--add", "mine.yaml")
+    call = guarded(cli, "mine", "rng.random() / n if n < 1000 else float('inf')")
+    assert call.code == 1
+    assert "Infinite losses went from 0 of 120 to 40 of 120" in call.out

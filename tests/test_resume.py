@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simstudy as ss
+from simstudy import files
+from simstudy.jobs import running
 from simstudy.storage import folders, long_table
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -308,3 +311,62 @@ def test_merging_keeps_each_replication_once_and_in_order(blocks):
     tables = [{"n": np.array(rows)[:, 0], "replication": np.array(rows)[:, 1]} for rows in blocks]
     merged = long_table.merged(tables, ["n"])
     assert list(zip(merged["n"], merged["replication"])) == sorted({row for rows in blocks for row in rows})
+
+
+def test_a_sweep_that_is_cut_short_while_it_grows_shows_what_its_cells_hold(cli, monkeypatch):
+    cli("run", *OWN, "-m", "seed=1,2", "--out", "sweep")
+    complete = running.complete
+
+    def only_the_first(plan, *rest):
+        if plan.study.seed == 2:
+            raise KeyboardInterrupt
+        complete(plan, *rest)
+
+    monkeypatch.setattr(running, "complete", only_the_first)
+    assert cli("resume", "sweep", "replications=70").code == 130
+    assert [fit.replications[0] for fit in ss.load("sweep").fits] == [70, 60]
+
+
+def test_a_cell_that_is_resumed_alone_shows_in_its_sweep(cli):
+    Path("study.yaml").write_text(SECTION)
+    cli("run", "study.yaml", "-m", "seed=1,2", "--out", "sweep")
+    assert cli("resume", min(Path("sweep").glob("1-*")), "estimators.First._target_=mine.first").code == 0
+    fits = ss.load("sweep").fits
+    assert [(fit.seed, fit.estimator) for fit in fits] == [(1, "Mean"), (1, "First"), (2, "Mean")]
+    assert cli("report", "sweep").code == 0
+
+
+def test_each_fit_of_a_sweep_has_its_own_cells_label_and_rows(cli):
+    Path("study.yaml").write_text(SECTION)
+    cli("run", "study.yaml", "-m", "replications=5,7", "--out", "sweep")
+    fits = ss.load("sweep").fits
+    assert fits[0].label != fits[1].label
+    assert [len(fit.losses) for fit in fits] == [10, 14]
+
+    shutil.rmtree(min(Path("sweep").glob("2-*")))
+    Path("sweep/summary.json").unlink()
+    assert not ss.load("sweep").fits[1].rows
+
+
+@pytest.mark.parametrize("file", ["record.json", "losses.parquet", "summary.json"])
+def test_an_extension_that_fails_as_it_is_stored_is_judged_on_its_rows(cli, monkeypatch, file):
+    cli("run", *OWN, "--out", "run")
+    write = files.write
+
+    def failing(path, content):
+        if path.name == file:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "write", failing)
+        assert cli("resume", "run", "replications=70").code == 4
+    result = ss.load("run")
+    assert result.fits[0].replications == [70] * 4
+    assert len(result.losses) == 280
+
+
+def test_a_folder_in_the_home_directory_resumes(cli, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    cli("run", *OWN, "--out", "~/run")
+    assert len(ss.resume("~/run", {"replications": 61}).losses) == 244

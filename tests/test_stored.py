@@ -96,3 +96,12 @@ def test_adding_to_a_stored_baseline_keeps_its_entries(cli):
 def test_the_released_experiments_give_the_losses_that_they_gave(name):
     study = config.build(config.migrate(EXPERIMENTS[name]["config"]))
     np.testing.assert_allclose(study.run().losses["loss"], EXPERIMENTS[name]["loss"], rtol=1e-7)
+
+
+def test_a_run_that_is_interrupted_again_shows_the_rows_of_both_formats(cli, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("simstudy.jobs.running._finish", interrupt)
+    assert cli("resume", "interrupted").code == 130
+    assert len(ss.load("interrupted").losses) == 60

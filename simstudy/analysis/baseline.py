@@ -45,6 +45,7 @@ class LogRisks:
 
     @property
     def matrix(self) -> Array:
+        """The covariance in full."""
         spread = np.nan_to_num(np.array(self.covariance or np.zeros(len(self.log_risk)), float))
         return np.diag(spread) if spread.ndim == 1 else spread
 
@@ -63,6 +64,7 @@ class Snapshot:
 
     Attributes:
         sizes: The value of the free index at each point; on a grid, a list of values.
+        infinite: How many losses were infinite, over all points; None if that was not kept.
         curves: The loss, its parts and the bandwidth.
         means: Every other quantity.
         singles: Each quantity's first values at each point, which a run on the same streams can be paired with.
@@ -80,6 +82,7 @@ class Snapshot:
     sizes: list[Any]
     replications: list[int]
     failed: list[int]
+    infinite: int | None = None
     curves: dict[str, LogRisks]
     means: dict[str, Means] = field(default_factory=dict)
     singles: dict[str, list[list[float]]] = field(default_factory=dict)
@@ -93,7 +96,7 @@ class Snapshot:
 
 def snapshot(rows: Table, points: Sequence[Point], record: Record, fit: Fit) -> Snapshot:
     """Of a pair's rows, which lie at `points`."""
-    place = _places(rows, points)
+    place = _positions(rows, points)
     groups = [np.flatnonzero(place == position) for position in range(len(points))]
     quantities = [name for name in rows if name not in (*points[0], *_NO_QUANTITIES) and np.isfinite(rows[name]).any()]
     risks = [name for name in quantities if name == "loss" or (name in _RISKS and "sampling" in rows)]
@@ -116,13 +119,14 @@ def snapshot(rows: Table, points: Sequence[Point], record: Record, fit: Fit) -> 
         sizes=[point[record.axes[0].name] if len(point) == 1 else list(point.values()) for point in points],
         replications=[len(group) for group in groups],
         failed=[int(has_failed[group].sum()) for group in groups],
+        infinite=int(np.isinf(rows.get("loss", ())).sum()),
         curves=curves,
         means={name: _means([rows[name][group] for group in groups]) for name in signed},
         singles={name: [_rounded(rows[name][group[:count]]) for group in groups] for name in paired},
     )
 
 
-def _places(rows: Table, points: Sequence[Point]) -> Array:
+def _positions(rows: Table, points: Sequence[Point]) -> Array:
     """Each row's position on the ladder."""
     place = np.zeros(len(rows["replication"]), int)
     for position, point in enumerate(points):
@@ -196,15 +200,21 @@ def _claim_changes(old: Snapshot, new: Snapshot) -> Iterator[str]:
 
 
 def _failure_changes(old: Snapshot, new: Snapshot, level: float) -> Iterator[str]:
-    """Two binomial shares, on Anscombe's variance-stabilising scale."""
+    """In the share of replications that failed, and in the share whose loss was infinite."""
+    shares = {"Failed replications": (sum(old.failed), sum(new.failed))}
+    if old.infinite is not None and new.infinite is not None:
+        shares["Infinite losses"] = (old.infinite, new.infinite)
+    old_total = sum(old.replications)
+    new_total = sum(new.replications)
+    se = math.sqrt(1 / old_total + 1 / new_total)
+    for name, (before, after) in shares.items():
+        if abs(_anscombe(after, new_total) - _anscombe(before, old_total)) > ndtri(level) * se:
+            yield f"{name} went from {before} of {old_total} to {after} of {new_total}."
 
-    def angle(kept: Snapshot) -> float:
-        return 2 * math.asin(math.sqrt((sum(kept.failed) + 3 / 8) / (sum(kept.replications) + 3 / 4)))
 
-    se = math.sqrt(1 / sum(old.replications) + 1 / sum(new.replications))
-    if abs(angle(new) - angle(old)) > ndtri(level) * se:
-        shares = [f"{sum(kept.failed)} of {sum(kept.replications)}" for kept in (old, new)]
-        yield f"Failed replications went from {shares[0]} to {shares[1]}."
+def _anscombe(count: int, total: int) -> float:
+    """A binomial share on Anscombe's scale, where its variance is about 1 / total."""
+    return 2 * math.asin(math.sqrt((count + 3 / 8) / (total + 3 / 4)))
 
 
 def _beyond_noise(shift: float, se: float, dof: float, level: float, floor: float = _EXACT) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from simstudy.arrays import Array
 from simstudy.errors import require_between
@@ -18,6 +18,13 @@ Optional columns are `replication`, `se` (with a row per point), `bias`, `stocha
 """
 
 PARTS = ("bias", "stochastic")
+
+
+class Names(NamedTuple):
+    """The display names of a model and an estimator, under which their rows are stored."""
+
+    model: str
+    estimator: str
 
 
 @dataclass(frozen=True)
@@ -138,6 +145,11 @@ class Record(Keyed):
 
     def __post_init__(self) -> None:
         check_settings(self.tolerance, self.quantile, self.failures)
+
+    @property
+    def names(self) -> Names:
+        """Those of its rows."""
+        return Names(self.model or "", self.estimator or "")
 
 
 def check_settings(tolerance: float | None, quantile: float | None = None, failures: float = 0.0) -> None:

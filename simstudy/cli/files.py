@@ -32,11 +32,13 @@ def add_tables(parser: ArgumentParser) -> None:
 
 
 def paths(arguments: Namespace) -> list[Path]:
+    """The files or folders that are to be read."""
     require(arguments.words, "A file to read", "is missing. Put files before options that take several values.")
     return [Path(word) for word in arguments.words]
 
 
 def layout(arguments: Namespace) -> "Format":
+    """What the options say of the files' format."""
     from simstudy.storage.tables.formats import Format
 
     return Format(sheet=arguments.sheet, separator=arguments.separator, decimal=arguments.decimal)
@@ -61,7 +63,7 @@ def run_folders(arguments: Namespace, allowed: Collection[str]) -> list[Path]:
 
     A run's own table stands for its folder, unless an option that is not `allowed` for runs says how to read it.
     """
-    from simstudy.storage.folders import MANIFEST
+    from simstudy.storage.folders import LOSSES, MANIFEST
 
     given = paths(arguments)
     for_tables = [name for name, value in vars(arguments).items() if value and name not in (*allowed, *_ALWAYS)]
@@ -70,5 +72,5 @@ def run_folders(arguments: Namespace, allowed: Collection[str]) -> list[Path]:
             option = for_tables[0].replace("_", "-")
             raise InputError(f"--{option} is for tables, and not for a run's folder. Name its losses.parquet.")
         return given
-    stored = all(path.name == "losses.parquet" and (path.parent / MANIFEST).is_file() for path in given)
+    stored = all(path.name == LOSSES and (path.parent / MANIFEST).is_file() for path in given)
     return [path.parent for path in given] if stored and not for_tables else []

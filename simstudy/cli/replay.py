@@ -18,7 +18,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.config.coerce import coerce
-    from simstudy.jobs.replay import Place, replay
+    from simstudy.jobs.replay import Selection, replay
     from simstudy.report import terminal
 
     folder, words = target(arguments.words, required="The run's folder")
@@ -26,7 +26,7 @@ def execute(arguments: Namespace, output: Output) -> int:
     if arguments.n is not None:
         indices["n"] = coerce(arguments.n, float, "--n")
     replication = coerce(arguments.replication, int | None, "--replication")
-    found = replay(Path(str(folder)), Place(indices, replication, arguments.model, arguments.estimator))
+    found = replay(Path(str(folder)), Selection(indices, replication, arguments.model, arguments.estimator))
 
     def show() -> None:
         terminal.say("\n\n".join("\n".join(f"{key}: {value}" for key, value in pair.items()) for pair in found))

@@ -12,10 +12,9 @@ from simstudy.config.serialisation import json_safe
 from simstudy.errors import InputError
 from simstudy.jobs import designs
 from simstudy.jobs.plan import amended_command
-from simstudy.jobs.publish import has_begun
 from simstudy.storage import folders
 from simstudy.storage.manifest import Manifest, Origin
-from simstudy.storage.outcomes import read_records
+from simstudy.storage.outcomes import StoredRecords
 
 
 def extended(folder: Path, manifest: Manifest, overrides: Mapping[str, Any]) -> Config:
@@ -41,12 +40,16 @@ def _is_worth_resolving(origin: Origin, config: Config, of_entries: Mapping[str,
     return bool(of_entries) and _has_entries_for(config, of_entries)
 
 
+def _top_key(key: str) -> str:
+    return key.lstrip("+").partition(".")[0]
+
+
 def _names_entries(key: str) -> bool:
-    return key.lstrip("+").partition(".")[0] in ("models", "estimators", "truth")
+    return _top_key(key) in ("models", "estimators", "truth")
 
 
 def _has_entries_for(config: Config, overrides: Mapping[str, Any]) -> bool:
-    return all(key.lstrip("+").partition(".")[0] in config for key in overrides)
+    return all(_top_key(key) in config for key in overrides)
 
 
 def _checked_against(stored: Config, other: Config, where: str) -> Config:
@@ -60,12 +63,14 @@ def _with_new_entries(config: Config, whole: Config) -> Config:
 
 
 def _stored_name(folder: Path, manifest: Manifest, part: str) -> str:
-    if not has_begun(folder):
+    """The name under which the rows of a single model or estimator are stored."""
+    if not folders.has_begun(folder):
         return str(manifest.config.get(part, {}).get("name"))
-    return str(read_records(folder, manifest)["records"][0][part])
+    return str(StoredRecords.read(folder, manifest).records[0][part])
 
 
 def require_objects(config: Config) -> None:
+    """Refuse a config in which a Python object has not been passed again."""
     for key, value in designs.flat(config):
         if isinstance(value, str) and value == OBJECT:
             again = "ss.resume(folder, study)"
@@ -76,11 +81,10 @@ def require_objects(config: Config) -> None:
 
 def noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
     """With those overrides that extend the run, in its command and its origin."""
-    lasting = {
-        key: value for key, value in overrides.items() if _names_entries(key) or key.partition(".")[0] in designs.EXTENT
-    }
+    lasting = {key: value for key, value in overrides.items() if _names_entries(key) or _top_key(key) in designs.EXTENT}
     of_entries = {key: json_safe(value) for key, value in lasting.items() if _names_entries(key)}
     if not _has_entries_for(manifest.config, of_entries) or OBJECT in str(of_entries):
         return replace(manifest, command=None, origin=None)  # only config.yaml still describes the run
-    origin = manifest.origin and Origin(manifest.origin.study, manifest.origin.overrides | of_entries)
+    if origin := manifest.origin:
+        origin = Origin(origin.study, origin.overrides | of_entries)
     return replace(manifest, command=amended_command(manifest.command, lasting), origin=origin)

@@ -4,7 +4,8 @@ import numpy as np
 
 from simstudy.analysis.curves import Curves
 from simstudy.analysis.record import EstimatedBias
-from simstudy.jobs.filling import Counts, by_point
+from simstudy.jobs.filling import Counts
+from simstudy.storage import long_table
 from simstudy.storage.outcomes import Outcomes
 from simstudy.study.pair import CURVE, Pair
 
@@ -44,8 +45,8 @@ def _of_arrays(pair: Pair, outcomes: Outcomes) -> list[Curves]:
     """The kept curves, unless the estimator gave a loss of its own, of which their bias says nothing."""
     kept = outcomes.curve_rows.get(pair.names, {})
     table = outcomes.losses[pair.names]
-    rows_at = by_point(table, outcomes.indices)
-    for values, rows in by_point(kept, outcomes.indices).items():
+    rows_at = long_table.grouped(table, outcomes.indices)
+    for values, rows in long_table.grouped(kept, outcomes.indices).items():
         replication = kept["replication"][rows.start]
         loss = table["loss"][rows_at[values]][replication]
         if np.isfinite(loss) and not pair.is_loss_of(kept[CURVE][rows.start], loss):
@@ -62,7 +63,7 @@ def _of_numbers(pair: Pair, outcomes: Outcomes) -> list[Curves]:
     if not np.allclose(table["loss"], np.abs(errors) ** (pair.split_power or 1), equal_nan=True, atol=0):
         return []
     curves = []
-    for values, rows in by_point(table, outcomes.indices).items():
+    for values, rows in long_table.grouped(table, outcomes.indices).items():
         point = dict(zip(outcomes.indices, values))
         curves.append(
             Curves(

@@ -11,8 +11,9 @@ from simstudy import limits
 from simstudy.analysis.timed import Size, Timed
 from simstudy.errors import InputError
 from simstudy.execution import Crash
-from simstudy.jobs.filling import PROBE, Counts, Filling, by_point, values_of
+from simstudy.jobs.filling import PROBE, Counts, Filling, values_of
 from simstudy.ladder import Point
+from simstudy.storage import long_table
 from simstudy.study.memory import require_room
 from simstudy.study.study import Study
 
@@ -26,23 +27,22 @@ class Budget:
     def __init__(self, filling: Filling, started: float) -> None:
         self._filling = filling
         self._started = started
-        self._study = study = filling.study
-        self._ladder = study.ladder
-        self._grows = len(self._ladder.axes) == 1 and not study.nested
+        self._study = filling.study
+        self._ladder = self._study.ladder
+        self._grows = len(self._ladder.axes) == 1 and not self._study.nested
         points = self._ladder.points
         if self._grows:
             self._rungs: dict[Size, tuple[Point, ...]] = {point.sizes[0]: (point,) for point in points}
-        elif study.nested:
-            self._rungs = {1: points}
-        else:
-            by_cost = sorted(points, key=lambda point: math.prod(point.sizes))
-            self._rungs = {rank: (point,) for rank, point in enumerate(by_cost, start=1)}
+        else:  # a rank stands for the size
+            by_cost = sorted(points, key=lambda point: point.volume)
+            self._rungs = dict(enumerate(self._study.drawn_together(by_cost), start=1))
         self._given = list(self._rungs)
         self._ends: set[Size] = set()  # added sizes that cannot run
         self._seconds: dict[Size, float] = defaultdict(float)
         self._timed: dict[Size, int] = defaultdict(int)  # the replications that took those seconds
 
     def spend(self) -> Counts:
+        """Run until the time is up. The result leaves out added sizes from the first that failed."""
         filling = self._filling
         seconds = self._study.time or 0
         policy = Timed(seconds, self._largest(), self._given)
@@ -60,7 +60,7 @@ class Budget:
 
     def _round(self, wanted: Mapping[Size, int], deadline: float | None = None) -> dict[Size, int]:
         """Run up to the wanted totals, and return those that were reached."""
-        for size in wanted.keys() - self._rungs.keys():
+        for size in sorted(wanted.keys() - self._rungs.keys()):
             self._add(size)
         before = self._unbroken(list(wanted))
         start = time.monotonic()
@@ -112,7 +112,7 @@ class Budget:
         return dict(sorted((point, count) for size, count in counts.items() for point in self._rungs[size]))
 
     def _unbroken(self, sizes: list[Size]) -> dict[Size, int]:
-        stored = self._filling.unbroken(self._by_point(dict.fromkeys(sizes, 0)))
+        stored = self._filling.unbroken(point for size in sizes for point in self._rungs[size])
         return {size: min((stored[point] for point in self._rungs[size]), default=0) for size in sizes}
 
     def _failed(self) -> set[Size]:
@@ -123,7 +123,7 @@ class Budget:
             has_failed = table["error"].astype(bool)
             if "loss" in table:
                 has_failed |= ~np.isfinite(table["loss"])
-            for values, rows in by_point(table, store.indices).items():
+            for values, rows in long_table.grouped(table, store.indices).items():
                 if values in added and has_failed[rows].any():
                     self._ends.add(added[values])
         return self._ends.difference(self._given)

@@ -17,7 +17,6 @@ from simstudy.jobs.running import Watch
 from simstudy.jobs.simulation import simulate
 from simstudy.storage import baselines
 from simstudy.storage.baselines import Entry
-from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 
 _FOR_A_WHOLE_UPDATE = ("seed", "jobs", "backend", "scheduler", "timeout")
@@ -77,7 +76,7 @@ def _study(entry: Entry, shared: Mapping[str, Any], path: Path, update: bool) ->
     study = Study.load(file, entry.overrides | dict(shared))
     require(not study.time, "time", "cannot be in a baseline, as its runs would differ. Set sizes and replications.")
     study.placement.check()
-    if update or not (isinstance(study.sizes, Sizes) and study.sizes.open_ended):
+    if update or study.open_sizes is None:
         return study
     kept = entry.results[0]  # an automatic ladder is checked on the sizes that it had
     return replace(study, sizes=kept.sizes, replications=study.replications if study.precision else kept.replications)
@@ -89,9 +88,10 @@ def _rerun(study: Study, watch: Watch) -> tuple[list[Fit], list[Snapshot]]:
     outcomes = simulation.outcomes
     fits = outcomes.fits()
     points = study.ladder.points
-    return fits, [
-        baseline.snapshot(outcomes.rows(record), points, record, fit) for record, fit in zip(outcomes.records, fits)
-    ]
+    snapshots = []
+    for record, fit in zip(outcomes.records, fits):
+        snapshots.append(baseline.snapshot(outcomes.rows(record.names), points, record, fit))
+    return fits, snapshots
 
 
 def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int) -> list[Checked]:
@@ -101,11 +101,14 @@ def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snaps
         before = {fits[0].label: entry.results[0]}
     checked = []
     for fit, new in zip(fits, snapshots):
-        old = before.pop(fit.label, None)
-        moved = baseline.changes(old, new, study.ladder.points, tests) if old else []
-        if entry.results and not old:
+        moved = []
+        if old := before.pop(fit.label, None):
+            moved = baseline.changes(old, new, study.ladder.points, tests)
+        elif entry.results:
             moved = ["It is not in the baseline yet."]
-        checked.append(Checked(replace(fit, label=f"{study.label}: {fit.label}") if study.compares else fit, moved))
-    return checked + [
-        Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before
-    ]
+        if study.compares:
+            fit = replace(fit, label=f"{study.label}: {fit.label}")
+        checked.append(Checked(fit, moved))
+    for label in before:
+        checked.append(Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]))
+    return checked

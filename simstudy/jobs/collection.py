@@ -1,12 +1,14 @@
 """Several runs in one folder: a sweep or a reproduction."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from simstudy.errors import InputError, RunError, shorten
+from simstudy.execution import Progress
 from simstudy.jobs import confirming, launched, publish, resume, running
 from simstudy.jobs.plan import Plan
 from simstudy.jobs.running import Watch, unwatched
@@ -32,6 +34,7 @@ def begin(plans: Sequence[Plan], *, out: str | Path | None, **about: Any) -> Pat
 
 
 def start(folder: Path, watch: Watch = unwatched) -> Summary:
+    """Run every member of a collection that has just begun, and write the report."""
     with folders.locked(folder):
         manifest = manifest_of(folder)
         return _collect(folder, manifest, list(manifest.members), watch)
@@ -59,6 +62,7 @@ def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str],
                 if not manifest.launcher:
                     confirming.confirmed_store(plans[name], place)
 
+        (folder / folders.SUMMARY).unlink(missing_ok=True)  # until the end, each member speaks for itself
         for name in pending:
             running.declare(plans[name], folder / name)
         manifest = replace(manifest, members={name: plan.manifest for name, plan in plans.items()})
@@ -90,7 +94,7 @@ def _collect(folder: Path, manifest: Manifest, pending: Sequence[str], watch: Wa
     return publish.draw(folder)
 
 
-def _numbered(watch: Watch, prefix: str, label: str) -> Any:
+def _numbered(watch: Watch, prefix: str, label: str) -> AbstractContextManager[Progress]:
     return watch(f"{prefix} {label}")
 
 

@@ -1,18 +1,17 @@
 """A folder's stored rows, and the proof that today's code still gives them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from simstudy.analysis.record import PARTS
+from simstudy.arrays import Array
 from simstudy.errors import InputError, require
-from simstudy.jobs import designs
-from simstudy.jobs.filling import Filling, by_point, values_of
+from simstudy.jobs.filling import Filling, values_of
 from simstudy.jobs.plan import Plan
 from simstudy.ladder import Point
 from simstudy.storage import long_table
-from simstudy.storage.long_table import Names, Table
-from simstudy.storage.manifest import Manifest
+from simstudy.storage.long_table import Table, Tables
 from simstudy.storage.store import Store
 from simstudy.study.study import Study
 from simstudy.study.work import Unit
@@ -24,25 +23,12 @@ _UNREPEATABLE = ("seconds",)
 def stored_rows(plan: Plan, folder: Path) -> Store:
     """The folder's rows, under the names that the plan gives their pairs."""
     store = Store(plan.study.ladder.names, folder)
-    current = [pair.names for pair in plan.study.pairs]
-    renames = {names: _renamed(names, current, plan.manifest) for names in store.losses.tables if names not in current}
-    if renames:
-        store.losses.rename(renames)
-        store.curves.rename(renames)
+    store.adopt_names([pair.names for pair in plan.study.pairs], plan.manifest.promoted)
     return store
 
 
-def _renamed(names: Names, current: Sequence[Names], manifest: Manifest) -> Names:
-    """A single model or estimator gets another name when it becomes an entry, and had none in format 1."""
-    model, estimator = (
-        name if name in known else manifest.promoted.get(part, known[0])
-        for part, name, known in zip(designs.PARTS, names, zip(*current))
-    )
-    return model, estimator
-
-
 def confirmed_store(plan: Plan, folder: Path) -> Store:
-    """Recompute stored replications: the first at every point, and the last at the coarser half of them."""
+    """`stored_rows`, once some of them have been recomputed and found equal."""
     study = plan.study
     store = stored_rows(plan, folder)
     stored = store.losses.tables
@@ -51,28 +37,31 @@ def confirmed_store(plan: Plan, folder: Path) -> Store:
         problem = "drew sums, which other estimators cannot share. Run it with sampling=paths to add them later."
         require(not (by_sums and study.estimators), str(folder), problem)
 
-    trials: dict[Unit, np.ndarray] = {}
-    points = study.ladder.points
-    for names, table in stored.items():
-        rows = by_point(table, store.indices)
-        for rank, point in enumerate(points[-1:] if study.nested else points):
-            if values_of(point) in rows:
-                replications = table["replication"][rows[values_of(point)]]
-                chosen = replications[[0, -1]] if rank <= len(points) // 2 else replications[:1]
-                trials[Unit(names[0], points if study.nested else (point,), names[1:])] = np.unique(chosen)
-
     fresh = Store(store.indices)
     with Filling(study, fresh) as filling:
-        filling.run(trials)
+        filling.run(_spot_checks(study, stored))
     for names, table in fresh.losses.tables.items():
         _require_equal(table, stored[names], study)
     return store
 
 
+def _spot_checks(study: Study, stored: Tables) -> dict[Unit, Array]:
+    """Each pair's first stored replication at every point, and its last at the coarser half of them."""
+    groups = study.drawn_together(study.ladder.points)
+    checks = {}
+    for names, table in stored.items():
+        rows_at = long_table.grouped(table, study.ladder.names)
+        for rank, points in enumerate(groups):
+            if rows := rows_at.get(values_of(points[-1])):
+                ends = [0, -1] if rank <= len(groups) // 2 else [0]
+                checks[Unit.of_pair(names, points)] = np.unique(table["replication"][rows][ends])
+    return checks
+
+
 def _require_equal(fresh: Table, stored: Table, study: Study) -> None:
     indices = study.ladder.names
-    stored_at = by_point(stored, indices)
-    for values, rows in by_point(fresh, indices).items():
+    stored_at = long_table.grouped(stored, indices)
+    for values, rows in long_table.grouped(fresh, indices).items():
         now = long_table.take(fresh, rows)
         then = long_table.take(stored, stored_at[values])
         then = long_table.take(then, np.isin(then["replication"], now["replication"]))
@@ -82,8 +71,7 @@ def _require_equal(fresh: Table, stored: Table, study: Study) -> None:
             if same.all():
                 continue
             row = int(np.argmin(same))
-            is_users = any(pair.runs_user_code for pair in study.pairs)
-            culprit = "your code" if is_users else "simstudy or one of its libraries"
+            culprit = "your code" if study.runs_user_code else "simstudy or one of its libraries"
             raise InputError(
                 f"Replication {now['replication'][row]} at {Point(tuple(zip(indices, values)))} now gives "
                 f"{name} = {again[row]:.8g}, not the stored {then[name][row]:.8g}: {culprit} has changed, or draws "
@@ -100,5 +88,7 @@ def _compared(rows: Table) -> list[str]:
 
 def _rounding(rows: Table, name: str) -> float:
     """A squared error that happens to be tiny has lost digits, so it is compared on the scale of its parts."""
-    scales = [np.nanmax(rows[part], initial=0) for part in ("bias", "stochastic") if part in rows]
-    return _SAME * max(scales, default=0) if name == "loss" and "sampling" in rows else 0.0
+    if name != "loss" or "sampling" not in rows:
+        return 0.0
+    scales = [np.nanmax(rows[part], initial=0) for part in PARTS if part in rows]
+    return _SAME * max(scales, default=0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simstudy.errors import require
+from simstudy.errors import ParameterError, require
 from simstudy.jobs import collection, confirming, publish, resume, running
 from simstudy.jobs.running import Watch, unwatched
 from simstudy.report.summary import Summary
@@ -20,12 +20,22 @@ def take_up(
     kind = manifest_of(folder).kind
     require(kind != FIT, str(folder), "holds a fit of other people's results, which cannot be resumed.")
     if kind != RUN:
-        require(not isinstance(changes, Study), str(folder), "holds several runs, so it takes keys and not a study.")
-        return collection.take_up(folder, changes, launcher, watch)  # type: ignore[arg-type]
+        if isinstance(changes, Study):
+            raise ParameterError(str(folder), "holds several runs, so it takes keys and not a study.")
+        return collection.take_up(folder, changes, launcher, watch)
 
     require(not launcher, "A Hydra launcher", "runs sweeps only.")
     with folders.locked(folder):
         plan = resume.reopen(folder, manifest_of(folder), changes)
         plan.check_machine()
-        running.complete(plan, folder, confirming.confirmed_store(plan, folder), watch)
+        store = confirming.confirmed_store(plan, folder)
+        _reopen_collection_of(folder)
+        running.complete(plan, folder, store, watch)
         return publish.draw(folder)
+
+
+def _reopen_collection_of(member: Path) -> None:
+    """If a run that is resumed alone belongs to a collection, that will be gathered anew from its members."""
+    member = member.resolve()
+    if (member.parent / folders.MANIFEST).exists() and member.name in manifest_of(member.parent).members:
+        (member.parent / folders.SUMMARY).unlink(missing_ok=True)

@@ -26,6 +26,7 @@ PARTS = ("model", "estimator")
 
 
 def flat(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value that is no mapping, under its dotted key."""
     for key, value in config.items():
         if isinstance(value, Mapping):
             yield from flat(value, f"{prefix}{key}.")
@@ -74,6 +75,12 @@ def require_extension(stored: Config, new: Config, where: str) -> None:
             raise InputError(f"{where} changes {change}, and a run never mixes designs. Undo that, or start a new run.")
 
 
+def _truth_of(model: str, truth: Any) -> Any:
+    if isinstance(truth, Mapping) and "_target_" not in truth:
+        return truth.get(model)
+    return truth
+
+
 def _design(config: Config, stored: Config) -> dict[str, Any]:
     """The keys that decide the values of the stored pairs' replications."""
     kept = {key: value for key, value in config.items() if key not in FREE}
@@ -81,7 +88,5 @@ def _design(config: Config, stored: Config) -> dict[str, Any]:
         if key in kept:
             kept[key] = {name: entry for name, entry in kept[key].items() if name in stored.get(key, ())}
     if "models" in stored:
-        truth = config.get("truth")
-        by_model = isinstance(truth, Mapping) and "_target_" not in truth
-        kept["truth"] = {name: truth.get(name) if by_model else truth for name in stored["models"]}  # type: ignore[union-attr]
+        kept["truth"] = {name: _truth_of(name, config.get("truth")) for name in stored["models"]}
     return {key: value for key, value in flat(kept) if key != "theory.candidates"}

@@ -1,20 +1,20 @@
 """Filling a store with the replications that it lacks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
+from simstudy.analysis.record import Names
 from simstudy.arrays import Array
 from simstudy.execution import Executor, Progress
 from simstudy.ladder import Point
 from simstudy.storage import long_table
-from simstudy.storage.long_table import Table, Tables
+from simstudy.storage.long_table import Tables
 from simstudy.storage.store import Store
 from simstudy.study.blocks import Block
 from simstudy.study.memory import require_room
-from simstudy.study.pair import Names
 from simstudy.study.study import Study
 from simstudy.study.work import StudyWork, Unit
 
@@ -24,12 +24,8 @@ PROBE = 12  # replications in all, after which a study in which every one has ra
 _NONE = np.empty(0, np.int64)
 
 
-def by_point(table: Table, indices: tuple[str, ...]) -> dict[tuple, slice]:
-    """The rows of each point of a sorted table, by the values of its indices."""
-    return dict(long_table.runs(table, indices))
-
-
 def values_of(point: Point) -> tuple:
+    """A point as `long_table.grouped` names its rows."""
     return tuple(value for _, value in point.indices)
 
 
@@ -57,25 +53,25 @@ class Filling:
         self.run(self._missing(counts), deadline)
 
     def run(self, replications: Mapping[Unit, Array], deadline: float | None = None) -> None:
+        """Run these replications, whether or not the store has them."""
         self._executor.fill(replications, self._receive, self._progress, deadline)
 
     def _receive(self, unit: Unit, replications: Array, blocks: list[Block]) -> None:
-        self.store.add([(block.names, block.losses, block.curves) for block in blocks])
+        self.store.add(blocks)
 
     def _done(self) -> dict[tuple[Names, tuple], Array]:
         """The stored replications of each pair at each point."""
-        return {
-            (Names(*names), values): table["replication"][rows]
-            for names, table in self.store.losses.tables.items()
-            for values, rows in by_point(table, self.store.indices).items()
-        }
+        done = {}
+        for names, table in self.store.losses.tables.items():
+            for values, rows in long_table.grouped(table, self.store.indices).items():
+                done[names, values] = table["replication"][rows]
+        return done
 
     def _missing(self, counts: Mapping[Point, int]) -> dict[Unit, Array]:
         """Estimators that lack the same replications share their draws."""
         done = self._done()
-        groups = [tuple(counts)] if self.study.nested else [(point,) for point in counts]
         missing = {}
-        for points in groups:
+        for points in self.study.drawn_together(counts):
             alike: dict[tuple[str, bytes], list[str]] = defaultdict(list)
             for pair in self.study.pairs:
                 lacks = np.ones(counts[points[-1]], bool)
@@ -87,7 +83,7 @@ class Filling:
                 missing[Unit(model, points, tuple(estimators))] = np.flatnonzero(np.frombuffer(mask, bool))
         return missing
 
-    def unbroken(self, points: Mapping[Point, int]) -> Counts:
+    def unbroken(self, points: Iterable[Point]) -> Counts:
         """At each point, how many replications every pair has from the first one on, without a gap."""
         done = self._done()
 
@@ -98,6 +94,7 @@ class Filling:
         return {point: min(leading(pair.names, point) for pair in self.study.pairs) for point in points}
 
     def all_raised(self) -> bool:
+        """Whether every stored replication has raised."""
         return all(all(table["error"]) for table in self.store.losses.tables.values())
 
     def pace(self) -> dict[Point, float]:
@@ -116,7 +113,7 @@ def divided(tables: Tables, indices: tuple[str, ...], counts: Mapping[Point, int
     beyond: Tables = {}
     for names, table in tables.items():
         limit = np.zeros(long_table.size(table), np.int64)
-        for values, rows in by_point(table, indices).items():
+        for values, rows in long_table.grouped(table, indices).items():
             limit[rows] = wanted.get(values, 0)
         inside = table["replication"] < limit
         if inside.all():

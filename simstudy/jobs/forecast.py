@@ -85,8 +85,8 @@ def forecast(study: Study) -> Forecast:
 def _climb(filling: Filling) -> Counts:
     """Two replications at each point while time lasts, and then more of those that are cheap."""
     study = filling.study
-    points = sorted(study.counts, key=lambda point: math.prod(point.sizes))
-    rungs = [points] if study.nested else [[point] for point in points]
+    points = sorted(study.counts, key=lambda point: point.volume)
+    rungs = study.drawn_together(points)
     reached = dict.fromkeys(rungs[0], 2)
     filling.fill(reached)  # it pays for compiling, so the clock starts after it
     started = time.monotonic()
@@ -109,10 +109,10 @@ def _extrapolated(pace: dict[Point, float], reached: Counts, study: Study) -> di
     last = list(reached)[-3:]
     if len(reached) == len(study.counts):
         return pace
-    logs = [math.log(math.prod(point.sizes)) for point in last]
+    logs = [math.log(point.volume) for point in last]
     power = max(np.polyfit(logs, np.log([pace[point] for point in last]), 1)[0], 0) if np.ptp(logs) else 1
     for point in study.counts.keys() - reached.keys():
-        pace[point] = pace[last[-1]] * math.exp(power * (math.log(math.prod(point.sizes)) - logs[-1]))
+        pace[point] = pace[last[-1]] * math.exp(power * (math.log(point.volume) - logs[-1]))
     return pace
 
 

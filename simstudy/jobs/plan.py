@@ -11,6 +11,7 @@ from simstudy import files
 from simstudy.config import Config, groups
 from simstudy.config.groups import OBJECT
 from simstudy.config.layers import locate
+from simstudy.config.resolution import SEARCH_PATH
 from simstudy.config.serialisation import json_safe
 from simstudy.config.text import typed
 from simstudy.errors import require
@@ -42,6 +43,7 @@ class Plan:
 
     @classmethod
     def of_study(cls, study: Study) -> "Plan":
+        """The plan of a study that was made in Python, which no command repeats."""
         return cls.of(configs.serialise(study), Manifest(kind=RUN, label=study.label), study)
 
     @classmethod
@@ -51,7 +53,9 @@ class Plan:
         """The plan of a shipped study or a study file. `swept` are those of the `overrides` that a sweep has set."""
         config = configs.resolve(study, overrides)
         stored = json_safe(overrides)
-        words = [*([str(study)] if study else []), *(typed(key, value) for key, value in stored.items())]
+        words = [typed(key, value) for key, value in stored.items()]
+        if study:
+            words.insert(0, str(study))
         manifest = Manifest(kind=RUN, label="", swept=json_safe(swept))
         if OBJECT not in "".join(words):
             command = shlex.join(["simstudy", "run", *words])
@@ -78,13 +82,17 @@ def amended_command(command: str | None, overrides: Mapping[str, Any]) -> str | 
         replaced |= {"sizes.min", "sizes.max", "sizes.factor", "sizes.work"}
     kept = [word for word in shlex.split(command) if word.partition("=")[0] not in replaced]
     added = [typed(key, json_safe(value)) for key, value in overrides.items()]
-    return None if OBJECT in "".join(added) else shlex.join(kept + added)
+    if OBJECT in "".join(added):
+        return None
+    return shlex.join(kept + added)
 
 
 def _lasting_name(study: str | Path | None, overrides: Mapping[str, Any]) -> str | None:
     """A shipped study's name, or a file's absolute path."""
-    if study is None or "hydra.searchpath" in overrides:
-        return None if study is None else str(study)
+    if study is None:
+        return None
+    if SEARCH_PATH in overrides:
+        return str(study)
     file = locate(study)
     return file.stem if file.parent == groups.EXPERIMENTS else str(file)
 

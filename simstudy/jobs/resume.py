@@ -10,12 +10,10 @@ from simstudy.config import user_code
 from simstudy.errors import InputError, require
 from simstudy.jobs import amending, designs, running
 from simstudy.jobs.plan import Plan
-from simstudy.jobs.publish import has_begun
 from simstudy.ladder import Ladder
 from simstudy.storage import folders
 from simstudy.storage.manifest import Manifest
-from simstudy.storage.outcomes import read_records
-from simstudy.storage.store import Store
+from simstudy.storage.outcomes import StoredRecords
 from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 
@@ -41,6 +39,7 @@ def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study)
 
 
 def require_same_code(manifest: Manifest, moved_to: str | Path | None = None) -> None:
+    """Refuse a run whose modules or data files have changed. They may have been `moved_to` another folder."""
     if not manifest.code:
         return
     for name in user_code.changed(manifest.code, Path(moved_to or manifest.config["source"])):
@@ -51,7 +50,7 @@ def require_same_code(manifest: Manifest, moved_to: str | Path | None = None) ->
 def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
     """A finished result is never cut down. What an interrupted extension had aimed at may be taken back."""
     study = plan.study
-    if not has_begun(folder):
+    if not folders.has_begun(folder):
         return
     before = _stored_ladder(folder, manifest)
     same_indices = before.names == study.ladder.names and before.axes == study.ladder.axes
@@ -59,7 +58,7 @@ def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
     problem = "cannot grow in a nested run, whose paths end at the largest size. Add replications instead."
     require(not study.nested or before.points == study.ladder.points, "sizes", problem)
     require(before.formulas == study.ladder.formulas, "sizes", "must keep the formulas of the run's derived indices.")
-    if not (folder / folders.SUMMARY).exists():
+    if not folders.is_finished(folder):
         return
 
     kept = set(before.points) <= set(study.ladder.points)
@@ -71,8 +70,8 @@ def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
 
 def _stored_ladder(folder: Path, manifest: Manifest) -> Ladder:
     """That of record.json. A run of format 1 has it only in its config."""
-    if sizes := read_records(folder, manifest)["sizes"]:
-        return Ladder.of(sizes)
+    if ladder := StoredRecords.read(folder, manifest).ladder:
+        return ladder
     given = Sizes(**manifest.config["sizes"])
     return Ladder.of(given.values or given.up_to(int(given.max)))
 
@@ -80,9 +79,8 @@ def _stored_ladder(folder: Path, manifest: Manifest) -> Ladder:
 def is_complete(plan: Plan, folder: Path) -> bool:
     """Whether the folder's finished result is the one that the plan asks for."""
     study = plan.study
-    if not (folder / folders.SUMMARY).exists() or study.precision or study.time:
+    if not folders.is_finished(folder) or study.precision or study.time:
         return False
-    stored = Store(study.ladder.names, folder, with_parts=False).losses.tables
-    records = read_records(folder, plan.manifest)["records"]
-    same_judging = all(records[0].get(key) == getattr(study, key) for key in ("expect", "tolerance", "failures"))
-    return same_judging and len(stored) == len(study.pairs) and running.finished_counts(study, folder) == study.counts
+    records = StoredRecords.read(folder, plan.manifest).records
+    same_judging = all(records[0][key] == getattr(study, key) for key in ("expect", "tolerance", "failures", "claim"))
+    return same_judging and len(records) == len(study.pairs) and running.finished_counts(study, folder) == study.counts

@@ -25,10 +25,10 @@ NextCounts = Callable[[Pair, Table, Record], Array | int | None]  # the total wa
 def fill_in_rounds(filling: Filling, until_settled: bool, started: float) -> Counts:
     """`started` is the `time.monotonic()` from which a budget of time counts."""
     study = filling.study
-    if not study.time and (probe := _hopeless(filling)):
-        return probe
     if study.time:
         return Budget(filling, started).spend()
+    if probe := _hopeless(filling):
+        return probe
     if study.precision:
         policy = Precision(study.precision, study.budget)
         return _while_wanted(
@@ -44,12 +44,13 @@ def fill_in_rounds(filling: Filling, until_settled: bool, started: float) -> Cou
 def _hopeless(filling: Filling) -> Counts | None:
     """Try a few replications at every point. If all raise, as after a typo, those are all that is run."""
     study = filling.study
-    if not any(pair.runs_user_code for pair in study.pairs):
+    if not study.runs_user_code:
         return None
     each = math.ceil(PROBE / len(study.counts))
     probe = {point: min(count, each) for point, count in study.counts.items()}
     step = 1 if study.nested else math.ceil(len(probe) / PROBE)
-    for counts in (dict(list(probe.items())[::step]), probe):  # on a large grid, a few points usually settle it
+    few = dict(list(probe.items())[::step])  # on a large grid, these usually settle it
+    for counts in (few, probe):
         filling.fill(counts)
         if not filling.all_raised():
             return None
@@ -58,8 +59,14 @@ def _hopeless(filling: Filling) -> Counts | None:
 
 def _costs(pair: Pair) -> Array:
     """Of a replication at each point. They are counted and not timed, so that a run can be repeated."""
-    observations = [(pair.observations(point), point.sizes[0]) for point in pair.study.ladder.points]
-    return np.array([_OVERHEAD + (size if known is None else known) for known, size in observations], float)
+    costs = []
+    for point in pair.study.ladder.points:
+        observations = pair.observations(point)
+        if observations is None:
+            costs.append(_OVERHEAD + point.volume)
+        else:
+            costs.append(_OVERHEAD + observations)
+    return np.array(costs, float)
 
 
 def _while_wanted(filling: Filling, first: int, next_counts: NextCounts) -> Counts:
@@ -78,4 +85,6 @@ def _while_wanted(filling: Filling, first: int, next_counts: NextCounts) -> Coun
                 wanted = np.maximum(wanted, own)
         if wanted.sum() == sum(counts.values()):
             return counts
-        counts = dict.fromkeys(points, int(wanted.max())) if study.nested else dict(zip(points, wanted.tolist()))
+        if study.nested:
+            wanted[:] = wanted.max()
+        counts = dict(zip(points, wanted.tolist()))

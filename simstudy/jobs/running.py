@@ -10,11 +10,11 @@ from simstudy import config as configs
 from simstudy import files
 from simstudy.execution import Crash, Progress
 from simstudy.jobs import publish
-from simstudy.jobs.filling import Counts, by_point, values_of
+from simstudy.jobs.filling import Counts, values_of
 from simstudy.jobs.plan import Plan
 from simstudy.jobs.simulation import Simulation, planned, simulate, with_example
 from simstudy.report.summary import Summary
-from simstudy.storage import folders
+from simstudy.storage import folders, long_table
 from simstudy.storage.store import Store
 from simstudy.study.study import Study
 
@@ -22,6 +22,7 @@ Watch = Callable[[str], AbstractContextManager[Progress]]  # a label -> where it
 
 
 def unwatched(label: str) -> AbstractContextManager[Progress]:
+    """The `Watch` that shows nothing."""
     return nullcontext(lambda done, left: None)
 
 
@@ -47,22 +48,21 @@ def declare(plan: Plan, folder: Path) -> None:
 
 def finished_counts(study: Study, folder: Path) -> Counts:
     """The replications of the folder's finished result, at those of the study's points that it has."""
-    if not (folder / folders.SUMMARY).exists():
+    if not folders.is_finished(folder):
         return {}
     indices = study.ladder.names
     table = next(iter(Store(indices, folder, with_parts=False).losses.tables.values()), {})
-    stored = {values: len(table["replication"][rows]) for values, rows in by_point(table, indices).items()}
+    stored = {values: len(table["replication"][rows]) for values, rows in long_table.grouped(table, indices).items()}
     return {point: stored[values_of(point)] for point in study.ladder.points if values_of(point) in stored}
 
 
 def complete(plan: Plan, folder: Path, store: Store, watch: Watch, until_settled: bool = False) -> None:
     """Run in a folder that the caller has locked."""
     study = plan.study
-    about = {"command": plan.manifest.command, "swept": plan.manifest.swept}
     least = finished_counts(study, folder)
     declare(plan, folder)
     if not least:  # so that the run can be judged while it is unfinished
-        planned(study, study.ladder.points, about).write_records(folder)
+        planned(study, study.ladder.points).made_by(plan.manifest).write_records(folder)
 
     def store_fingerprints() -> None:
         """They grow as replications read data files."""
@@ -75,7 +75,7 @@ def complete(plan: Plan, folder: Path, store: Store, watch: Watch, until_settled
     store.before_saving = store_fingerprints
     try:
         with watch(study.label) as progress:
-            simulation = simulate(study, store, progress, until_settled=until_settled, least=least, about=about)
+            simulation = simulate(study, store, progress, until_settled=until_settled, least=least)
     except Crash as crash:
         _store_crash(crash, folder)
         raise
@@ -89,22 +89,23 @@ def complete(plan: Plan, folder: Path, store: Store, watch: Watch, until_settled
 
 def _choices(simulation: Simulation) -> dict[str, Any]:
     """The keys that repeat a run whose effort was chosen as it went."""
-    assert simulation.outcomes.ladder
     counts = list(simulation.counts.values())
     replications = counts[0] if len(set(counts)) == 1 else counts
-    return {"sizes": simulation.outcomes.ladder.plain(), "replications": replications, "time": None, "largest": None}
+    return {"sizes": simulation.ladder.plain(), "replications": replications, "time": None, "largest": None}
 
 
 def _finish(plan: Plan, folder: Path, store: Store, simulation: Simulation) -> None:
-    """Everything that can fail is computed before the first file is replaced, and the summary is written last."""
-    outcomes = with_example(plan.study, simulation.outcomes)
-    records = tuple(replace(record, command=plan.manifest.command) for record in outcomes.records)
-    outcomes = replace(outcomes, records=records)
+    """Replace the folder's result. Everything that can fail is computed before the first file is touched.
+
+    While the files are being replaced there is no summary, so a run that is cut short then is judged from its rows.
+    """
+    outcomes = with_example(plan.study, simulation.outcomes).made_by(plan.manifest)
     summary = publish.summary_of(outcomes.fits(), plan.manifest)
 
+    (folder / folders.SUMMARY).unlink(missing_ok=True)
+    outcomes.write_records(folder)
     store.curves.consolidate(outcomes.curve_rows, simulation.spare_curves)
     store.losses.consolidate(outcomes.losses, simulation.spare_losses)
-    outcomes.write_records(folder)
     files.write_json(folder / folders.VERSIONS, folders.versions())
     (folder / folders.CRASH).unlink(missing_ok=True)
     publish.write_summary(folder, summary)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from simstudy.execution import Progress
 from simstudy.jobs.bias import estimated_bias
@@ -21,6 +20,7 @@ class Simulation:
     """A study's outcomes, with the `counts` of replications that they hold and the stored rows that they do not."""
 
     outcomes: Outcomes
+    ladder: Ladder
     counts: Counts
     spare_losses: Tables
     spare_curves: Tables
@@ -33,7 +33,6 @@ def simulate(
     *,
     until_settled: bool = False,
     least: Mapping[Point, int] | None = None,
-    about: Mapping[str, Any] | None = None,
 ) -> Simulation:
     """Run what the store lacks.
 
@@ -43,7 +42,6 @@ def simulate(
         progress: Is told how far the work is.
         until_settled: Whether to add replications while only their number keeps the verdict open.
         least: Replications that the outcomes must hold, however few the study needs.
-        about: Further fields of each record, such as its command.
     """
     started = time.monotonic()
     store = store or Store(study.ladder.names)
@@ -58,22 +56,23 @@ def simulate(
     losses, spare_losses = divided(store.losses.tables, store.indices, counts)
     curves, spare_curves = divided(store.curves.tables, store.indices, counts)
     losses = {pair.names: losses[pair.names] for pair in study.pairs}  # in the study's order, whatever came first
-    outcomes = replace(planned(study, list(counts), about), losses=losses, curve_rows=curves)
+    outcomes = replace(planned(study, list(counts)), losses=losses, curve_rows=curves)
     records = [
         replace(record, estimated_bias=estimated_bias(pair, outcomes, counts))
         for pair, record in zip(study.pairs, outcomes.records)
     ]
-    return Simulation(replace(outcomes, records=tuple(records)), counts, spare_losses, spare_curves)
+    ladder = _ladder_through(study.ladder, list(counts))
+    return Simulation(replace(outcomes, records=tuple(records)), ladder, counts, spare_losses, spare_curves)
 
 
-def planned(study: Study, points: Sequence[Point], about: Mapping[str, Any] | None = None) -> Outcomes:
+def planned(study: Study, points: Sequence[Point]) -> Outcomes:
     """The outcomes before any replication: all that is known without simulating."""
-    ladder = ladder_through(study.ladder, points)
-    records = tuple(replace(pair.record(tuple(points)), **(about or {})) for pair in study.pairs)
+    ladder = _ladder_through(study.ladder, points)
+    records = tuple(pair.record(tuple(points)) for pair in study.pairs)
     return Outcomes(indices=ladder.names, ladder=ladder, records=records, losses={})
 
 
-def ladder_through(ladder: Ladder, points: Sequence[Point]) -> Ladder:
+def _ladder_through(ladder: Ladder, points: Sequence[Point]) -> Ladder:
     """The ladder, extended to those of the points that a budget of time has added."""
     for point in points[len(ladder.points) :]:
         ladder = ladder.extended(point[ladder.axes[0].name])

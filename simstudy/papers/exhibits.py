@@ -15,7 +15,7 @@ from simstudy.config import groups
 from simstudy.formula.order import Order, order_in_n
 from simstudy.ladder import show
 from simstudy.storage import long_table
-from simstudy.storage.store import LOSSES
+from simstudy.storage.folders import LOSSES
 from simstudy.theory.theorem import Known, Theorem
 
 Exhibit = dict[str, Any]
@@ -73,7 +73,7 @@ def _table(pairs: Mapping[str, list[str]], places: Mapping[str, Path]) -> Exhibi
 
 def _losses_by_size(folder: Path) -> dict[int, Array]:
     (table,) = long_table.read(folder / LOSSES).values()
-    return {n: table["loss"][rows] for (n,), rows in long_table.runs(table, ["n"])}
+    return {n: table["loss"][rows] for (n,), rows in long_table.grouped(table, ["n"]).items()}
 
 
 def _ratio(top: Array, bottom: Array) -> str:

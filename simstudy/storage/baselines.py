@@ -22,15 +22,19 @@ class Entry:
     results: list[Snapshot] = field(default_factory=list)
 
     def is_same_study(self, other: "Entry") -> bool:
+        """Whether both are entries for one study, whatever their results."""
         return (self.study, self.overrides) == (other.study, other.overrides)
 
 
 def read(path: Path) -> list[Entry]:
+    """The entries of a baseline of any released format; none if there is no file."""
     if not path.exists():
         return []
     stored = files.read_json(path, "studies")
     with folders.intact(path):
-        entries = map(format_1.baseline_entry, stored["studies"]) if stored["format"] == 1 else stored["studies"]
+        entries = stored["studies"]
+        if stored["format"] == 1:
+            entries = map(format_1.baseline_entry, entries)
         return [typed(entry, Entry) for entry in entries]
 
 

@@ -21,7 +21,22 @@ VERSIONS = "versions.json"
 RECORD = "record.json"
 SUMMARY = "summary.json"  # it is written last, and marks a finished run
 CRASH = "crash.json"
-PARTS = "parts"
+LOSSES = "losses.parquet"
+CURVES = "curves.parquet"
+PARTS = "parts"  # rows that no finished result holds
+CURVE_PARTS = "parts/curves"
+LOCK = ".lock"
+
+
+def is_finished(folder: Path) -> bool:
+    """Whether it holds a finished result, which an extension may since have begun to outgrow."""
+    return (folder / SUMMARY).exists()
+
+
+def has_begun(folder: Path) -> bool:
+    """Whether a run's folder holds anything to judge."""
+    has_results = (folder / RECORD).exists() or (folder / PARTS).exists()
+    return has_results and (folder / MANIFEST).exists()
 
 
 def slug(label: str) -> str:
@@ -49,7 +64,7 @@ def _empty(folder: Path) -> Path:
 
 def _is_leftover(path: Path) -> bool:
     """Whether it is all that a run leaves which is killed before it has begun."""
-    return not path.is_symlink() and (path.name == ".lock" or path.match(f".{MANIFEST}*.partial"))
+    return not path.is_symlink() and (path.name == LOCK or path.match(f".{MANIFEST}*.partial"))
 
 
 def _dated(label: str) -> Path:
@@ -68,7 +83,7 @@ def _dated(label: str) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system releases this lock when its process ends, however that happens."""
-    lock = FileLock(folder / ".lock", timeout=0)
+    lock = FileLock(folder / LOCK, timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -94,6 +109,7 @@ def intact(folder: Path) -> Iterator[None]:
 
 @cache
 def versions() -> dict[str, str]:
+    """Of the packages that a result depends on."""
     packages = ("numpy", "scipy", "numba", "joblib", "pandas", "pyarrow", "matplotlib", "hydra-core")
     own = {"simstudy": simstudy.__version__, "python": platform.python_version()}
     return own | {name: version(name) for name in packages}

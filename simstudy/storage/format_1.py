@@ -48,6 +48,7 @@ def fit(stored: Stored) -> Stored:
 
 
 def summary(stored: Stored) -> Stored:
+    """summary.json."""
     return stored | {"results": [fit(result) for result in stored["results"]]}
 
 

@@ -1,28 +1,29 @@
 """The long table: rows by model, estimator, point and replication, with any columns; and its Parquet file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from simstudy import files
+from simstudy.analysis.record import Names
 from simstudy.arrays import Array
 from simstudy.errors import InputError, shorten
 
 Table = dict[str, Array]
-Names = tuple[str, str]  # a model's and an estimator's
 Tables = dict[Names, Table]
 
-NAMELESS = ("", "")  # of a table that has no columns for them
-_NAME_COLUMNS = ("model", "estimator")
+NAMELESS = Names("", "")  # of a table that has no columns for them
 _LAST_COLUMNS = {"seconds": 1, "sampling": 2, "error": 3}  # in this order, whichever rows came first
 
 
 def size(table: Mapping[str, Array]) -> int:
+    """The number of rows."""
     return len(next(iter(table.values()), ()))
 
 
 def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
+    """Some of the rows."""
     return {name: column[rows] for name, column in table.items()}
 
 
@@ -31,12 +32,14 @@ def stacked(tables: Sequence[Mapping[str, Array]]) -> Table:
     kinds = {name: column.dtype for table in tables for name, column in table.items()}
     whole = {}
     for name in sorted(kinds, key=lambda name: _LAST_COLUMNS.get(name, 0)):
-        kind = kinds[name]
-        blank = None if kind.kind == "O" else np.nan
-        whole[name] = np.concatenate(
-            [table[name] if name in table else np.full(size(table), blank) for table in tables]
-        )
+        whole[name] = np.concatenate([_column_or_blank(table, name, kinds[name]) for table in tables])
     return whole
+
+
+def _column_or_blank(table: Mapping[str, Array], name: str, kind: np.dtype) -> Array:
+    if name in table:
+        return table[name]
+    return np.full(size(table), None if kind.kind == "O" else np.nan)
 
 
 def _starts(columns: Sequence[Array]) -> Array:
@@ -48,13 +51,13 @@ def _starts(columns: Sequence[Array]) -> Array:
     return np.flatnonzero(changes)
 
 
-def runs(table: Mapping[str, Array], by: Sequence[str]) -> Iterator[tuple[tuple, slice]]:
-    """Each stretch of rows that agree in the columns `by`, with its values there."""
+def grouped(table: Mapping[str, Array], by: Sequence[str]) -> dict[tuple, slice]:
+    """The rows of each group, by its values in the columns `by`. Each group's rows must be adjacent."""
     if not size(table):
-        return
+        return {}
     starts = _starts([table[name] for name in by])
     values = zip(*(table[name][starts].tolist() for name in by))
-    yield from zip(values, map(slice, starts, [*starts[1:], None]))
+    return dict(zip(values, map(slice, starts, [*starts[1:], None])))
 
 
 def merged(tables: Sequence[Table], indices: Sequence[str]) -> Table:
@@ -67,14 +70,15 @@ def merged(tables: Sequence[Table], indices: Sequence[str]) -> Table:
 
 def joined(tables: Mapping[Names, Table]) -> Table:
     """The tables of several pairs as one, which names them in the columns model and estimator."""
-    named = [
-        {column: np.full(size(table), name, object) for column, name in zip(_NAME_COLUMNS, names)} | table
-        for names, table in tables.items()
-    ]
+    named = []
+    for names, table in tables.items():
+        columns = {column: np.full(size(table), name, object) for column, name in names._asdict().items()}
+        named.append(columns | table)
     return stacked(named)
 
 
 def write(path: Path, tables: Mapping[Names, Table]) -> None:
+    """Store the pairs' tables as one Parquet file, laid out as `joined` gives them."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -91,7 +95,7 @@ def write(path: Path, tables: Mapping[Names, Table]) -> None:
         distinct = pa.array(names, pa.string()).dictionary_encode()
         return distinct.take(column(np.repeat(codes, [size(table) for table in tables.values()])))
 
-    columns = {key: named(names) for key, names in zip(_NAME_COLUMNS, zip(*tables))}
+    columns = {key: named(names) for key, names in zip(Names._fields, zip(*tables))}
     whole = stacked(list(tables.values()))
     columns |= {name: column(values) for name, values in whole.items()}
     repetitive = [name for name in columns if name not in whole or whole[name].dtype.kind != "f"]
@@ -113,5 +117,5 @@ def read(path: Path) -> Tables:
         raise InputError(f"{path} is damaged ({shorten(error, 100)}). {advice}") from None
     if "model" not in whole:
         return {NAMELESS: whole}
-    columns = {name: values for name, values in whole.items() if name not in _NAME_COLUMNS}
-    return {names: take(columns, rows) for names, rows in runs(whole, _NAME_COLUMNS)}
+    columns = {name: values for name, values in whole.items() if name not in Names._fields}
+    return {Names(*names): take(columns, rows) for names, rows in grouped(whole, Names._fields).items()}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from simstudy import files
-from simstudy.errors import require
+from simstudy.errors import ParameterError, require
 from simstudy.plain import Keyed, plain, typed
 from simstudy.storage import folders, format_1
-from simstudy.storage.folders import MANIFEST, PARTS, intact, slug
+from simstudy.storage.folders import CURVE_PARTS, LOCK, MANIFEST, PARTS, intact, slug
 
 RUN = "run"
 FIT = "fit"
@@ -60,6 +60,7 @@ class Manifest(Keyed):
     read_as: list[str] = field(default_factory=list)
 
     def write(self, folder: Path) -> None:
+        """Store it in its folder."""
         files.write_json(folder / MANIFEST, plain(self))
 
     def begin(self, out: str | Path | None) -> Path:
@@ -83,14 +84,16 @@ def manifest_of(folder: Path) -> Manifest:
     if not (folder / MANIFEST).exists():
         inner = sorted(folder.glob(f"*/{MANIFEST}"))
         hint = f" Did you mean {inner[-1].parent}?" if inner else ""
-        require(False, str(folder), f"holds no simstudy run: it has no {MANIFEST}.{hint}")
+        raise ParameterError(str(folder), f"holds no simstudy run: it has no {MANIFEST}.{hint}")
 
     stored = files.read_json(folder / MANIFEST, "kind", "label", "command")
     with intact(folder):
-        manifest = typed(format_1.manifest(stored) if stored["format"] == 1 else stored, Manifest)
+        if stored["format"] == 1:
+            stored = format_1.manifest(stored)
+        manifest = typed(stored, Manifest)
     require(manifest.kind != RUN or manifest.config, str(folder), "is damaged: its run.json has no config.")
     for name in manifest.members:
         require(name == slug(name), str(folder / MANIFEST), "is damaged: it names a folder outside the run.")
-    for name in (*manifest.members, PARTS, f"{PARTS}/curves", "launcher", ".lock"):
+    for name in (*manifest.members, PARTS, CURVE_PARTS, "launcher", LOCK):
         require(not (folder / name).is_symlink(), str(folder / name), "is a link, and nothing is written through one.")
     return manifest

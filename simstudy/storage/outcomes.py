@@ -12,24 +12,53 @@ from simstudy import files
 from simstudy.analysis.assess import assess
 from simstudy.analysis.curves import Curves
 from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import PARTS, Record
+from simstudy.analysis.record import PARTS, Names, Record
+from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.ladder import Ladder
 from simstudy.plain import plain, typed
 from simstudy.storage import folders, format_1, long_table
-from simstudy.storage.long_table import NAMELESS, Names, Table, Tables
+from simstudy.storage.long_table import NAMELESS, Table, Tables
 from simstudy.storage.manifest import FIT, Manifest
-from simstudy.storage.store import LOSSES, Store
+from simstudy.storage.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _BOOKKEEPING = ("replication", "error", "sampling", "seconds", "truth")
-_OF_A_CURVE = (*PARTS, "bandwidth", "sampling")
 
 
-def names_of(record: Record) -> Names:
-    return record.model or "", record.estimator or ""
+@dataclass(frozen=True)
+class StoredRecords:
+    """What record.json holds.
+
+    Attributes:
+        indices, records: As in `Outcomes`.
+        sizes: The ladder, as `Ladder.of` reads it. A fit has none, and nor has a run of format 1.
+    """
+
+    indices: tuple[str, ...]
+    sizes: Any
+    records: tuple[Record, ...]
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest) -> "StoredRecords":
+        """Those of a folder of any released format."""
+        if (folder / folders.RECORD).exists():
+            stored = files.read_json(folder / folders.RECORD)
+        else:  # format 1 wrote it last, so an unfinished run has no claim to judge
+            problem = f"has no results yet. Continue with: simstudy resume {folder}"
+            require((folder / folders.PARTS).exists(), str(folder), problem)
+            stored = {"format": 1, "label": manifest.label}
+        with folders.intact(folder):
+            if stored["format"] == 1:
+                stored = format_1.record(stored, manifest.config)
+            return typed(stored, cls)
+
+    @property
+    def ladder(self) -> Ladder | None:
+        """That of `sizes`."""
+        return Ladder.of(self.sizes) if self.sizes else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,33 +84,40 @@ class Outcomes:
     @classmethod
     def read(cls, folder: Path, manifest: Manifest) -> "Outcomes":
         """A finished result stands until another replaces it, so the rows of an interrupted extension are left out."""
-        stored = read_records(folder, manifest)
+        stored = StoredRecords.read(folder, manifest)
+        names = [record.names for record in stored.records]
         with folders.intact(folder):
-            records = typed(stored["records"], tuple[Record, ...])
-            indices = tuple(stored["indices"])
-            ladder = Ladder.of(stored["sizes"]) if stored["sizes"] else None
             if manifest.kind == FIT:
-                outcomes = cls(
-                    indices=indices, records=records, losses=long_table.read(folder / LOSSES), simulated=False
-                )
-            else:
-                store = Store(indices, folder, with_parts=not (folder / folders.SUMMARY).exists())
-                tables = {"losses": store.losses.tables, "curve_rows": store.curves.tables}
-                outcomes = cls(indices=indices, ladder=ladder, records=records, **tables)  # type: ignore[arg-type]
-        if NAMELESS in outcomes.losses:
-            return replace(outcomes, losses={names_of(records[0]): outcomes.losses[NAMELESS]})
-        return outcomes
+                tables = long_table.read(folder / folders.LOSSES)
+                if NAMELESS in tables:
+                    tables = {names[0]: tables[NAMELESS]}
+                return cls(indices=stored.indices, records=stored.records, losses=tables, simulated=False)
+
+            store = Store(stored.indices, folder, with_parts=not folders.is_finished(folder))
+            store.adopt_names(names, manifest.promoted)
+            return cls(
+                indices=stored.indices,
+                ladder=stored.ladder,
+                records=stored.records,
+                losses=store.losses.tables,
+                curve_rows=store.curves.tables,
+            )
 
     def write_records(self, folder: Path) -> None:
+        """Write record.json."""
         sizes = self.ladder.plain() if self.ladder else None
-        stored = {"indices": self.indices, "sizes": sizes, "records": [plain(record) for record in self.records]}
-        files.write_json(folder / folders.RECORD, stored)
+        files.write_json(folder / folders.RECORD, plain(StoredRecords(self.indices, sizes, self.records)), indent=None)
+
+    def made_by(self, manifest: Manifest) -> "Outcomes":
+        """With the manifest's command and swept keys in each record."""
+        records = [replace(record, command=manifest.command, swept=manifest.swept) for record in self.records]
+        return replace(self, records=tuple(records))
 
     def renamed(self, new_names: Mapping[Names, Names]) -> "Outcomes":
         """With its pairs under other names."""
         records = []
         for record in self.records:
-            model, estimator = new_names[names_of(record)]
+            model, estimator = new_names[record.names]
             records.append(replace(record, model=model, estimator=estimator))
         return replace(
             self,
@@ -90,13 +126,18 @@ class Outcomes:
             curve_rows={new_names[names]: table for names, table in self.curve_rows.items()},
         )
 
+    @property
+    def names(self) -> list[Names]:
+        """Each pair's, in the study's order."""
+        return [record.names for record in self.records]
+
     def fits(self) -> list[Fit]:
         """The verdict on each pair's own claim."""
         return [self.fit(record) for record in self.records]
 
     def fit(self, record: Record) -> Fit:
         """The verdict on a pair's loss, under the claim in `record`."""
-        rows = self.rows(record)
+        rows = self.rows(record.names)
         about: dict[str, Any] = {key: record[key] for key in ("model", "estimator", "command", "swept", "seed", "axes")}
         if not long_table.size(rows):
             return Fit(label=record.label, reason="No replication has finished yet.", **about)
@@ -105,13 +146,14 @@ class Outcomes:
             if record.theory:
                 return Fit.failure(record.label, f"The claim cannot be judged. {reason}", rows=rows, **about)
             return Fit(label=record.label, reason=reason, rows=rows, **about)
-        if record.exact and len(record.exact.risk) != len(list(long_table.runs(rows, self.indices))):
+        if record.exact and len(record.exact.risk) != len(long_table.grouped(rows, self.indices)):
             record = replace(record, exact=None)  # an unfinished run has not reached every size
-        return replace(assess(evidence(rows, self.indices) if self.simulated else rows, record), rows=rows)
+        table = evidence(rows, self.indices) if self.simulated else rows
+        return replace(assess(table, record), rows=rows)
 
-    def rows(self, record: Record) -> Table:
+    def rows(self, names: Names) -> Table:
         """A pair's rows, without the columns that only other pairs fill."""
-        table = self.losses.get(names_of(record), {})
+        table = self.losses.get(names, {})
         if len(self.records) == 1:
             return table
         return {name: column for name, column in table.items() if name in ("loss", "error") or _is_filled(column)}
@@ -120,7 +162,7 @@ class Outcomes:
         """Whether the estimator gave numbers, but no loss."""
         if "loss" in rows and _is_filled(rows["loss"]):
             return False
-        ours = (*self.indices, *_BOOKKEEPING, *(_OF_A_CURVE if "sampling" in rows else ()))
+        ours = (*self.indices, *_BOOKKEEPING, *_of_a_curve(rows))
         return any(_is_filled(column) for name, column in rows.items() if name not in ours)
 
     @property
@@ -136,7 +178,7 @@ class Outcomes:
         """The long table."""
         import pandas as pd
 
-        ordered = {names: self.losses[names] for names in map(names_of, self.records) if names in self.losses}
+        ordered = {names: self.losses[names] for names in self.names if names in self.losses}
         return pd.DataFrame(long_table.joined(ordered), copy=False)
 
     def measures(self) -> "pd.DataFrame":
@@ -148,52 +190,48 @@ class Outcomes:
     @cached_property
     def curves(self) -> list[Curves]:
         """The kept curves of each pair at each point."""
-        return [curves for record in self.records for curves in self.curves_of(names_of(record))]
+        return [curves for names in self.names for curves in self.curves_of(names)]
 
     def curves_of(self, names: Names) -> Iterator[Curves]:
+        """A pair's kept curves at each point. An estimate whose length varies has none."""
         table = self.curve_rows.get(names, {})
-        for values, rows in long_table.runs(table, self.indices):
-            errors = table["curve"][rows]
-            count = len(errors[0])
-            if any(len(error) != count for error in errors):
-                continue  # an estimate whose length varies has no pointwise bias
-            places: dict[str, Any] = {
-                "at": np.arange(float(count)),
-                "weights": np.ones(count),
-                "truth": np.zeros(count),
-            }
-            for name in places.keys() & table.keys():
-                places[name] = next((each for each in table[name][rows] if each is not None), places[name])
-            if len(places["at"]) > count:
-                places["at"] = places["at"].reshape(count, -1)
-            estimates = places["truth"] + np.stack(list(errors))
-            yield Curves(*names, dict(zip(self.indices, values)), estimates=estimates, **places)
+        for values, rows in long_table.grouped(table, self.indices).items():
+            kept = long_table.take(table, rows)
+            count = len(kept["curve"][0])
+            if any(len(error) != count for error in kept["curve"]):
+                continue
+            at = _first_given(kept, "at", default=np.arange(float(count)))
+            if len(at) > count:
+                at = at.reshape(count, -1)
+            weights = _first_given(kept, "weights", default=np.ones(count))
+            truth = _first_given(kept, "truth", default=np.zeros(count))
+            estimates = truth + np.stack(list(kept["curve"]))
+            yield Curves(*names, dict(zip(self.indices, values)), at, weights, truth, estimates)
+
+
+def _first_given(table: Table, name: str, default: Array) -> Array:
+    """The first value in a column that only some rows fill, and that the table may lack."""
+    return next((value for value in table.get(name, ()) if value is not None), default)
+
+
+def _of_a_curve(rows: Table) -> tuple[str, ...]:
+    """The columns that a curve estimator's rows have beside the loss; none if they are another's rows."""
+    if "sampling" in rows:
+        return (*PARTS, "bandwidth", "sampling")
+    return ()
 
 
 def evidence(rows: Table, indices: Sequence[str]) -> Table:
     """The columns that a verdict reads. A user's own `se` or `bias` is another thing than the verdict's."""
-    wanted = (*indices, "replication", "loss", "error", *(_OF_A_CURVE if "sampling" in rows else ()))
+    wanted = (*indices, "replication", "loss", "error", *_of_a_curve(rows))
     blank = {"loss": np.full(long_table.size(rows), np.nan)}
     return blank | {name: rows[name] for name in wanted if name in rows}
 
 
-def _is_filled(column: np.ndarray) -> bool:
+def _is_filled(column: Array) -> bool:
     if column.dtype == object:
         return any(value is not None for value in column)
     return not np.isnan(column).all()
-
-
-def read_records(folder: Path, manifest: Manifest) -> dict[str, Any]:
-    """record.json, in today's format."""
-    if not (folder / folders.RECORD).exists():  # format 1 wrote it last, so an unfinished run has no claim to judge
-        problem = f"has no results yet. Continue with: simstudy resume {folder}"
-        require((folder / folders.PARTS).exists(), str(folder), problem)
-        return format_1.record({"label": manifest.label}, manifest.config)
-    stored = files.read_json(folder / folders.RECORD)
-    with folders.intact(folder):
-        if stored["format"] == 1:
-            stored = format_1.record(stored, manifest.config)
-        return {key: stored[key] for key in ("indices", "sizes", "records")}
 
 
 def with_loss_name(measures: "pd.DataFrame", records: Sequence[Record]) -> "pd.DataFrame":

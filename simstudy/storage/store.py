@@ -6,12 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from simstudy.analysis.record import Names
 from simstudy.storage import long_table
-from simstudy.storage.folders import PARTS
-from simstudy.storage.long_table import Names, Table, Tables
+from simstudy.storage.folders import CURVE_PARTS, CURVES, LOSSES, PARTS
+from simstudy.storage.long_table import Table, Tables
 
-LOSSES = "losses.parquet"
-CURVES = "curves.parquet"
+# Rows are saved often at first, and then at a share of the time that the run has taken.
+_FIRST_PAUSE = 0.25  # seconds
+_LONGEST_PAUSE = 20
+_PAUSE_SHARE = 0.01
 
 
 class Shelf:
@@ -24,7 +27,10 @@ class Shelf:
         self._blocks: dict[Names, list[Table]] = defaultdict(list)
         self._unsorted: set[Names] = set()
         self._unsaved: dict[Names, list[Table]] = defaultdict(list)
-        for path in [*([file] if file and file.exists() else []), *self._part_files()]:
+        paths = self._part_files()
+        if file and file.exists():
+            paths.insert(0, file)
+        for path in paths:
             for names, table in long_table.read(path).items():
                 self._hold(names, table)
 
@@ -44,6 +50,7 @@ class Shelf:
         return {names: blocks[0] for names, blocks in self._blocks.items()}
 
     def add(self, names: Names, table: Table) -> None:
+        """Take some rows of a pair. They reach the disk at the next `flush`."""
         self._hold(names, table)
         if self._parts:
             self._unsaved[names].append(table)
@@ -56,14 +63,10 @@ class Shelf:
             self._hold(new_names.get(names, names), table)
 
     def flush(self) -> None:
-        if self._unsaved:
-            self._write_part({names: long_table.stacked(blocks) for names, blocks in self._unsaved.items()})
+        """Write the rows that have been added since the last time."""
+        if self._parts and self._unsaved:
+            _write_part(self._parts, {names: long_table.stacked(blocks) for names, blocks in self._unsaved.items()})
             self._unsaved.clear()
-
-    def _write_part(self, tables: Tables) -> None:
-        assert self._parts
-        self._parts.mkdir(parents=True, exist_ok=True)
-        long_table.write(self._parts / f"{uuid.uuid4().hex}.parquet", tables)
 
     def consolidate(self, kept: Tables, spare: Tables) -> None:
         """Write `kept` as the one file. Rows that are `spare` stay in parts, for a later extension."""
@@ -71,7 +74,7 @@ class Shelf:
             return
         absorbed = self._part_files()
         if spare:
-            self._write_part(spare)
+            _write_part(self._parts, spare)
         if kept:
             long_table.write(self._file, kept)
         for path in absorbed:
@@ -79,6 +82,11 @@ class Shelf:
         self._unsaved.clear()
         if self._parts.is_dir() and not any(self._parts.iterdir()):
             self._parts.rmdir()
+
+
+def _write_part(parts: Path, tables: Tables) -> None:
+    parts.mkdir(parents=True, exist_ok=True)
+    long_table.write(parts / f"{uuid.uuid4().hex}.parquet", tables)
 
 
 class Store:
@@ -95,24 +103,47 @@ class Store:
 
     def __init__(self, indices: Sequence[str], folder: Path | None = None, with_parts: bool = True) -> None:
         self.indices = tuple(indices)
-        self.losses = Shelf(indices)
-        self.curves = Shelf(indices)
-        if folder:
-            self.losses = Shelf(indices, folder / LOSSES, folder / PARTS if with_parts else None)
-            self.curves = Shelf(indices, folder / CURVES, folder / PARTS / "curves" if with_parts else None)
+        if folder is None:
+            self.losses = Shelf(indices)
+            self.curves = Shelf(indices)
+        elif with_parts:
+            self.losses = Shelf(indices, folder / LOSSES, folder / PARTS)
+            self.curves = Shelf(indices, folder / CURVES, folder / CURVE_PARTS)
+        else:
+            self.losses = Shelf(indices, folder / LOSSES)
+            self.curves = Shelf(indices, folder / CURVES)
         self.before_saving: Callable[[], None] = lambda: None
         self._started = time.monotonic()
         self._saved = self._started
 
     def add(self, blocks: Sequence[tuple[Names, Table, Table | None]]) -> None:
-        """Take pairs' losses and curves. They are saved four times a second at first, and later every 20 seconds."""
+        """Take pairs' losses and curves, and save them if it is time to."""
         for names, losses, curves in blocks:
             if curves:
                 self.curves.add(names, curves)
             self.losses.add(names, losses)
         now = time.monotonic()
-        if now - self._saved > min(0.25 + (now - self._started) / 100, 20):
+        if now - self._saved > min(_FIRST_PAUSE + _PAUSE_SHARE * (now - self._started), _LONGEST_PAUSE):
             self.flush()
+
+    def adopt_names(self, current: Sequence[Names], promoted: Mapping[str, str]) -> None:
+        """Hold all rows under the run's `current` names.
+
+        A single model or estimator had no name in format 1, and gets another when it is `promoted` to an entry.
+        """
+
+        def renamed(part: str, name: str) -> str:
+            known = [getattr(names, part) for names in current]
+            if name in known:
+                return name
+            return promoted.get(part, known[0])
+
+        new_names = {}
+        for names in self.losses.tables.keys() - set(current):
+            new_names[names] = Names(renamed("model", names.model), renamed("estimator", names.estimator))
+        if new_names:
+            self.losses.rename(new_names)
+            self.curves.rename(new_names)
 
     def flush(self) -> None:
         """Curves go first, as it is a row of losses that marks a replication as done."""

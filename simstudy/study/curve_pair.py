@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simstudy import exact
-from simstudy.analysis.record import Example, Record
+from simstudy.analysis.record import Example, Names, Record
 from simstudy.arrays import diagonal
 from simstudy.errors import ParameterError, require, require_used
 from simstudy.estimators.bandwidth import Context, Formula, Optimal, usual_order
@@ -23,7 +23,7 @@ from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
 from simstudy.study.curve_trial import CurveTrial, RhoTrial
 from simstudy.study.known import known
-from simstudy.study.pair import REPLICATIONS, Names, Pair, Trial
+from simstudy.study.pair import REPLICATIONS, Pair, Trial
 from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import MET, NOT_MET, Claim
 from simstudy.theory.theorem import Known, Theorem

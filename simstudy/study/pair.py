@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.random import Generator
 
-from simstudy.analysis.record import Example, Record
+from simstudy.analysis.record import Example, Names, Record
 from simstudy.arrays import Array
 from simstudy.ladder import Point
 from simstudy.measures.losses import Given
@@ -25,13 +25,6 @@ OwnStream = Callable[[], Generator] | None  # makes the stream of a randomised e
 
 REPLICATIONS = 200  # at each point, unless a study says otherwise
 CURVE = "curve"  # the quantity that holds a whole curve's error
-
-
-class Names(NamedTuple):
-    """A pair's display names, which the stored table holds."""
-
-    model: str
-    estimator: str
 
 
 class TrueCurve(NamedTuple):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy.analysis.record import Record
+from simstudy.analysis.record import Names, Record
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import PlainEstimator
@@ -18,7 +18,7 @@ from simstudy.ladder import Point
 from simstudy.measures.losses import Given, Loss, Rho
 from simstudy.models.base import Model, Observed
 from simstudy.models.custom import CustomModel
-from simstudy.study.pair import CURVE, Names, OwnStream, Pair, Quantities, Trial, TrueCurve, checked
+from simstudy.study.pair import CURVE, OwnStream, Pair, Quantities, Trial, TrueCurve, checked
 from simstudy.theory.claim import Claim
 from simstudy.theory.theorem import Known
 

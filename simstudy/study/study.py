@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -137,7 +137,7 @@ class Study:
         """
         from simstudy.api import run_study
 
-        return run_study(self, out, jobs)
+        return run_study(self if jobs is None else replace(self, jobs=jobs), out)
 
     def claims(self) -> dict[tuple[str, str], Claim | None]:
         """What the theory claims of each model and estimator, by their names."""
@@ -219,6 +219,12 @@ class Study:
     def stream_key(self, point: Point) -> int:
         """What keys the streams at a point. Nested sizes share theirs."""
         return WHOLE_PATH if self.nested else point.key
+
+    def drawn_together(self, points: Iterable[Point]) -> list[tuple[Point, ...]]:
+        """The groups of these points that one replication serves: each alone, or all if they are nested."""
+        if self.nested:
+            return [tuple(points)]
+        return [(point,) for point in points]
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

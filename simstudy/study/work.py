@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from simstudy.analysis.record import Names
 from simstudy.ladder import Point
 from simstudy.streams import Streams
 from simstudy.study import blocks
 from simstudy.study.blocks import Block
-from simstudy.study.pair import Names, Quantities
+from simstudy.study.pair import Quantities
 from simstudy.study.replication import Bench, replicate, replicate_nested, returned_losses
 from simstudy.study.study import Study
 
