@@ -106,7 +106,7 @@ class Outcomes:
     def write_records(self, folder: Path) -> None:
         """Write record.json."""
         sizes = self.ladder.plain() if self.ladder else None
-        files.write_json(folder / folders.RECORD, plain(StoredRecords(self.indices, sizes, self.records)), indent=None)
+        files.write_json(folder / folders.RECORD, plain(StoredRecords(self.indices, sizes, self.records)))
 
     def made_by(self, manifest: Manifest) -> "Outcomes":
         """With the manifest's command and swept keys in each record."""
