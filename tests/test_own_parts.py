@@ -139,3 +139,12 @@ def test_a_true_curve_is_refused_if_it_is_stated_twice_or_takes_no_array():
         ss.Study(model=line_of_random_slope, estimator=ss.LPR(), truth="x", sizes=[200])
     with pytest.raises(ss.InputError, match="must take an array"):
         ss.Study(model=lambda n, rng: line_of_random_slope(n, rng).data, estimator=ss.LPR(), truth=float, sizes=[200])
+
+
+@pytest.mark.parametrize("derivative", [0, 1])
+def test_each_sample_is_scored_against_its_own_curve(derivative):
+    estimator = ss.LPR(derivative=derivative)
+    result = ss.Study(model=line_of_random_slope, estimator=estimator, sizes=[200], replications=5).run()
+    assert result.losses["loss"].to_numpy() == pytest.approx(0, abs=1e-16)
+    example = result.runs[result.fits[0].label].records[0].example
+    assert example.estimate == pytest.approx(example.truth)

@@ -292,3 +292,40 @@ def test_models_that_return_their_loss_are_the_rows_of_the_table():
     table = ss.Study(models=models, sizes=[10, 100], replications=5).run().latex("loss")
     assert "Estimator" not in table
     assert "Fast & " in table
+
+
+def measured(estimator, truth, model=normal):
+    table = ss.Study(model=model, estimator=estimator, truth=truth, sizes=[10], replications=20).run().table()
+    return table.set_index("measure")["value"]
+
+
+@pytest.mark.parametrize(
+    ("returned", "named"),
+    [
+        ({"estimate": 0, "se": -1}, "negative"),
+        ({"p_value": 95}, "between 0 and 1"),
+        ({"estimate": [0, 0], "se": np.eye(2)}, "shape"),
+    ],
+)
+def test_impossible_inference_is_a_failure(returned, named):
+    with pytest.raises(ss.RunError, match=named):
+        measured(lambda x: returned, truth=0)
+
+
+def test_a_truth_that_is_stated_twice_is_a_failure():
+    with pytest.raises(ss.RunError, match="stated twice"):
+        measured(float, truth=1, model=lambda n, rng: ss.Sample(rng.normal(), 0))
+
+
+def test_a_lone_end_is_a_one_sided_interval_and_one_error_serves_every_entry():
+    assert measured(lambda x: {"estimate": 0, "low": -1}, truth=5)["coverage"] == 1
+    vector = measured(lambda x: {"estimate": [0, 3], "se": 1}, truth=0)
+    assert vector[["coverage[0]", "coverage[1]"]].tolist() == [1, 0]
+
+
+def test_a_missing_quantity_does_not_withhold_the_verdict_on_another():
+    def estimator(x):
+        return {"estimate": x.mean(), "root": np.nan if x[0] < 0 else x[0] ** 0.5}
+
+    study = ss.Study(model=normal, estimator=estimator, truth=0, sizes=[10, 100, 1000], replications=100)
+    assert study.run().judge("n^(-1/2)", of="rmse")[0].failed == [0, 0, 0]

@@ -169,7 +169,8 @@ def judged(
     if measure.nominal is not None:  # a share of 0 or 1 has no spread, but is no more exact than 1 in R
         se = np.maximum(se, 1 / np.maximum(found.count, 1))
     points = {name: rows.cells.keys[name].to_numpy() for name in indices}
-    counts = {"replications": rows.cells.sizes, "failed": rows.cells.count(rows.failed)}
+    lacking = rows.cells.sizes - found.count  # a replication that lacks only other quantities has not failed here
+    counts = {"replications": rows.cells.sizes, "failed": np.minimum(rows.cells.count(rows.failed), lacking)}
     return points | {"loss": np.abs(found.value - target), "se": se} | counts
 
 

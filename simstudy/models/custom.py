@@ -78,7 +78,7 @@ def _observed(data: Any) -> Observed:
     return Observed(np.ascontiguousarray(x), y)
 
 
-def true_curve(curve: str | Callable[[Array], Any], at: Array, derivative: int) -> Array:
+def curve_values(curve: str | Callable[[Array], Any], at: Array, derivative: int) -> Array:
     """A user's truth, or one of its derivatives, at each point of `at`. It is a formula in x, or a function."""
     if not callable(curve):
         return Function(str(curve), "truth", 1 if at.ndim == 1 else at.shape[1])(at, derivative)
@@ -155,7 +155,7 @@ class CustomCurve(CurveModel):
         return self.sampler({"n": n})(rng)
 
     def truth(self, at: Array, derivative: int = 0) -> Array:
-        return true_curve(self.curve, at, derivative)
+        return curve_values(self.curve, at, derivative)
 
     def kinks(self, low: float, high: float) -> Kinks:
         if callable(self.curve):

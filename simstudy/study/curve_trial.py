@@ -18,6 +18,7 @@ from simstudy.estimators.base import CurveEstimator, Estimate
 from simstudy.ladder import Point
 from simstudy.measures.losses import Grid, Loss
 from simstudy.models.base import Observed, length
+from simstudy.models.custom import curve_values
 from simstudy.streams import PILOT, Streams, stream
 from simstudy.study.pair import CURVE, Columns, OwnStream, Quantities, Trial, TrueCurve, checked
 
@@ -82,7 +83,7 @@ class Smoothing:
         if self._fit_reference:
             return self._fit_reference(*data)
         if own_truth is not None:
-            return np.asarray(own_truth(self.grid.points.copy()), float)
+            return curve_values(own_truth, self.grid.points, self._pair.estimator.target)
         return self.truth
 
     def losses(self, estimates: Array, target: Array) -> Quantities:
@@ -261,7 +262,7 @@ class CurveTrial(_BandwidthTrial):
         model = self.model
         estimator = self.pair.estimator
         study = self.pair.study
-        data = self._sampler(stream(study.seed, study.stream_key(self.point), 0)).data
+        data, own_truth = self._sampler(stream(study.seed, study.stream_key(self.point), 0))
 
         low, high = self.loss.region(model)
         if low == high and model.bounded:
@@ -272,6 +273,10 @@ class CurveTrial(_BandwidthTrial):
         line = np.linspace(low, high, _EXAMPLE_POINTS)
         at = diagonal(line, model.dimension)
         bandwidth = self._bandwidth(data)
+        if own_truth is None:
+            truth = model.truth(at, estimator.target)
+        else:
+            truth = curve_values(own_truth, at, estimator.target)
 
         dots = {}
         if model.dimension == 1 and not estimator.target:
@@ -282,7 +287,7 @@ class CurveTrial(_BandwidthTrial):
             bandwidth=bandwidth,
             at=line.tolist(),
             estimate=self.prepared(estimator, at, bandwidth)(*data).tolist(),
-            truth=model.truth(at, estimator.target).tolist(),
+            truth=truth.tolist(),
             **dots,
         )
 

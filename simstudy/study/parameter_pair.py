@@ -139,6 +139,8 @@ class _ParameterTrial(Trial):
         return self._estimator(data)
 
     def measure(self, estimate: Any, truth: Any) -> Quantities:
+        if truth is not None and self._truth is not None:
+            raise ValueError("The truth is stated twice: by the study, and by the model's ss.Sample. Leave one out.")
         truth = self._truth if truth is None else _numeric(truth)
         is_given = truth is None and self._estimator is None
         if is_given and (isinstance(estimate, float) or not _has_names(estimate)):
@@ -169,7 +171,7 @@ class _ParameterTrial(Trial):
         mapping = estimate._asdict() if isinstance(estimate, tuple) else dict(estimate)
         if taken := self._taken.intersection(mapping):
             raise ValueError(f"The table already has a column {quote(min(taken))}. Give that quantity another name.")
-        return {str(name): _numeric(value) for name, value in mapping.items()}
+        return _with_inference({str(name): _numeric(value) for name, value in mapping.items()})
 
     def _score(self, named: Quantities) -> None:
         """Add the loss, unless the estimator gave its own; and the error of an estimate that is an array."""
@@ -190,6 +192,30 @@ class _ParameterTrial(Trial):
             return None
         count = self._truth.size
         return TrueCurve(np.arange(float(count)), np.ones(count), self._truth.ravel())
+
+
+def _with_inference(named: Quantities) -> Quantities:
+    """The quantities, with a lone end of an interval made one-sided, and an error and ends for each entry estimated."""
+    if "low" in named or "high" in named:
+        named.setdefault("low", -math.inf)
+        named.setdefault("high", math.inf)
+    if _is_outside(named.get("se", 0.0), 0, math.inf):
+        raise ValueError("A standard error cannot be negative.")
+    if _is_outside(named.get("p_value", 0.0), 0, 1):
+        raise ValueError("A p-value must lie between 0 and 1.")
+
+    estimate = named.get("estimate")
+    if isinstance(estimate, np.ndarray):
+        for key in named.keys() & {"se", "low", "high"}:
+            if np.shape(named[key]) not in ((), estimate.shape):
+                raise ValueError(f"The estimate has shape {estimate.shape}, and its {key} {np.shape(named[key])}.")
+            named[key] = np.broadcast_to(named[key], estimate.shape)
+    return named
+
+
+def _is_outside(value: Any, low: float, high: float) -> bool:
+    outside = (value < low) | (value > high)
+    return outside if isinstance(outside, bool) else bool(outside.any())
 
 
 def _copied(data: Any) -> Any:
