@@ -142,9 +142,10 @@ def test_a_true_curve_is_refused_if_it_is_stated_twice_or_takes_no_array():
 
 
 @pytest.mark.parametrize("derivative", [0, 1])
-def test_each_sample_is_scored_against_its_own_curve(derivative):
+def test_each_sample_is_scored_against_its_own_curve(derivative, tmp_path, no_figures):
     estimator = ss.LPR(derivative=derivative)
-    result = ss.Study(model=line_of_random_slope, estimator=estimator, sizes=[200], replications=5).run()
+    result = ss.Study(model=line_of_random_slope, estimator=estimator, sizes=[200], replications=5).run(tmp_path)
     assert result.losses["loss"].to_numpy() == pytest.approx(0, abs=1e-16)
-    example = result.runs[result.fits[0].label].records[0].example
+    (outcomes,) = result.runs.values()
+    example = outcomes.records[0].example
     assert example.estimate == pytest.approx(example.truth)
