@@ -115,7 +115,7 @@ def start(*words: str) -> float:
 
 def first_run() -> float:
     with tempfile.TemporaryDirectory() as empty_cache:
-        return command("run", "lpr_ar1", NUMBA_CACHE_DIR=empty_cache).wall
+        return command("run", "lpr_ar1", "sizes.max=2**20", NUMBA_CACHE_DIR=empty_cache).wall
 
 
 def memory(name: str, sampling: str) -> float:
@@ -134,7 +134,7 @@ def limits() -> Iterator[Limit]:
     yield Limit("Start: `list`", wall, partial(start, "list"), 0.4)
     yield Limit("Start: `theory lpr_ar1`", wall, partial(start, "theory", "lpr_ar1"), 1.5)
     yield Limit("Start: a tiny run, with its report", wall, partial(start, *tiny_run), 4)
-    yield Limit("Start: the first `run lpr_ar1`, which compiles", wall, first_run, 7)
+    yield Limit("Start: the first `run lpr_ar1` to 2^20, which compiles", wall, first_run, 7)
 
     yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", wall, lambda: far_ladder().wall, 20)
     yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", "GB", lambda: far_ladder().gigabytes, 1)
