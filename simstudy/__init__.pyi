@@ -1,4 +1,4 @@
-from .analysis.curves import Curves as Curves
+from .analysis.estimated_curves import Curves as Curves
 from .analysis.fit import Fit as Fit
 from .api import assert_rate as assert_rate
 from .api import load as load

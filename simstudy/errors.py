@@ -18,7 +18,8 @@ class ParameterError(InputError):
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(key, problem)
-        self.key, self.problem = key, problem
+        self.key = key
+        self.problem = problem
 
     def __str__(self) -> str:
         return f"{self.key} {self.problem}"
@@ -33,6 +34,7 @@ class RunError(RuntimeError):
 
 
 def require(condition: object, key: str, problem: str) -> None:
+    """Refuse a parameter unless the condition holds. The message is the key, followed by the problem."""
     if not condition:
         raise ParameterError(key, problem)
 
@@ -58,18 +60,21 @@ def require_between(key: str, value: float, low: float, high: float, ends: str =
 
 
 def require_count(key: str, value: int, low: int, high: int) -> None:
+    """Check that `value` is a whole number from `low` to `high`."""
     whole = isinstance(value, (int, Integral)) and not isinstance(value, bool)
     if not (whole and low <= value <= high):
         raise ParameterError(key, f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}.")
 
 
 def require_option(key: str, name: object, options: Iterable[str]) -> None:
+    """Check that `name` is one of the options, and otherwise suggest one."""
     options = list(options)
     if name not in options:
         raise ParameterError(key, f"cannot be {quote(name)}. {suggest(name, options)}")
 
 
 def choose(key: str, name: str, options: Mapping[str, T]) -> T:
+    """The option of that name."""
     require_option(key, name, options)
     return options[name]
 
@@ -84,9 +89,16 @@ def suggest(name: object, options: Iterable[str]) -> str:
 
 
 def shorten(value: object, width: int = 70) -> str:
+    """A value on one line, cut to fit in a message."""
     text = f"{value:.12g}" if isinstance(value, float) else " ".join(str(value).split())
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def quote(value: object) -> str:
+    """`shorten`, in quotes."""
     return f"'{shorten(value)}'"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis.assess import assess
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.analysis.record import Record
 from simstudy.errors import ParameterError, RunError, require, require_option

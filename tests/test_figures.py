@@ -16,7 +16,7 @@ from PIL import Image
 from scipy.stats import norm
 
 import simstudy as ss
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.summaries import summarise
 from simstudy.report import figures
 from simstudy.report.figures.scales import RoundPlaces, ShortLabels

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simstudy as ss
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.summaries import flagged, judged, summarise
 
 Z = stats.norm.ppf(0.975)

@@ -12,6 +12,7 @@ from simstudy.analysis.curve import RESIDUALS, from_replications
 from simstudy.analysis.fit import HOLDS, VIOLATED, Fit
 from simstudy.analysis.record import PARTS, Record, Table
 from simstudy.arrays import Array
+from simstudy.errors import capitalised
 from simstudy.ladder import Point
 
 FALSE_ALARM = 0.002  # for one whole check of unchanged code
@@ -154,10 +155,15 @@ def _negligible(curves: dict[str, LogRisks], record: Record, fit: Fit) -> list[s
 
 
 def _means(groups: Sequence[Array]) -> Means:
-    finite = [values[np.isfinite(values)] for values in groups]
-    value = [float(each.mean()) if len(each) > 1 else math.nan for each in finite]
-    se = [float(each.std(ddof=1) / math.sqrt(len(each))) if len(each) > 1 else math.nan for each in finite]
-    return Means(value, se)
+    value, se = zip(*(_mean_with_se(values[np.isfinite(values)]) for values in groups))
+    return Means(list(value), list(se))
+
+
+def _mean_with_se(values: Array) -> tuple[float, float]:
+    """Both are NaN for fewer than two values."""
+    if len(values) < 2:
+        return math.nan, math.nan
+    return float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values)))
 
 
 def changes(old: Snapshot, new: Snapshot, points: Sequence[Point], tests: int) -> list[str]:
@@ -168,17 +174,7 @@ def changes(old: Snapshot, new: Snapshot, points: Sequence[Point], tests: int) -
     found = [*_claim_changes(old, new), *_failure_changes(old, new, level)]
 
     for key in [*(old.curves | new.curves), *old.means]:  # a further quantity is no regression
-        name = _RISKS[key] if key in old.curves or key in new.curves else f"the quantity {key}"
-        if key in old.curves and key in new.curves:
-            moved = _risk_shifts(name, points, old.curves[key], new.curves[key], level)
-        elif key in old.means and key in new.means:
-            moved = _mean_shifts(name, points, old, new, key, level)
-        else:
-            was_measured = key in old.curves or key in old.means
-            moved = [f"{_capital(name)} is {'no longer' if was_measured else 'now'} measured."]
-        if not moved and old.seed == new.seed and key in old.singles and key in new.singles:
-            moved = _paired_shifts(name, points, old.singles[key], new.singles[key], level)
-        found += moved
+        found += _quantity_changes(key, old, new, points, level)
 
     # Chance alone moves a study in and out of `inconclusive`, so that counts only beside another change.
     if old.verdict != new.verdict and (found or {old.verdict, new.verdict} == {HOLDS, VIOLATED}):
@@ -186,8 +182,20 @@ def changes(old: Snapshot, new: Snapshot, points: Sequence[Point], tests: int) -
     return found
 
 
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+def _quantity_changes(key: str, old: Snapshot, new: Snapshot, points: Sequence[Point], level: float) -> list[str]:
+    """By its risks or its means; and, if those have not moved, replication by replication."""
+    name = _RISKS[key] if key in old.curves | new.curves else f"the quantity {key}"
+    if key in old.curves and key in new.curves:
+        moved = _risk_shifts(name, points, old.curves[key], new.curves[key], level)
+    elif key in old.means and key in new.means:
+        moved = _mean_shifts(name, points, old, new, key, level)
+    elif key in old.curves or key in old.means:
+        moved = [f"{capitalised(name)} is no longer measured."]
+    else:
+        moved = [f"{capitalised(name)} is now measured."]
+    if not moved and old.seed == new.seed and key in old.singles and key in new.singles:
+        return _paired_shifts(name, points, old.singles[key], new.singles[key], level)
+    return moved
 
 
 def _claim_changes(old: Snapshot, new: Snapshot) -> Iterator[str]:
@@ -223,9 +231,8 @@ def _beyond_noise(shift: float, se: float, dof: float, level: float, floor: floa
 
 def _mean_is_off(values: Array, level: float, floor: float) -> bool:
     """Student's one-sample test."""
-    if len(values) < 2:
-        return False
-    return _beyond_noise(values.mean(), values.std(ddof=1) / math.sqrt(len(values)), len(values) - 1, level, floor)
+    mean, se = _mean_with_se(values)
+    return _beyond_noise(mean, se, len(values) - 1, level, floor)
 
 
 def _risk_shifts(name: str, points: Sequence[Point], old: LogRisks, new: LogRisks, level: float) -> list[str]:
@@ -256,7 +263,7 @@ def _risk_shifts(name: str, points: Sequence[Point], old: LogRisks, new: LogRisk
     if found or not singles:
         return found
     worst = max(singles, key=lambda position: abs(change[position]))
-    return [f"{_capital(name)} at {points[worst]} moved by {math.expm1(change[worst]):+.3%}."]
+    return [f"{capitalised(name)} at {points[worst]} moved by {math.expm1(change[worst]):+.3%}."]
 
 
 def _mean_shifts(name: str, points: Sequence[Point], old: Snapshot, new: Snapshot, key: str, level: float) -> list[str]:

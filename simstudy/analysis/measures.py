@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from simstudy.analysis.cells import Cells, Statistic, numbered
+from simstudy.analysis.cell_statistics import Cells, Statistic, numbered
 from simstudy.arrays import Array
 
 STANDARD = ("estimate", "truth", "se", "low", "high", "p_value")

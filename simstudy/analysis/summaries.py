@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
-from simstudy.analysis.cells import Statistic
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.cell_statistics import Statistic
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.measures import Measure, Replications
 from simstudy.arrays import Array
 from simstudy.errors import quote, require, require_between, require_option, suggest

@@ -14,6 +14,7 @@ from simstudy.errors import InputError, RunError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, by default the process's own, and give its exit code."""
     words = list(sys.argv[1:] if argv is None else argv)
     output = Output("--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")]))
     if argv is None:
@@ -37,8 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return output.fail(4, "The machine ran out of memory.")
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return output.fail(4, f"{'The disk is full' if full else 'A file operation failed'}: {error}.")
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return output.fail(4, f"The disk is full: {error}.")
+        return output.fail(4, f"A file operation failed: {error}.")
     except Exception as error:
         import traceback
 

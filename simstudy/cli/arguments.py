@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import simstudy
-from simstudy.errors import InputError, require, require_option, suggest
+from simstudy.errors import InputError, capitalised, require, require_option, suggest
 
 COMMANDS = {
     "run": "run a study, or a sweep of it",
@@ -51,11 +51,7 @@ class _Parser(argparse.ArgumentParser):
         hint = f"See {self.prog} --help."
         if unknown := re.match(r"unrecognized arguments: (-[^\s=]+)", message):
             hint = suggest(unknown[1], self._option_string_actions)
-        raise InputError(f"{_sentence(message)} {hint}")
-
-
-def _sentence(phrase: str) -> str:
-    return f"{phrase[0].upper()}{phrase[1:]}."
+        raise InputError(f"{capitalised(message)}. {hint}")
 
 
 def add_words(parser: argparse.ArgumentParser, metavar: str, about: str) -> None:
@@ -90,7 +86,7 @@ def _overview() -> _Parser:
 
 def _parser_of(command: str) -> _Parser:
     parser = _Parser(
-        prog=f"simstudy {command}", description=_sentence(COMMANDS[command]), epilog=_EXITS, allow_abbrev=False
+        prog=f"simstudy {command}", description=f"{capitalised(COMMANDS[command])}.", epilog=_EXITS, allow_abbrev=False
     )
     parser.set_defaults(command=command)
     import_module(f"simstudy.cli.{command}").declare(parser)

@@ -51,15 +51,10 @@ def execute(arguments: Namespace, output: Output) -> int:
 def _show(results: "list[Checked]", updated: Path | None) -> None:
     from simstudy.report import tables, terminal
 
-    body = [
-        [
-            result.fit.label,
-            tables.number(result.fit.exponent),
-            result.fit.verdict or "",
-            "MOVED" if result.moved else "ok",
-        ]
-        for result in results
-    ]
+    body = []
+    for result in results:
+        fit = result.fit
+        body.append([fit.label, tables.number(fit.exponent), fit.verdict or "", "MOVED" if result.moved else "ok"])
     terminal.table(["Study", "Exponent", "Verdict", "Against the baseline"], body)
     moved = [result for result in results if result.moved]
     for result in moved:

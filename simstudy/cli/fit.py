@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simstudy.cli import files
+from simstudy.cli import table_options
 from simstudy.cli.arguments import add_out
 from simstudy.cli.output import Output
 from simstudy.errors import require
@@ -32,7 +32,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--se", metavar="COL", help="standard errors, when there is one row per size")
     parser.add_argument("--loss", metavar="abs|squared", help="the loss of signed errors or raw estimates")
     parser.add_argument("--paired", metavar="COL", help="rows with one value in this column come from the same data")
-    files.add_tables(parser)
+    table_options.add_tables(parser)
     parser.add_argument("--quantile", metavar="Q", help="judge this quantile of the losses, not their mean")
     parser.add_argument("--tolerance", metavar="T", help="the shortfall in the exponent that is let pass")
     parser.add_argument("--failures", metavar="SHARE", help="the share of a size's replications that may fail")
@@ -49,9 +49,9 @@ def _question(arguments: Namespace) -> "Question":
         rate=arguments.rate,
         loss=arguments.loss,
         of=arguments.of,
-        quantile=files.number(arguments.quantile, "--quantile"),
-        tolerance=files.number(arguments.tolerance, "--tolerance"),
-        failures=files.number(arguments.failures, "--failures") or 0.0,
+        quantile=table_options.number(arguments.quantile, "--quantile"),
+        tolerance=table_options.number(arguments.tolerance, "--tolerance"),
+        failures=table_options.number(arguments.failures, "--failures") or 0.0,
         expect=arguments.expect or Question.expect,
         from_shell=True,
     )
@@ -76,7 +76,7 @@ def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.storage.tables.request import Request
 
     question = _question(arguments)
-    if folders := files.run_folders(arguments, ("rate", *_OF_A_JUDGEMENT)):
+    if folders := table_options.run_folders(arguments, ("rate", *_OF_A_JUDGEMENT)):
         require(len(folders) == 1, "fit", "takes one run's folder at a time.")
         return _judge_run(folders[0], question, arguments, output)
 
@@ -84,7 +84,7 @@ def execute(arguments: Namespace, output: Output) -> int:
         indices=question.indices,
         n=arguments.n,
         n_from_name=arguments.n_from_name,
-        sizes=files.numbers(arguments.sizes, "--sizes"),
+        sizes=table_options.numbers(arguments.sizes, "--sizes"),
         errors=arguments.error,
         truth=arguments.truth,
         se=arguments.se,
@@ -93,6 +93,8 @@ def execute(arguments: Namespace, output: Output) -> int:
         where=arguments.where,
         pool=arguments.pool,
         of_errors=bool(arguments.loss or arguments.of or arguments.quantile),
-        layout=files.layout(arguments),
+        layout=table_options.layout(arguments),
     )
-    return conclude(output, *fit_files(files.paths(arguments), request, question, output.command, arguments.out))
+    return conclude(
+        output, *fit_files(table_options.paths(arguments), request, question, output.command, arguments.out)
+    )

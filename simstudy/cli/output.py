@@ -6,13 +6,23 @@ import shlex
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout, suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 
 class Output:
+    """One command's outcome. Its work runs inside a `with` block, and `deliver` or `fail` ends it.
+
+    Attributes:
+        as_json: Whether --json was given.
+        command: The command as it was typed, without --json.
+        resumable: The folder of a run that has begun, which a failure's message offers to resume.
+    """
+
     def __init__(self, as_json: bool, command: str) -> None:
-        self.as_json, self.command = as_json, command
+        self.as_json = as_json
+        self.command = command
         self.resumable: Path | None = None
         self._value: Any = None
         self._show: Callable[[], None] = lambda: None
@@ -33,20 +43,23 @@ class Output:
 
     def set(self, value: Any, show: Callable[[], None]) -> None:
         """The command's outcome as JSON, and the way to show it to a person."""
-        self._value, self._show = value, show
+        self._value = value
+        self._show = show
 
     def deliver(self) -> None:
+        """Print what was `set`."""
         if self.as_json:
             from simstudy.files import to_json
 
             sys.stdout.write(to_json(self._value))
         else:
-            with suppress(AttributeError):
-                sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+            if isinstance(sys.stdout, TextIOWrapper):
+                sys.stdout.reconfigure(errors="replace")
             self._show()
         sys.stdout.flush()
 
     def fail(self, code: int, message: str) -> int:
+        """Print why the command failed, and give back its exit code."""
         if self.resumable and code != 2:
             command = shlex.join(["simstudy", "resume", str(self.resumable)])
             message += f" Finished replications are stored. Continue with: {command}"

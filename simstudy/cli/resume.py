@@ -21,5 +21,6 @@ def execute(arguments: Namespace, output: Output) -> int:
     launcher = launcher_words(words)
     overrides = text.single([word for word in words if word not in launcher])
     announce_compilation()
-    output.resumable = folder = Path(str(name))
+    folder = Path(str(name)).expanduser()
+    output.resumable = folder
     return conclude(output, take_up(folder, overrides, launcher, Meter), folder)

@@ -82,7 +82,8 @@ def _single(study: str | None, overrides: dict[str, Any], out: str | None, outpu
 
     announce_compilation()
     plan = Plan.new(study, overrides)
-    output.resumable = folder = running.begin(plan, out)
+    folder = running.begin(plan, out)
+    output.resumable = folder
     return conclude(output, running.start(plan, folder, Meter), folder)
 
 
@@ -99,7 +100,8 @@ def _sweep(
     if launcher:
         check(launcher)
     sweep = Sweep(study, values)
-    output.resumable = folder = collection.begin(
+    folder = collection.begin(
         sweep.plans(), kind="sweep", label=sweep.label, command=output.command, out=out, launcher=launcher
     )
+    output.resumable = folder
     return conclude(output, collection.start(folder, Meter), folder)

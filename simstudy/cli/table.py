@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simstudy.cli import files
+from simstudy.cli import table_options
 from simstudy.cli.output import Output
 from simstudy.errors import require
 
@@ -31,14 +31,17 @@ def declare(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="COL", help=about)
     parser.add_argument("--quantities", metavar="COL", nargs="+", default=[], help="further columns to average")
     parser.add_argument("--paired", metavar="COL", help="the column that names the replications, for --relative-to")
-    files.add_tables(parser)
+    table_options.add_tables(parser)
 
 
 def _settings(arguments: Namespace) -> dict[str, Any]:
     """Those that runs and files share."""
-    settings = {"relative_to": arguments.relative_to, "quantiles": files.numbers(arguments.quantiles, "--quantiles")}
+    settings = {
+        "relative_to": arguments.relative_to,
+        "quantiles": table_options.numbers(arguments.quantiles, "--quantiles"),
+    }
     if arguments.level is not None:
-        settings["level"] = files.number(arguments.level, "--level")
+        settings["level"] = table_options.number(arguments.level, "--level")
     return settings
 
 
@@ -65,8 +68,8 @@ def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
         **_settings(arguments),
     )
     expected = [*given.values(), *arguments.by, *arguments.quantities]
-    layout = files.layout(arguments)
-    sheet = shapes.one_sheet(files.paths(arguments), expected, layout, arguments.n_from_name, arguments.where)
+    layout = table_options.layout(arguments)
+    sheet = shapes.one_sheet(table_options.paths(arguments), expected, layout, arguments.n_from_name, arguments.where)
     measures = tabulate(sheet, asked)
     return measures, [f"Read {len(sheet.frame):,} rows of {'; '.join([sheet.source, *sheet.notes()])}."]
 
@@ -81,7 +84,7 @@ def execute(arguments: Namespace, output: Output) -> int:
         require(out.suffix in (".csv", ".tex"), "--out", "must end in .csv or .tex.")
         require(out.parent.is_dir() and not out.exists(), "--out", f"must be a new file in a folder that exists: {out}")
     read_as: list[str] = []
-    if folders := files.run_folders(arguments, _FOR_RUNS):
+    if folders := table_options.run_folders(arguments, _FOR_RUNS):
         measures = _of_runs(folders, arguments)
     else:
         measures, read_as = _of_files(arguments)

@@ -44,7 +44,7 @@ WRAPPERS: dict[str, type] = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class NamedAs:
     """How a study file named a user's code. What was built from it keeps this, and can be written back by name.
 
     Attributes:
@@ -64,9 +64,9 @@ class Origin:
         return marked
 
     @staticmethod
-    def of(built: Any) -> "Origin | None":
+    def of(built: Any) -> "NamedAs | None":
         origin = getattr(built, "_origin", None)
-        return origin if isinstance(origin, Origin) else None
+        return origin if isinstance(origin, NamedAs) else None
 
 
 @contextmanager
@@ -125,14 +125,14 @@ class Builder:
         built = self._own(GROUPS[part], self.load(target, key), values, params, key, nested)
         if isinstance(target, str):
             own = {name: value for name, value in values.items() if name not in nested}
-            return Origin(own, self.source, nested if part == "model" else {}).mark(built)
+            return NamedAs(own, self.source, nested if part == "model" else {}).mark(built)
         return built
 
     def truth(self, target: Any, key: str) -> Any:
         """A truth that a user's module holds: a value, or a function of the evaluation points."""
         truth = self.load(target, key)
         if isinstance(target, str) and callable(truth):
-            return Origin({"_target_": target}, self.source).mark(partial(truth))
+            return NamedAs({"_target_": target}, self.source).mark(partial(truth))
         return truth
 
     def load(self, target: Any, key: str) -> Any:

@@ -10,7 +10,7 @@ from simstudy.config import Config, groups, theorems
 from simstudy.config.coerce import keys_of
 from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
 from simstudy.config.normal import normalised, top_level_keys
-from simstudy.config.parts import BASES, WRAPPERS, Origin
+from simstudy.config.parts import BASES, WRAPPERS, NamedAs
 from simstudy.errors import require
 from simstudy.estimators.bandwidth import Optimal
 from simstudy.estimators.base import CurveEstimator
@@ -60,7 +60,7 @@ def describe(part: str, value: Any) -> Config:
                 values[process] = describe(process, getattr(value, process))
     elif part == "estimator" and isinstance(value, CurveEstimator):
         values["bandwidth"] = describe("bandwidth", value.rule)
-    elif origin := Origin.of(value):
+    elif origin := NamedAs.of(value):
         values |= {name: describe(name, process) for name, process in origin.processes.items()}
     return values
 
@@ -73,7 +73,7 @@ def _own(part: str, value: Any) -> Config:
     if kind in (WRAPPERS[GROUPS[part]], CustomStatistic):
         values |= {key: getattr(value, key) for key in values if key in keys_of(kind)}
         values["_target_"] = value.function
-    if origin := Origin.of(value):
+    if origin := NamedAs.of(value):
         values |= origin.values
     return values
 
@@ -104,7 +104,7 @@ def _sizes(sizes: Any) -> Config:
 def _truth(truth: Any) -> Any:
     if isinstance(truth, Mapping):
         return {name: _truth(each) for name, each in truth.items()}
-    if origin := Origin.of(truth):
+    if origin := NamedAs.of(truth):
         return dict(origin.values)
     return truth
 
@@ -120,7 +120,7 @@ def _default_loss(study: Study, config: Config) -> str | None:
 
 def _sources(value: Any) -> set[str]:
     """The folders of the study files that named a study's code."""
-    if origin := Origin.of(value):
+    if origin := NamedAs.of(value):
         return {str(origin.source)}
     if isinstance(value, Mapping):
         inner = list(value.values())

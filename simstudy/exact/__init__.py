@@ -1,6 +1,6 @@
 """All that is known of a particular pair of model and estimator. Each answer is None where it does not apply."""
 
-from simstudy.exact.approach import far_bias, lag, rounding
+from simstudy.exact.beyond import far_bias, lag, rounding
 from simstudy.exact.cell_fit import check_bandwidth
 from simstudy.exact.centres import centre, has_centre
 from simstudy.exact.far_ladders import far_ladder, sums_memory

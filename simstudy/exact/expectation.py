@@ -25,7 +25,7 @@ _PRODUCT_ORDER = 5  # the same in several dimensions
 _FEWEST_PANELS = 8
 
 
-class Rule(NamedTuple):
+class Quadrature(NamedTuple):
     """Quadrature nodes on one axis, and their probabilities over h."""
 
     nodes: Array
@@ -42,7 +42,7 @@ def _breaks(edges: Array, kinks: Sequence[float], bandwidth: float) -> Array:
     return np.unique(np.concatenate(parts))
 
 
-def _rules(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float]) -> list[Rule] | None:
+def _rules(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float]) -> list[Quadrature] | None:
     """A rule for each axis, whose coordinates are independent with `law`; None if their product is too large."""
     breaks = [_breaks(axis.edges, [*kinks, *(law.kinks or ())], bandwidth) for axis in windows.axes]
     affordable = int((_MOST_NODES / math.prod(map(len, breaks))) ** (1 / len(breaks)))
@@ -50,10 +50,10 @@ def _rules(windows: Windows, bandwidth: float, law: Law, kinks: Sequence[float])
     if order < 2:
         return None
     rules = [panels(each, order) for each in breaks]
-    return [Rule(nodes, weights * law.pdf(nodes) / bandwidth) for nodes, weights in rules]
+    return [Quadrature(nodes, weights * law.pdf(nodes) / bandwidth) for nodes, weights in rules]
 
 
-def _design_sums(windows: Windows, bandwidth: float, rules: list[Rule], degree: int) -> Array:
+def _design_sums(windows: Windows, bandwidth: float, rules: list[Quadrature], degree: int) -> Array:
     """E K_h(Z - a) u^j. In several dimensions, where j is 0, it is the product of the axes' own."""
     if len(rules) == 1:
         return Scan(windows, rules[0].nodes, degree=degree).weighted(rules[0].masses, 2 * degree + 1)
@@ -63,7 +63,7 @@ def _design_sums(windows: Windows, bandwidth: float, rules: list[Rule], degree: 
     return windows.pick(reduce(np.multiply.outer, factors).reshape(1, -1)).reshape(-1, 1)
 
 
-def _response_sums(windows: Windows, rules: list[Rule], degree: int, model: CurveModel) -> Array:
+def _response_sums(windows: Windows, rules: list[Quadrature], degree: int, model: CurveModel) -> Array:
     """E m(Z) K_h(Z - a) u^j. The truth need not be defined where the design has no mass."""
     nodes = product_points([rule.nodes for rule in rules])
     masses = reduce(np.multiply.outer, [rule.masses for rule in rules]).ravel()

@@ -14,7 +14,7 @@ from simstudy import limits
 from simstudy.errors import require_between
 from simstudy.estimators.base import Estimator
 from simstudy.estimators.lpr import LPR
-from simstudy.exact.approach import probed_bias, probes, truth_scale
+from simstudy.exact.beyond import probed_bias, probes, truth_scale
 from simstudy.exact.cell_fit import LONGEST_PATH, NARROWEST, CellFit
 from simstudy.exact.long_memory import exponential_count
 from simstudy.exact.pairs import Schedule, linear_form

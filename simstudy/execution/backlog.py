@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from simstudy.arrays import Array
-from simstudy.execution.work import Chunk, Outcome, Unit
+from simstudy.execution.work import Chunk, ChunkResult, Unit
 
 _GROWTH = 64  # a chunk is at most this many times its unit's last, whose pace may not have been typical
 _SHORTEST = 0.01  # seconds of work that are not worth dividing among workers
@@ -90,7 +90,7 @@ class Backlog:
             return None
         return Timing(1, max(self._recent))
 
-    def record(self, outcome: Outcome) -> None:
+    def record(self, outcome: ChunkResult) -> None:
         unit = outcome.chunk.unit
         count = len(outcome.chunk.replications)
         if unit in self._timings:

@@ -23,7 +23,7 @@ from simstudy.execution import beacon as beacons
 from simstudy.execution import modules, processes
 from simstudy.execution.beacon import Beacon
 from simstudy.execution.parcel import Parcel
-from simstudy.execution.reach import Reach, Snapshot
+from simstudy.execution.reach import HeldValues, Reach
 from simstudy.execution.runner import Runner
 from simstudy.execution.work import Work
 
@@ -31,7 +31,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
-class Terms:
+class WorkerTerms:
     """How a worker is to run.
 
     Attributes:
@@ -67,16 +67,18 @@ class Warned:
         warnings.showwarning(self.message, self.category, self.filename, self.lineno)
 
 
-def serve_forked(pipe: Connection, parent: int, terms: Terms, work: Work, reach: Reach, beacon: Beacon) -> None:
+def serve_forked(pipe: Connection, parent: int, terms: WorkerTerms, work: Work, reach: Reach, beacon: Beacon) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # at once, since it shares the parent's file locks
     gc.freeze()  # or each collection would walk the parent's objects, and copy the pages that hold them
     line = _detach(pipe, parent)
     atexit._clear()  # these are the parent's, as is the pool that joblib keeps for reuse
     _drop_joblib_pool()
-    _serve(line, terms, Runner(work, reach), beacon, Snapshot(reach.callers))
+    _serve(line, terms, Runner(work, reach), beacon, HeldValues(reach.callers))
 
 
-def serve_fresh(pipe: Connection, parent: int, terms: Terms, parcel: Parcel, path: str, start_method: str) -> None:
+def serve_fresh(
+    pipe: Connection, parent: int, terms: WorkerTerms, parcel: Parcel, path: str, start_method: str
+) -> None:
     line = _detach(pipe, parent)
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     multiprocessing.set_start_method(start_method, force=True)  # loky's own would apply to a user's pools
@@ -85,10 +87,10 @@ def serve_fresh(pipe: Connection, parent: int, terms: Terms, parcel: Parcel, pat
     except (Exception, SystemExit) as error:
         line.send(RunError(f"A worker cannot load the study: {type(error).__name__}: {shorten(error, 250)}"))
         return
-    _serve(line, terms, Runner(work, reach), beacons.in_file(path)[0], Snapshot([]))
+    _serve(line, terms, Runner(work, reach), beacons.in_file(path)[0], HeldValues([]))
 
 
-def _serve(line: "_Line", terms: Terms, runner: Runner, beacon: Beacon, snapshot: Snapshot) -> None:
+def _serve(line: "_Line", terms: WorkerTerms, runner: Runner, beacon: Beacon, snapshot: HeldValues) -> None:
     _use_one_thread()
     if terms.timeout:
         _show_compilation(beacon)

@@ -20,9 +20,9 @@ import simstudy
 from simstudy.errors import InputError, RunError, shorten
 from simstudy.execution.backlog import Backlog
 from simstudy.execution.beacon import say
-from simstudy.execution.child import Terms
+from simstudy.execution.child import WorkerTerms
 from simstudy.execution.parcel import Parcel
-from simstudy.execution.work import Chunk, Crash, Outcome, Work
+from simstudy.execution.work import Chunk, ChunkResult, Crash, Work
 from simstudy.execution.workers import Worker, chunk_seconds
 
 _CHUNK_SECONDS = 0.4
@@ -143,12 +143,12 @@ class Cluster:
         with ExitStack() as stack:
             cluster = address or stack.enter_context(_local_cluster(jobs or 1))
             self._client = stack.enter_context(_connect(cluster))
-            cargo = pickle.dumps((parcel, Terms(timeout, patience=_IDLE_SECONDS)))
+            cargo = pickle.dumps((parcel, WorkerTerms(timeout, patience=_IDLE_SECONDS)))
             with warnings.catch_warnings(action="ignore"):  # of its size; unlike scattered data, it outlives workers
                 self._cargo = self._client.submit(bytes, cargo, key=f"study-{self._run}")
             self._stack = stack.pop_all()
 
-    def run(self, backlog: Backlog) -> Generator[Outcome, None, None]:
+    def run(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
         from distributed import as_completed
 
         task = _remote("_run_chunk")
@@ -196,7 +196,7 @@ class Cluster:
             say(f"The Dask cluster has no workers. The run waits up to {_EMPTY_SECONDS} s for one.")
             self._said_empty = True
 
-    def _outcome(self, future: Any, chunk: Chunk) -> Outcome:
+    def _outcome(self, future: Any, chunk: Chunk) -> ChunkResult:
         from distributed import KilledWorker
 
         try:
@@ -206,7 +206,7 @@ class Cluster:
             raise Crash(chunk.unit, first, "killed every Dask worker that ran it", self._place(chunk)) from None
         if isinstance(answer, str):
             raise RunError(f"A Dask worker {answer}.")
-        message: Outcome | BaseException = pickle.loads(answer)
+        message: ChunkResult | BaseException = pickle.loads(answer)
         if isinstance(message, BaseException):
             raise message
         return message

@@ -13,7 +13,7 @@ from simstudy.execution.host import Host
 from simstudy.execution.parcel import Parcel
 from simstudy.execution.placement import DASK, PROCESSES, THREADS, Placement
 from simstudy.execution.reach import Reach
-from simstudy.execution.work import Chunk, Outcome, Unit, Work
+from simstudy.execution.work import Chunk, ChunkResult, Unit, Work
 
 Progress = Callable[[float, float | None], None]  # the share done, and the seconds left if known
 Receive = Callable[[Any, Array, Any], None]  # a unit, some of its replications, and their batch
@@ -31,7 +31,7 @@ _SHARED_BYTES = 2**25  # above which it costs too much for each process to prepa
 class Backend(Protocol):
     size: int  # how many chunks it runs at once
 
-    def run(self, backlog: Backlog) -> Generator[Outcome, None, None]:
+    def run(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
         """Run chunks until the backlog hands out no more."""
 
     def close(self) -> None: ...
@@ -107,7 +107,7 @@ class Executor:
                     if progress:
                         self._report(backlog, progress)
 
-    def _stint(self, backlog: Backlog) -> Generator[Outcome, None, None]:
+    def _stint(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
         """Run on one back end, until the work is done or another suits it better."""
         backend = self._backend = self._choose()
         backlog.paused = False
@@ -125,7 +125,7 @@ class Executor:
         if is_outdated:
             backend.close()  # the next fork copies the caller's objects as they now are
 
-    def _repeat_in_caller(self, chunk: Chunk) -> Outcome:
+    def _repeat_in_caller(self, chunk: Chunk) -> ChunkResult:
         """Give the caller the changes that a chunk made in a worker, now that it is known not to crash.
 
         A cache is filled once for each unit. Code that changes something again, such as a counter, stays here.
@@ -135,7 +135,7 @@ class Executor:
         self._repeated.add(chunk.unit)
         return self._host.run_alone(chunk)
 
-    def _learn(self, outcome: Outcome, backlog: Backlog) -> None:
+    def _learn(self, outcome: ChunkResult, backlog: Backlog) -> None:
         if self._is_warm:  # the first chunk pays for imports and compilation
             self._seconds_spent += outcome.seconds
         self._is_warm = True

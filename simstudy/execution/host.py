@@ -16,7 +16,7 @@ from simstudy.execution.beacon import Beacon
 from simstudy.execution.processes import beacon_file
 from simstudy.execution.reach import Reach
 from simstudy.execution.runner import Exit, Runner
-from simstudy.execution.work import Chunk, Outcome, Work
+from simstudy.execution.work import Chunk, ChunkResult, Work
 
 _CHUNK_SECONDS = 0.03
 
@@ -32,21 +32,21 @@ class Host:
         self._free: queue.SimpleQueue[Beacon] = queue.SimpleQueue()
         self._beacon_count = 0
 
-    def run(self, backlog: Backlog) -> Generator[Outcome, None, None]:
+    def run(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
         while self.size == 1 and (chunk := backlog.take(_CHUNK_SECONDS, 1)):
             yield self.run_alone(chunk)
         if self.size > 1 and backlog and not backlog.paused:
             yield from self._in_threads(backlog)
 
-    def run_alone(self, chunk: Chunk) -> Outcome:
+    def run_alone(self, chunk: Chunk) -> ChunkResult:
         self._provide_beacons()
         with self._exit_raises():
             return self._run(chunk, alone=True)
 
-    def _in_threads(self, backlog: Backlog) -> Iterator[Outcome]:
+    def _in_threads(self, backlog: Backlog) -> Iterator[ChunkResult]:
         from joblib import Parallel, delayed
 
-        def run_if_due(chunk: Chunk) -> Outcome | None:
+        def run_if_due(chunk: Chunk) -> ChunkResult | None:
             return None if backlog.overdue else self._run(chunk, alone=False)
 
         self._provide_beacons()
@@ -60,7 +60,7 @@ class Host:
                 with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an interruption drops
                     outcomes.close()
 
-    def _run(self, chunk: Chunk, alone: bool) -> Outcome:
+    def _run(self, chunk: Chunk, alone: bool) -> ChunkResult:
         beacon = self._free.get()
         try:
             return self._runner.run(chunk, beacon, alone)

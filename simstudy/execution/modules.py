@@ -51,7 +51,7 @@ def digest(path: Path) -> str | None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileRead:
     """A data file, as it was when the module in the file `reader` first read it."""
 
     folder: Path
@@ -90,7 +90,7 @@ class Folder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self.path = path
         self.package = f"study_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
         self.sources: dict[Path, bytes] = {}
-        self.readings: dict[tuple[Path, Path], Reading] = {}
+        self.readings: dict[tuple[Path, Path], FileRead] = {}
         self.guests: list[Path] = []
         self._written: set[Path] = set()
         self._owned: dict[str, bool] = {}
@@ -185,7 +185,7 @@ class Folder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             self._written.add(file)
             self.readings = {key: each for key, each in self.readings.items() if each.file != file}
         elif (reader, file) not in self.readings and file not in self._written and file.is_file():
-            self.readings[reader, file] = Reading(self.path, reader, file, digest(file))
+            self.readings[reader, file] = FileRead(self.path, reader, file, digest(file))
 
 
 def mount(path: Path) -> Folder:
@@ -199,12 +199,12 @@ def mount(path: Path) -> Folder:
     return _folders[folder.package]
 
 
-def readings() -> list[Reading]:
+def readings() -> list[FileRead]:
     """Every data file that studies' modules have read in this process."""
     return [reading for folder in _folders.values() for reading in list(folder.readings.values())]
 
 
-def adopt(reported: Iterable[Reading]) -> None:
+def adopt(reported: Iterable[FileRead]) -> None:
     """Take note of what a worker read. It must be what others read."""
     for reading in reported:
         known = mount(reading.folder).readings.setdefault((reading.reader, reading.file), reading)

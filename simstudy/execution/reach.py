@@ -88,7 +88,7 @@ class Reach:
         return any(not isinstance(module_name(each), ModuleName) for each in self.definitions)
 
 
-class Snapshot:
+class HeldValues:
     """What some objects hold now, so that a later change to any of them can be seen."""
 
     def __init__(self, objects: list[Any]) -> None:

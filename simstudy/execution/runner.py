@@ -13,7 +13,7 @@ from simstudy.errors import ParameterError
 from simstudy.execution.beacon import Beacon
 from simstudy.execution.reach import Reach
 from simstudy.execution.shared_state import SharedState
-from simstudy.execution.work import Chunk, Crash, Outcome, Unit, Work, machine_failure
+from simstudy.execution.work import Chunk, ChunkResult, Crash, Unit, Work, machine_failure
 from simstudy.streams import Streams
 
 
@@ -29,7 +29,7 @@ class Runner:
         self._shared = SharedState(reach.generators)
         self._preparing: defaultdict[Unit, threading.Lock] = defaultdict(threading.Lock)
 
-    def run(self, chunk: Chunk, beacon: Beacon, alone: bool = True) -> Outcome:
+    def run(self, chunk: Chunk, beacon: Beacon, alone: bool = True) -> ChunkResult:
         """Run a chunk. `alone` is false if other threads run chunks too."""
         beacon.announce(self._work.name(chunk.unit))
         try:
@@ -50,7 +50,7 @@ class Runner:
         finally:
             beacon.clear()
 
-    def _replicate(self, chunk: Chunk, beacon: Beacon, alone: bool) -> Outcome:
+    def _replicate(self, chunk: Chunk, beacon: Beacon, alone: bool) -> ChunkResult:
         streams = Streams(self._work.seed, self._work.key(chunk.unit), chunk.replications)
         streams.running = beacon.running
         if not self._work.runs_user_code:
@@ -65,11 +65,11 @@ class Runner:
             if seed_all or len(self._shared.drawn) == known:  # otherwise it drew from a state that was not seeded
                 return outcome
 
-    def _timed(self, chunk: Chunk, streams: Streams) -> Outcome:
+    def _timed(self, chunk: Chunk, streams: Streams) -> ChunkResult:
         streams.running[0] = int(chunk.replications[0])
         start = time.perf_counter()
         batch = self._work.run(chunk.unit, streams)
-        return Outcome(chunk, batch, time.perf_counter() - start)
+        return ChunkResult(chunk, batch, time.perf_counter() - start)
 
     def _refuse_shared_state(self) -> None:
         for name in list(self._shared.drawn.values()):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from simstudy.arrays import Array
-from simstudy.errors import RunError
-from simstudy.execution.modules import Reading
+from simstudy.errors import RunError, capitalised
+from simstudy.execution.modules import FileRead
 from simstudy.streams import Streams
 
 Unit = Hashable  # what is replicated, such as one model at one size; it must pickle
@@ -47,7 +47,7 @@ class Chunk:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ChunkResult:
     """A chunk that has run.
 
     Attributes:
@@ -59,7 +59,7 @@ class Outcome:
     chunk: Chunk
     batch: Any
     seconds: float
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[FileRead] = field(default_factory=list)
     side_effects: bool = False
 
 
@@ -81,7 +81,7 @@ class Crash(RunError):
         self.place = place
 
     def __str__(self) -> str:
-        return f"{self.place[0].upper()}{self.place[1:]} {self.cause}."
+        return f"{capitalised(self.place)} {self.cause}."
 
 
 class MachineFault(BaseException):

@@ -15,11 +15,11 @@ from simstudy.execution import beacon as beacons
 from simstudy.execution import child, processes
 from simstudy.execution.backlog import Backlog
 from simstudy.execution.beacon import Beacon, Stopwatch
-from simstudy.execution.child import Terms
+from simstudy.execution.child import WorkerTerms
 from simstudy.execution.parcel import Parcel
 from simstudy.execution.reach import Reach
 from simstudy.execution.runner import crash, note_place
-from simstudy.execution.work import Chunk, Outcome, Work
+from simstudy.execution.work import Chunk, ChunkResult, Work
 
 _CHUNK_SECONDS = 0.1
 _LOOK_SECONDS = 0.05  # between looks at the workers' beacons
@@ -42,7 +42,7 @@ class Worker:
         chunk: What it is running, if anything.
     """
 
-    def __init__(self, cargo: Cargo, terms: Terms, mention_slow: bool) -> None:
+    def __init__(self, cargo: Cargo, terms: WorkerTerms, mention_slow: bool) -> None:
         self.chunk: Chunk | None = None
         self._cargo = cargo
         self._terms = terms
@@ -80,7 +80,7 @@ class Worker:
         with suppress(OSError):  # it has died, which `poll` will find
             self.pipe.send(chunk)
 
-    def poll(self) -> Outcome | None:
+    def poll(self) -> ChunkResult | None:
         """The outcome of its chunk, if that has come. Raises what the worker raised, or `Crash`."""
         has_ended = self._process.exitcode is not None  # first, so that its last words are still read
         until = time.monotonic() + _LOOK_SECONDS  # a replication may print for ever
@@ -93,7 +93,7 @@ class Worker:
                 break
             if isinstance(message, BaseException):
                 raise message
-            if isinstance(message, Outcome):
+            if isinstance(message, ChunkResult):
                 self._stops.clear()
                 self.chunk = None
                 return message
@@ -129,7 +129,7 @@ class Worker:
         if self._stopwatch.seconds() > timeout + allowance:
             raise crash(self.chunk, self.beacon, f"did not end within timeout = {timeout:g} s")
 
-    def run(self, chunk: Chunk, is_wanted: Callable[[], bool]) -> Outcome:
+    def run(self, chunk: Chunk, is_wanted: Callable[[], bool]) -> ChunkResult:
         """Run a chunk, and wait for it as long as it is wanted."""
         self.give(chunk)
         while is_wanted():
@@ -154,11 +154,11 @@ class Workers:
     def __init__(self, cargo: Cargo, timeout: float | None, mention_slow: bool) -> None:
         self.size = 1
         self._cargo = cargo
-        self._terms = Terms(timeout)
+        self._terms = WorkerTerms(timeout)
         self._mention_slow = mention_slow
         self._workers: list[Worker] = []
 
-    def run(self, backlog: Backlog) -> Generator[Outcome, None, None]:
+    def run(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
         try:
             while not backlog.overdue and self._hand_out(backlog):
                 busy = self._busy

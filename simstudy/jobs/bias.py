@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.record import EstimatedBias
 from simstudy.jobs.filling import Counts
 from simstudy.storage import long_table

@@ -16,7 +16,7 @@ from simstudy.errors import RunError, require
 from simstudy.jobs.running import Watch
 from simstudy.jobs.simulation import simulate
 from simstudy.storage import baselines
-from simstudy.storage.baselines import Entry
+from simstudy.storage.baselines import BaselineEntry
 from simstudy.study.study import Study
 
 _FOR_A_WHOLE_UPDATE = ("seed", "jobs", "backend", "scheduler", "timeout")
@@ -62,16 +62,16 @@ def check(path: Path, update: bool, added: Sequence[str], overrides: Mapping[str
     return results
 
 
-def _added(study: str, overrides: Mapping[str, Any], path: Path, stored: Sequence[Entry]) -> Entry:
+def _added(study: str, overrides: Mapping[str, Any], path: Path, stored: Sequence[BaselineEntry]) -> BaselineEntry:
     """A file is named relative to the baseline, so that both can be committed."""
     file = locate(study)
     if file.parent != groups.EXPERIMENTS:
         study = Path(os.path.relpath(file, path.resolve().parent)).as_posix()
-    entry = Entry(study, json_safe(overrides))
+    entry = BaselineEntry(study, json_safe(overrides))
     return next((each for each in stored if each.is_same_study(entry)), entry)
 
 
-def _study(entry: Entry, shared: Mapping[str, Any], path: Path, update: bool) -> Study:
+def _study(entry: BaselineEntry, shared: Mapping[str, Any], path: Path, update: bool) -> Study:
     file = locate(entry.study, path.parent) if entry.study else None
     study = Study.load(file, entry.overrides | dict(shared))
     require(not study.time, "time", "cannot be in a baseline, as its runs would differ. Set sizes and replications.")
@@ -94,7 +94,9 @@ def _rerun(study: Study, watch: Watch) -> tuple[list[Fit], list[Snapshot]]:
     return fits, snapshots
 
 
-def _compared(entry: Entry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int) -> list[Checked]:
+def _compared(
+    entry: BaselineEntry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int
+) -> list[Checked]:
     """Several pairs are matched by their labels. One that the baseline has and the study lacks has moved."""
     before = {kept.label: kept for kept in entry.results}
     if len(entry.results) == len(fits) == 1:

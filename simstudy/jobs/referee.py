@@ -11,14 +11,14 @@ from simstudy.jobs.fit import Question, Referee
 from simstudy.plain import plain
 from simstudy.report.summary import Summary
 from simstudy.storage.tables import names
-from simstudy.storage.tables.gather import Reading, gather
+from simstudy.storage.tables.gather import Gathered, gather
 from simstudy.storage.tables.observations import Observations
 from simstudy.storage.tables.request import Request
 
 _LISTED = 12  # measures whose exponents a question shows
 
 
-def _which_measure(reading: Reading, question: Question) -> InputError:
+def _which_measure(reading: Gathered, question: Question) -> InputError:
     """A claim is about one measure. Each one's exponent may help the user to say which."""
     referee = Referee(replace(question, rate=None))
     fits = [assess(*referee.prepare(found)) for found in reading.series[:_LISTED]]
@@ -44,7 +44,7 @@ def _prepared(referee: Referee, found: Observations, overview: bool) -> tuple[Ta
     return table, record
 
 
-def _use(reading: Reading, request: Request, record: Record) -> str:
+def _use(reading: Gathered, request: Request, record: Record) -> str:
     if reading.overview:
         return "Each measure is fitted apart, by its size if it is signed. Judge one with --error and --rate."
     if record.loss == reading.series[0].name:
@@ -56,7 +56,7 @@ def _use(reading: Reading, request: Request, record: Record) -> str:
 
 def prepare_files(
     paths: Sequence[Path], request: Request, question: Question
-) -> tuple[list[tuple[Table, Record]], Reading]:
+) -> tuple[list[tuple[Table, Record]], Gathered]:
     """What `assess` takes, for each series in the files."""
     reading = gather(paths, request)
     if reading.overview and question.rate:

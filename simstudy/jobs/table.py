@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from simstudy.analysis.cells import numbered
+from simstudy.analysis.cell_statistics import numbered
 from simstudy.analysis.measures import STANDARD
 from simstudy.analysis.summaries import LEVEL, PAIR, summarise
 from simstudy.arrays import Array

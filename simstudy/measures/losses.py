@@ -103,6 +103,7 @@ class Loss(Given, ABC):
         return float(self(estimate, truth, Grid(np.arange(len(truth)), np.ones(len(truth)))))
 
     def grid(self, model: CurveModel, bandwidth: float, resolution: int) -> Grid:
+        """All combinations of its `axes`."""
         return Grid.over(self.axes(model, bandwidth, resolution))
 
     def symbols(self) -> dict[str, float | None]:
@@ -211,6 +212,7 @@ class MSE(Loss):
             object.__setattr__(self, "at", tuple(np.ravel(self.at).tolist()))
 
     def point(self, model: CurveModel) -> Array:
+        """`at`, with a coordinate for each of the model's dimensions."""
         at = self.at or (model.point,)
         fits = len(at) in (1, model.dimension) and np.isfinite(at).all()
         require(fits, "loss.at", f"must be one point with {model.dimension} coordinate(s).")

@@ -70,7 +70,9 @@ def _observed(data: Any) -> Observed:
     x = np.asarray(parts[0], float)
     if x.ndim == 2 and x.shape[1] == 1:
         x = x[:, 0]
-    y = None if parts[1] is None else np.asarray(parts[1], float)
+    y = None
+    if parts[1] is not None:
+        y = np.asarray(parts[1], float)
     if x.ndim not in (1, 2) or (y is not None and y.shape != x.shape[:1]):
         raise ValueError("A curve estimator needs (x, y), with x of shape (n,) or (n, d) and y of shape (n,).")
     if not np.isfinite(x).all() or (y is not None and not np.isfinite(y).all()):

@@ -7,13 +7,15 @@ from functools import cached_property
 from numpy.random import Generator
 
 from simstudy.arrays import Array
-from simstudy.errors import require, require_used
+from simstudy.errors import ParameterError, require, require_used
 from simstudy.models.base import CurveModel, Kinks, Observed, Population, Sample, merged
 from simstudy.models.marginals import SUPPORT, chosen_law, reshaped, spread_of
 from simstudy.models.symbols import Symbols, declared
 from simstudy.processes.arma import AR1
 from simstudy.processes.base import Process
 from simstudy.processes.laws import Law, stated
+
+_NO_LAW = "must give the density of a custom process."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +43,7 @@ class Density(CurveModel):
             "support",
             "belongs to a density formula. Set model.function.",
         )
-        require(self._chosen or self._has_law, "function", "must give the density of a custom process.")
+        require(self._chosen or self._has_law, "function", _NO_LAW)
 
     @property
     def _has_law(self) -> bool:
@@ -58,7 +60,8 @@ class Density(CurveModel):
     def law(self) -> Law:
         """The law of each coordinate."""
         law = self._chosen or self.process.marginal
-        assert law
+        if law is None:
+            raise ParameterError("function", _NO_LAW)
         return law
 
     def draw(self, n: int, rng: Generator) -> Sample:

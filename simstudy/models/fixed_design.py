@@ -57,6 +57,7 @@ class FixedDesign(CurveModel):
 
     @cached_property
     def mean(self) -> Function:
+        """The regression function m."""
         return Function(self.function, "function")
 
     @cached_property
@@ -76,7 +77,8 @@ class FixedDesign(CurveModel):
         key = (self.function, self.density, n)
         if (layout := _layouts.get(key)) is None:
             x = self.design(n)
-            layout = _layouts[key] = _Layout(x, self.mean(x))
+            layout = _Layout(x, self.mean(x))
+            _layouts[key] = layout
         return layout
 
     def sampler(self, point: Indices) -> Sampler:

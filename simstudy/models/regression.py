@@ -72,6 +72,7 @@ class Regression(CurveModel):
 
     @cached_property
     def mean(self) -> Function:
+        """E[Y_t | Z_t = x], for errors of unit variance."""
         return Function(self.function, "function", self.dimension)
 
     @cached_property

@@ -6,7 +6,7 @@ from simstudy.theory.claim import Claim
 
 
 @dataclass(frozen=True)
-class Formula:
+class Typeset:
     """Text that the page typesets, and the terminal prints as it is."""
 
     text: str
@@ -15,34 +15,34 @@ class Formula:
         return self.text
 
 
-Line = list[str | Formula]
+Line = list[str | Typeset]
 
 
 def lines(claim: Claim) -> dict[str, Line]:
     """Only those that apply."""
     found: dict[str, Line] = {
         "Theorem": [claim.theorem],
-        "Bound": [Formula(claim.formula), f"  ({claim.mode})"],
-        "With": _listed([[Formula(name), " = ", Formula(value)] for name, value in claim.parameters.items()], ", "),
+        "Bound": [Typeset(claim.formula), f"  ({claim.mode})"],
+        "With": _listed([[Typeset(name), " = ", Typeset(value)] for name, value in claim.parameters.items()], ", "),
     }
     if claim.bandwidth:
-        found["Terms"] = [Formula(claim.bound)]
-        found["Bandwidth"] = [Formula("h"), " ~ ", Formula(claim.bandwidth)]
-    found["Rate"] = [Formula(claim.rate), _exponent(claim)]
-    found |= {f"Along {name}": [Formula(order)] for name, order in claim.along.items()}
+        found["Terms"] = [Typeset(claim.bound)]
+        found["Bandwidth"] = [Typeset("h"), " ~ ", Typeset(claim.bandwidth)]
+    found["Rate"] = [Typeset(claim.rate), _exponent(claim)]
+    found |= {f"Along {name}": [Typeset(order)] for name, order in claim.along.items()}
     if claim.dominant != (claim.bound,):
-        found["Dominant"] = _listed([[Formula(term)] for term in claim.dominant], " and ")
+        found["Dominant"] = _listed([[Typeset(term)] for term in claim.dominant], " and ")
     if claim.best_bandwidth and claim.best_rate:
         found["Best bandwidth"] = [
-            Formula("h"),
+            Typeset("h"),
             " ~ ",
-            Formula(claim.best_bandwidth),
+            Typeset(claim.best_bandwidth),
             ", with the rate ",
-            Formula(claim.best_rate),
+            Typeset(claim.best_rate),
         ]
     if claim.smallest_kappa:
         enough = f" is enough for the exponent {claim.exponent_at_smallest_kappa}"
-        found["Individuals"] = ["N = ", Formula(f"n^({claim.smallest_kappa})"), enough]
+        found["Individuals"] = ["N = ", Typeset(f"n^({claim.smallest_kappa})"), enough]
     return {name: line for name, line in found.items() if line}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy import files
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.fit import Fit
 from simstudy.analysis.record import Example
 from simstudy.errors import InputError

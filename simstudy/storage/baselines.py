@@ -14,19 +14,19 @@ from simstudy.storage import folders, format_1
 
 
 @dataclass(frozen=True)
-class Entry:
+class BaselineEntry:
     """A shipped study's name or a file's path from the baseline, the keys set on it, and each pair's result."""
 
     study: str | None
     overrides: dict[str, Any]
     results: list[Snapshot] = field(default_factory=list)
 
-    def is_same_study(self, other: "Entry") -> bool:
+    def is_same_study(self, other: "BaselineEntry") -> bool:
         """Whether both are entries for one study, whatever their results."""
         return (self.study, self.overrides) == (other.study, other.overrides)
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path) -> list[BaselineEntry]:
     """The entries of a baseline of any released format; none if there is no file."""
     if not path.exists():
         return []
@@ -35,10 +35,10 @@ def read(path: Path) -> list[Entry]:
         entries = stored["studies"]
         if stored["format"] == 1:
             entries = map(format_1.baseline_entry, entries)
-        return [typed(entry, Entry) for entry in entries]
+        return [typed(entry, BaselineEntry) for entry in entries]
 
 
-def update(path: Path, changed: Sequence[Entry]) -> None:
+def update(path: Path, changed: Sequence[BaselineEntry]) -> None:
     """Replace or add these entries. The file is read again under a lock, so that another's update is kept."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy import files
 from simstudy.analysis.assess import assess
-from simstudy.analysis.curves import Curves
+from simstudy.analysis.estimated_curves import Curves
 from simstudy.analysis.fit import Fit
 from simstudy.analysis.record import PARTS, Names, Record
 from simstudy.arrays import Array

@@ -168,7 +168,7 @@ class _ParameterTrial(Trial):
             raise TypeError("The estimator returned None. It must return a number, an array or a mapping.")
         if not _has_names(estimate):
             return {"estimate": _numeric(estimate)}
-        mapping = estimate._asdict() if isinstance(estimate, tuple) else dict(estimate)
+        mapping = estimate._asdict() if hasattr(estimate, "_asdict") else dict(estimate)
         if taken := self._taken.intersection(mapping):
             raise ValueError(f"The table already has a column {quote(min(taken))}. Give that quantity another name.")
         return _with_inference({str(name): _numeric(value) for name, value in mapping.items()})

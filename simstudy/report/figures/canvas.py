@@ -21,7 +21,6 @@ from PIL import Image
 
 from simstudy.errors import quote, require
 
-INK = "#111111"
 ACCENT = "#1f5fa8"
 GREY = "#777777"
 _COLOURS = ("#c2571a", "#2a7f4f", "#8a3f9e")  # of the third and later series
@@ -67,7 +66,7 @@ def style(ax: object = None) -> AbstractContextManager[None]:
     return styles.context(["default", _STYLE])
 
 
-class Sheet(Figure):
+class StyledFigure(Figure):
     """A figure that is saved in its own style, whichever is in force by then."""
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
@@ -127,7 +126,7 @@ def stacked(title: str, *heights: float, left: float = _LEFT, bottom: float = _B
     top = 0.12 + _LINE * len(title.splitlines())
     total = top + sum(heights) + gap * (len(heights) - 1) + bottom
     width = _COLUMN - left - _RIGHT
-    figure = Sheet(figsize=(_COLUMN, total))
+    figure = StyledFigure(figsize=(_COLUMN, total))
     for height in heights:
         top += height
         figure.add_axes((left / _COLUMN, 1 - top / total, width / _COLUMN, height / total))
@@ -149,7 +148,7 @@ def side_by_side(title: str, names: Sequence[str], legend: Sequence[str] = (), a
     top = 1.5 * _LINE * len(title.splitlines())
     pitch = above + height + _BOTTOM
     total = top + down * pitch + _legend_height(legend, _PAGE)
-    figure = Sheet(figsize=(_PAGE, total))
+    figure = StyledFigure(figsize=(_PAGE, total))
     for position, heading in enumerate(headings):
         row, column = divmod(position, across)
         x = _LEFT + column * (_PAGE - 0.18) / across

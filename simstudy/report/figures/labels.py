@@ -1,6 +1,7 @@
 """A fit's words in a figure."""
 
 from simstudy.analysis.fit import EXACT_RISK, Fit
+from simstudy.errors import capitalised
 from simstudy.report.figures.canvas import wrapped
 from simstudy.report.formulas import typeset
 from simstudy.report.tables import number
@@ -24,7 +25,7 @@ def risk_label(fit: Fit) -> str:
     elif fit.interval_from == "replications":
         name = f"Mean {loss}"
     else:
-        name = loss[:1].upper() + loss[1:]
+        name = capitalised(loss)
     return wrapped(name, 2.1, lines=2)
 
 

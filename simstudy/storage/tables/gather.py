@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simstudy import limits
-from simstudy.analysis.cells import numbered
+from simstudy.analysis.cell_statistics import numbered
 from simstudy.arrays import Array
 from simstudy.errors import InputError, require, shorten
 from simstudy.ladder import show
@@ -36,7 +36,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Gathered:
     """The `series` in some files. It is an `overview` if each of several measures is one, as none was chosen."""
 
     series: list[Observations]
@@ -184,7 +184,7 @@ def _series(part: _Part, groups: Array, request: Request, source: str, label: st
     return series
 
 
-def gather(paths: Sequence[Path], request: Request) -> Reading:
+def gather(paths: Sequence[Path], request: Request) -> Gathered:
     """Read the files as `request` says, and stop with a question wherever they can be read in two ways."""
     parts = []
     accounts = []
@@ -203,4 +203,4 @@ def gather(paths: Sequence[Path], request: Request) -> Reading:
         pooling.refuse_mixtures(source, unused, groups, numbered(keys, list(keys)))
     label = paths[0].stem if len(paths) == 1 else next(iter(part.measures))
     overview = len(part.measures) > 1 and not request.errors
-    return Reading(_series(part, groups, request, source, label), accounts, overview)
+    return Gathered(_series(part, groups, request, source, label), accounts, overview)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from simstudy.analysis.cells import numbered
+from simstudy.analysis.cell_statistics import numbered
 from simstudy.arrays import Array
 from simstudy.errors import InputError, quote, shorten
 from simstudy.storage.tables import names, numbers
