@@ -102,3 +102,30 @@ def test_our_own_table_reads_back(cli):
     fits = cli("fit", "own.tex", "--json").json["results"]
     rmse = result.table().query("measure == 'rmse'")["value"]
     assert [risk for fit in fits for risk in fit["risk"]] == pytest.approx(list(rmse), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["$n=100$", "$n=400$", "$n=1600$", r"$n=6.4\times 10^3$"],
+        ["$n=100$", "$n=400$", "$n=1.6$k", "$n=6.4$k"],
+        ["$10^2$", r"$4\times10^2$", "$40^2$", "6400"],
+    ],
+)
+def test_every_size_of_a_header_is_read_below_the_columns_numbers(cli, headings):
+    rows = [["", "(1)", "(2)", "(3)", "(4)"], [r"\diagbox{Method}{$n$}", *headings]]
+    fits = fitted(cli, rows + [[method, *risks] for method, risks in RISKS.items()])
+    assert [fit["sizes"] for fit in fits] == [SIZES, SIZES]
+
+
+def test_a_size_that_cannot_be_read_is_not_left_out(cli):
+    Path("table.tex").write_text(r"Method & $n=100$ & $n=400$ & $n=1600$ (est.) \\ A & 0.2 & 0.1 & 0.05 \\")
+    assert "is not a size" in cli("fit", "table.tex").err
+
+
+@pytest.mark.parametrize("labels", [(r"\multirow{2}{*}{N}", ""), ("", r"\multirow{-2}{*}{N}")])
+def test_a_size_may_span_rows_downwards_or_upwards(cli, labels):
+    rows = [["$n$", "Method", "RMSE"]]
+    for at, n in enumerate(SIZES):
+        rows += [[label.replace("N", str(n)), method, RISKS[method][at]] for label, method in zip(labels, RISKS)]
+    assert exponents(fitted(cli, rows, "--by", "Method")) == [0.5, 0.25]

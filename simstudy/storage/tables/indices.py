@@ -16,7 +16,7 @@ from simstudy.storage.tables import columns, names, numbers
 from simstudy.storage.tables.sheet import Sheet
 
 VALUE = "value"  # the column that a table with its sizes across is stacked into
-_SIZE = r"(?:(?P<name>[^\W\d]\w*)\s*=\s*|[nNT]_?)?(?P<size>\d[\d.,\s]*(?:(?:e|\^|/)[-+]?\d+)?)"
+_SIZE = r"(?:(?P<name>[^\W\d]\w*)\s*=\s*|[nNT]_?)?(?P<size>\d[\d.,\s]*(?:[×x*·]\s*10)?(?:[e^/][-+]?\d+|[kKM])?)"
 _MEASURE = r"(?P<measure>[^\W\d].*?)(?<![=\s])"
 _HEADINGS = [re.compile(form) for form in (_SIZE, f"{_SIZE} {_MEASURE}", f"{_MEASURE} {_SIZE}")]
 _LENGTHS = ("n", "N", "T")  # the usual names of a sample size in a bound
@@ -96,7 +96,13 @@ def across(sheet: Sheet) -> Across | None:
     sizes = numbers.index_values(replace(row, decimal=numbers.decimal_mark(sheet)), "sizes")
     if sizes.min() <= 1 and (np.diff(sizes) == 1).all():  # they only number the columns
         return None
-    return Across(named.pop(), sizes.tolist(), {measure: list(own) for measure, own in headings.items()})
+    header = Across(named.pop(), sizes.tolist(), {measure: list(own) for measure, own in headings.items()})
+    for column in sheet.frame:
+        is_unread = column not in header.listed and re.match(rf"{header.name}\s*=\s*\d[^=]*$", column)
+        require(
+            not is_unread, f"{sheet.source}, header:", f"{quote(column)} is not a size, as the others are. Edit it."
+        )
+    return header
 
 
 def transposed(sheet: Sheet, header: Across) -> Sheet:

@@ -20,6 +20,7 @@ _POWER = re.compile(r"(?:(?P<factor>[^×x*·]+?)\s*[×x*·]\s*)?(?P<base>\d+)(?:
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -129,7 +130,7 @@ def _without_marks(sheet: Sheet, column: str, text: pd.Series, is_index: bool) -
 
 
 def _number(cell: str) -> float | None:
-    """A cell that is more than bare digits: 2^10, 1.5 × 10⁻³, 1/64, 1d-3 or 95%. None if it is no number."""
+    """A cell that is more than bare digits: 2^10, 1.5 × 10⁻³, 1/64, 1d-3, 16k or 95%. None if it is no number."""
     cell = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+", lambda power: "^" + power[0].translate(_SUPERSCRIPTS), cell).replace("∞", "inf")
     try:
         if power := _POWER.fullmatch(cell):
@@ -137,6 +138,8 @@ def _number(cell: str) -> float | None:
         if re.fullmatch(r"\d+/\d+", cell):
             above, below = cell.split("/")
             return int(above) / int(below)
+        if cell[-1:] in _MULTIPLES:
+            return float(cell[:-1]) * _MULTIPLES[cell[-1]]
         if cell.endswith("%"):
             return float(cell[:-1]) / 100
         return None if "_" in cell else float(re.sub(r"(?<=\d)[dD](?=[-+]?\d)", "e", cell))
@@ -179,8 +182,13 @@ def with_errors(sheet: Sheet, column: str) -> tuple[Array, Array | None]:
     is_pair = parts["value"].str.fullmatch(r"[-+]?[.,]?\d.*").fillna(False).astype(bool)
     errors = parts["round"].fillna(parts["signed"]).where(is_pair, "")
     values = parts["value"].where(is_pair, text)
-    last_digits = errors.str.fullmatch(r"[1-9]\d*") & values.str.contains(r"[.,]\d")
-    stop(sheet, column, last_digits, "has a whole number in brackets. Write the standard error in full.")
+    last_digits = errors.str.fullmatch(r"[1-9]\d*|[-+]\d+") & values.str.contains(r"[.,]\d")
+    stop(
+        sheet,
+        column,
+        last_digits,
+        "has a whole number in brackets. Write the standard error, or the power of ten, in full.",
+    )
     return _parsed(sheet, column, values), _parsed(sheet, column, errors)
 
 

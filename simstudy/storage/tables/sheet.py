@@ -24,6 +24,7 @@ MISSING = ("", "na", "nan", "n/a", "null", "none", "missing", "nothing", "<na>",
 _DIGITS = r"[-+−]?[.,]?\d[\d.,' \xa0\u202f\u2009]*([eEdD][-+−]?\d+)?"
 _NUMBER = re.compile(rf"([^\W\d]\w*\s*=\s*)?{_DIGITS}\s*([(\[±×^*%].*)?")
 _BRACKETED = re.compile(rf"\({_DIGITS}\)|\[{_DIGITS}\]|±\s*{_DIGITS}")
+_WHOLE = re.compile(r"((?P<factor>\d{1,3})×)?(?P<base>\d{1,31})(\^(?P<power>\d\d?))?")
 _RULE = re.compile(r"[-=:+|\s]*(---|===|:-|-:)[-=:+|\s]*|```\w*")
 _COMMENT = re.compile(r"[#%]+(\s|$)")
 
@@ -105,7 +106,8 @@ def _lists_sizes(cells: Sequence[str]) -> bool:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     if len(numbers) > 1 and all("=" in cell for cell in numbers):
         return len({cell.partition("=")[0].strip() for cell in numbers}) == 1
-    whole = [int(digits) for cell in numbers if (digits := re.sub(r"[,\s]|\.0$", "", cell)).isdecimal()]
+    sizes = [_WHOLE.fullmatch(re.sub(r"[,\s]|\.0$", "", cell)) for cell in numbers]
+    whole = [int(size["factor"] or 1) * int(size["base"]) ** int(size["power"] or 1) for size in sizes if size]
     counts = Counter(whole)  # each size stands once, or once for each of several methods
     is_ladder = len(counts) > 2 and len(set(counts.values())) == 1
     rising = all(1 < low < high for low, high in pairwise(counts))
@@ -195,7 +197,7 @@ def _distinct(header: Sequence[str]) -> list[str]:
 
 def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator: str | None = None) -> Sheet:
     """The table among the rows of a page, without its titles, rules, comments and footnotes."""
-    rows = _with_error_columns_joined(rows)
+    rows = _with_error_columns_joined([*map(_unless_column_numbers, rows[:HEAD]), *rows[HEAD:]])
     header, first = find_header(rows, wanted)
     require(first < len(rows), source, "holds no rows of numbers.")
     width = max(map(len, rows[first:]))
@@ -215,6 +217,14 @@ def framed(source: str, rows: Sequence[Row], wanted: Collection[str], separator:
     if blocks.nunique() > 1 and BLOCK not in frame:
         frame[BLOCK] = blocks
     return Sheet(source, frame, above + aside, has_header=bool(header), separator=separator)
+
+
+def _unless_column_numbers(row: Row) -> Row:
+    """The row, or a blank one in place of (1), (2), (3), ..."""
+    cells = _filled(row)
+    if len(cells) > 1 and cells == [f"({number + 1})" for number in range(len(cells))]:
+        return ("",) * len(row)
+    return row
 
 
 def _with_error_columns_joined(rows: Sequence[Row]) -> Sequence[Row]:

@@ -51,6 +51,7 @@ _SYMBOLS = {
     r"\!": "",
     "~": " ",
 }
+_CORNER = re.compile(rf"\\(?:diagbox|backslashbox)(?:\[[^\]]*\])?{_GROUP}{_GROUP}")  # names the rows, then the columns
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|~")
 _FRACTION = re.compile(rf"\\(?:[dts]|nice)?frac\s*(?:{_GROUP}|(\d))\s*(?:{_GROUP}|(\d))")
 _HIGHLIGHT = re.compile(r"\\[a-zA-Z]+(?=\{[-$ ]*\d*\.\d)")  # an author's own macro round a decimal, as in \best{0.12}
@@ -60,7 +61,7 @@ _LOWERED_ERROR = re.compile(r"(?<=\d)\s*[_^]\s*(?=±|\(\d*\.\d)")
 
 def _plain(cell: str) -> str:
     """LaTeX's markup taken off a cell: `$1.2 \\times 10^{-3}$` is `1.2 × 10^-3`, and `$\\rho$` is `rho`."""
-    cell = _STYLES.sub("", cell)
+    cell = _STYLES.sub("", _CORNER.sub(r"\1", cell))
     cell = _FRACTION.sub(lambda found: "/".join(filter(None, found.groups())), cell)
     cell = _TOKEN.sub(lambda token: _SYMBOLS.get(token[0], token[0]), cell)
     cell = re.sub(r"\\['`\"^]|[${}\\]", "", _HIGHLIGHT.sub("", cell))
@@ -78,8 +79,8 @@ def latex(path: Path) -> Pages:
 
 
 def _latex_rows(body: str) -> list[Row]:
-    """A cell that spans columns or rows is repeated in each."""
-    rows = []
+    """A cell that spans columns or rows is repeated in each. A negative count of rows spans those above."""
+    rows: list[list[str]] = []
     spanning: dict[tuple[int, int], str] = {}
     for at, line in enumerate(_NEW_ROW.split(_SETTINGS.sub("", _RULES.sub("", body)))):
         row: list[str] = []
@@ -88,17 +89,18 @@ def _latex_rows(body: str) -> list[Row]:
             if across := re.search(rf"\\multicolumn\{{(\d{{1,2}})\}}\s*{_GROUP}\s*{_GROUP}", cell):
                 width = int(across[1])
                 cell = across[3]
-            if down := re.search(rf"\\multirow(?:\[\w\])?\{{(\d{{1,3}})\}}\s*(?:\*|{_GROUP})\s*{_GROUP}", cell):
+            if down := re.search(rf"\\multirow(?:\[\w\])?\{{(-?\d{{1,3}})\}}\s*(?:\*|{_GROUP})\s*{_GROUP}", cell):
+                count = int(down[1])
+                spanning |= {(at + step, len(row)): _plain(down[3]) for step in range(0, count, -1 if count < 0 else 1)}
                 cell = down[3]
-                spanning |= {(at + below, len(row)): _plain(cell) for below in range(int(down[1]))}
-            row += [_plain(cell) or spanning.get((at, len(row)), "")] * width
-        is_errors = all(
-            cell.startswith(("(", "[")) for column, cell in enumerate(row) if cell and (at, column) not in spanning
-        )
-        if is_errors:
-            row = ["" if (at, column) in spanning else cell for column, cell in enumerate(row)]
-        rows.append(tuple(row))
-    return rows
+            row += [_plain(cell)] * width
+        rows.append(row)
+
+    for at, row in enumerate(rows):
+        is_errors = any(row) and all(cell.startswith(("(", "[")) for cell in row if cell)
+        if not is_errors:
+            row[:] = [cell or spanning.get((at, column), "") for column, cell in enumerate(row)]
+    return list(map(tuple, rows))
 
 
 def markdown(path: Path) -> Pages:
