@@ -73,9 +73,10 @@ class _Cache(caching.FunctionCache):
         self._cache_file: Any = _Files(Path(self.cache_path), function)
 
 
-def _loop(function: F, fastmath: Any) -> F:
+def _loop(function: F, fastmath: set[str]) -> F:
     """Full `fastmath` would make `isnan` false, so each decorator names the liberties that it allows."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(error_model="numpy", fastmath=fastmath, **options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _Cache(function)
     return cast(F, compiled)

@@ -54,7 +54,7 @@ def _middle(x: Array, groups: Array, group: int) -> float:
 
 
 @inlined
-def _add_powers(sums: Array, count: int, value: float, t: float) -> None:
+def _add_powers(sums: Array, count: int, value: Any, t: Any) -> None:
     for k in range(count):
         sums[k] += value
         value *= t
