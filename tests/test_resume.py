@@ -370,3 +370,8 @@ def test_a_folder_in_the_home_directory_resumes(cli, monkeypatch):
     monkeypatch.setenv("HOME", str(Path.cwd()))
     cli("run", *OWN, "--out", "~/run")
     assert len(ss.resume("~/run", {"replications": 61}).losses) == 244
+
+
+def test_the_command_of_a_resumed_run_repeats_its_verdict(cli):
+    cli("run", *OWN, "--out", "run")
+    assert "tolerance=0.2" in cli("resume", "run", "tolerance=0.2", "--json").result["command"]

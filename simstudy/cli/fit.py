@@ -95,6 +95,5 @@ def execute(arguments: Namespace, output: Output) -> int:
         of_errors=bool(arguments.loss or arguments.of or arguments.quantile),
         layout=table_options.layout(arguments),
     )
-    return conclude(
-        output, *fit_files(table_options.paths(arguments), request, question, output.command, arguments.out)
-    )
+    summary, folder = fit_files(table_options.paths(arguments), request, question, output.command, arguments.out)
+    return conclude(output, summary, folder)

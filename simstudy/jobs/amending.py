@@ -16,6 +16,8 @@ from simstudy.storage import folders
 from simstudy.storage.manifest import Manifest, Origin
 from simstudy.storage.outcomes import StoredRecords
 
+_OF_ENTRIES = ("models", "estimators", "truth")
+
 
 def extended(folder: Path, manifest: Manifest, overrides: Mapping[str, Any]) -> Config:
     """The stored config, with the entries that the study file has gained, config.yaml's edits, and the overrides."""
@@ -45,7 +47,7 @@ def _top_key(key: str) -> str:
 
 
 def _names_entries(key: str) -> bool:
-    return _top_key(key) in ("models", "estimators", "truth")
+    return _top_key(key) in _OF_ENTRIES
 
 
 def _has_entries_for(config: Config, overrides: Mapping[str, Any]) -> bool:
@@ -80,8 +82,9 @@ def require_objects(config: Config) -> None:
 
 
 def noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
-    """With those overrides that extend the run, in its command and its origin."""
-    lasting = {key: value for key, value in overrides.items() if _names_entries(key) or _top_key(key) in designs.EXTENT}
+    """With those overrides that extend the run or change its verdict, in its command and its origin."""
+    noted = (*_OF_ENTRIES, *designs.EXTENT, *designs.JUDGING)
+    lasting = {key: value for key, value in overrides.items() if _top_key(key) in noted}
     of_entries = {key: json_safe(value) for key, value in lasting.items() if _names_entries(key)}
     if not _has_entries_for(manifest.config, of_entries) or OBJECT in str(of_entries):
         return replace(manifest, command=None, origin=None)  # only config.yaml still describes the run

@@ -9,19 +9,8 @@ from simstudy.errors import InputError, quote, shorten
 
 # How far a run goes, where it runs, and how it is named and judged. None of them alters a replication's value.
 EXTENT = ("sizes", "replications", "precision", "budget", "time", "largest")
-FREE = (
-    *EXTENT,
-    "jobs",
-    "backend",
-    "scheduler",
-    "timeout",
-    "source",
-    "expect",
-    "tolerance",
-    "failures",
-    "label",
-    "claim",
-)
+JUDGING = ("expect", "tolerance", "failures")
+FREE = (*EXTENT, *JUDGING, "jobs", "backend", "scheduler", "timeout", "source", "label", "claim")
 PARTS = ("model", "estimator")
 
 

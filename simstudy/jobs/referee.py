@@ -18,15 +18,16 @@ from simstudy.storage.tables.request import Request
 _LISTED = 12  # measures whose exponents a question shows
 
 
-def _which_measure(reading: Gathered, question: Question) -> InputError:
+def _which_measure(gathered: Gathered, question: Question) -> InputError:
     """A claim is about one measure. Each one's exponent may help the user to say which."""
     referee = Referee(replace(question, rate=None))
-    fits = [assess(*referee.prepare(found)) for found in reading.series[:_LISTED]]
+    fits = [assess(*referee.prepare(found)) for found in gathered.series[:_LISTED]]
     exponents = ", ".join(f"{fit.label} {fit.exponent:.3f}" for fit in fits if fit.exponent is not None)
-    account = reading.accounts[0]
+    account = gathered.accounts[0]
+    hint = f" Their exponents are: {exponents}." if exponents else ""
     return InputError(
         f"{account.file} has several measures ({shorten(account.error_column, 200)}), and --rate is a claim about one. "
-        f"Name it with --error, which may be repeated.{exponents and f' Their exponents are: {exponents}.'}"
+        f"Name it with --error, which may be repeated.{hint}"
     )
 
 
@@ -44,12 +45,12 @@ def _prepared(referee: Referee, found: Observations, overview: bool) -> tuple[Ta
     return table, record
 
 
-def _use(reading: Gathered, request: Request, record: Record) -> str:
-    if reading.overview:
+def _use(gathered: Gathered, request: Request, record: Record) -> str:
+    if gathered.overview:
         return "Each measure is fitted apart, by its size if it is signed. Judge one with --error and --rate."
-    if record.loss == reading.series[0].name:
+    if record.loss == gathered.series[0].name:
         return "The values are losses as they stand."
-    if reading.series[0].truth is None:
+    if gathered.series[0].truth is None:
         return f"The loss is the {record.loss}."
     return f"The loss is the {record.loss} about {request.truth or 'the truth'}."
 
@@ -58,11 +59,11 @@ def prepare_files(
     paths: Sequence[Path], request: Request, question: Question
 ) -> tuple[list[tuple[Table, Record]], Gathered]:
     """What `assess` takes, for each series in the files."""
-    reading = gather(paths, request)
-    if reading.overview and question.rate:
-        raise _which_measure(reading, question)
+    gathered = gather(paths, request)
+    if gathered.overview and question.rate:
+        raise _which_measure(gathered, question)
     referee = Referee(question)
-    return [_prepared(referee, found, reading.overview) for found in reading.series], reading
+    return [_prepared(referee, found, gathered.overview) for found in gathered.series], gathered
 
 
 def fit_files(
@@ -71,7 +72,7 @@ def fit_files(
     """The verdicts, and the folder in which they were stored with their report."""
     from simstudy.jobs.publish import store_fits
 
-    fits, reading = prepare_files(paths, request, question)
-    read_as = [*(account.sentence for account in reading.accounts), _use(reading, request, fits[0][1])]
-    label = paths[0].stem if len(paths) == 1 else reading.accounts[0].error_column
-    return store_fits(fits, label, command, plain(reading.accounts), read_as, out)
+    fits, gathered = prepare_files(paths, request, question)
+    read_as = [*(account.sentence for account in gathered.accounts), _use(gathered, request, fits[0][1])]
+    label = paths[0].stem if len(paths) == 1 else gathered.accounts[0].error_column
+    return store_fits(fits, label, command, plain(gathered.accounts), read_as, out)

@@ -82,5 +82,5 @@ def is_complete(plan: Plan, folder: Path) -> bool:
     if not folders.is_finished(folder) or study.precision or study.time:
         return False
     records = StoredRecords.read(folder, plan.manifest).records
-    same_judging = all(records[0][key] == getattr(study, key) for key in ("expect", "tolerance", "failures", "claim"))
+    same_judging = all(records[0][key] == getattr(study, key) for key in (*designs.JUDGING, "claim"))
     return same_judging and len(records) == len(study.pairs) and running.finished_counts(study, folder) == study.counts

@@ -50,8 +50,8 @@ class Study:
         theory: The claimed rate of the risk, as a formula or a `Theorem`. Of several theorems the first that suits
             is taken; the default is the shipped ones.
         sizes: The values of n, a `Sizes`, or a mapping from each index to its values or its formula.
-        replications: Their number at every point, or a list with one number a point. The default is 200, and
-            fewer at the top of a far ladder. With `precision` or `time`, it is the least number.
+        replications: Their number at every point, or a list with one number a point, from coarse to fine. The
+            default is 200, and fewer at the top of a far ladder. With `precision` or `time`, it is the least number.
         precision: Add replications until the exponent's interval has this half-width.
         budget: With `precision`, stop at the cost of this many replications at every size.
         time: Add replications and sizes for this many seconds.
