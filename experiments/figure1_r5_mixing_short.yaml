@@ -7,4 +7,4 @@ process: {size: 3, q: 1}
 estimator: {kernel: epanechnikov6}
 bandwidth: {scale: 0.5}
 loss: {part: stochastic}
-expect: attained  # the variance is 1/(Tb)
+expect: holds  # the variance is 1/(Tb); its next term fades only as T^(-1/33), and still shows at 1e24

@@ -8,4 +8,5 @@ estimator: {rho: 0.3}
 loss: {interval: [0.25, 0.75]}
 theory: {bound: 1/(n*h) * (h^2 + sqrt(log(n)/(n*h)))}
 sizes: {max: 2**18}
+replications: 400
 expect: holds  # as for FLPR, without the factor n^(-1/2)

@@ -3,5 +3,6 @@ defaults:
   - lpr_ar1
 claim: "Theorem 1 along single paths"
 nested: true
-sizes: {max: 2**18}
+sizes: {max: 2**18, factor: 4}
+replications: 600
 expect: holds  # the error over the bound stays bounded on each path

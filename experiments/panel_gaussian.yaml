@@ -11,7 +11,7 @@ process: {hurst: 0.6}
 noise: {hurst: 0.6}
 common_process: {hurst: 0.7}
 common_noise: {hurst: 0.7}
-loss: {at: 0.5, quantile: 0.5}
-sizes: {min: 2**6, max: 2**12}
+loss: {at: 0.5, quantile: 0.8}
+sizes: {min: 2**4, max: 2**12, factor: 4}
 replications: 800
 expect: holds  # the bias attains 2u/3, and the variance is smaller

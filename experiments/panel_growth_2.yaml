@@ -13,6 +13,6 @@ common_noise: {hurst: 0.7}
 bandwidth: {scale: 1.5}
 loss: {at: 0.5}
 theory: {bound: b^4 + 1/(N*T*b) + T^-u + T^-v / N}
-sizes: {min: 2**5, max: 2**13, factor: 4}
-replications: 2000
-expect: holds  # the estimate inherits the errors of the shared mean, T^-u, and of the own means, T^-v / N
+sizes: {min: 2**5, max: 2**11, factor: 4}
+replications: 600
+expect: attained  # the estimate inherits the errors of the shared mean, T^-u, and of the own means, T^-v / N

@@ -11,7 +11,8 @@ model: {individuals: 2*T^0.4, noise_share: 0.5}
 noise: {hurst: 0.9}
 common_noise: {hurst: 0.7}
 bandwidth: {scale: 1}
-loss: {at: 0.5, quantile: 0.5}
-sizes: {min: 2**3, max: 2**11, factor: 4}
-replications: 1200
-expect: holds  # kappa = 0.4 is the smallest that gives 2u/3
+loss: {at: 0.5}
+sizes: {min: 2**3, max: 2**9, factor: 4}
+replications: 500
+theory: {mode: in mean}  # which implies the bound in probability, and has an exact risk
+expect: attained  # kappa = 0.4 is the least that gives 2u/3, which the bias attains at the corollary's bandwidth

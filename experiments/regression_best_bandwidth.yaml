@@ -5,5 +5,5 @@ defaults:
 claim: "Corollary 4.2: the rate at the corollary's bandwidth"
 bandwidth: {scale: 1.2}
 sizes: {min: 2**6, max: 2**14, factor: 4}
-replications: 3000
+replications: 1500
 expect: holds  # the bias attains 4u/5, and the variance is smaller

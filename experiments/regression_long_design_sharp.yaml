@@ -7,8 +7,8 @@ defaults:
   - override /theory: custom
 claim: "Beyond Theorem 4.1: a long-memory design keeps the rate for independent data"
 process: {hurst: 0.7}
-loss: {quantile: 0.5}
+loss: {quantile: 0.75}
 theory: {bound: b^4 + 1/(T*b)}
-sizes: {min: 2**9, max: 2**17}
+sizes: {min: 2**9, max: 2**17, factor: 4}
 replications: 600
 expect: holds  # given the design, the errors are independent

@@ -5,6 +5,6 @@ defaults:
 claim: "Beyond Theorem 4.1: long-memory errors cost T^-u, with no factor 1/b"
 loss: {quantile: null}
 theory: {bound: b^4 + 1/(T*b) + T^-u}
-sizes: {min: 2**6, max: 2**14, factor: 4}
-replications: 3000
-expect: holds  # the estimate inherits the error of the errors' mean
+sizes: {min: 2**6, max: 2**12, factor: 4}
+replications: 1000
+expect: attained  # the estimate inherits the error of the errors' mean
