@@ -5,7 +5,7 @@ from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from simstudy.analysis.grid_detail import Grid
+from simstudy.analysis.grid_detail import GridDetail
 from simstudy.analysis.record import Table
 from simstudy.ladder import Axis
 from simstudy.plain import Keyed
@@ -169,7 +169,7 @@ class Fit(Keyed):
     interval_from: str | None = None
     plain_exponent: float | None = None
     exponents: dict[str, float] | None = None
-    grid: Grid | None = None
+    grid: GridDetail | None = None
 
     theory: Claim | None = None
     theory_exponent: float | None = None

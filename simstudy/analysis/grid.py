@@ -10,10 +10,10 @@ from simstudy.analysis import grid_directions, grid_wording, wording
 from simstudy.analysis.curve import RESIDUALS, Curve, curve_of
 from simstudy.analysis.fit import FASTER, HOLDS, INCONCLUSIVE, LOOSE_BOUND, SIMULATION, Fit
 from simstudy.analysis.flaws import Flaws
-from simstudy.analysis.grid_detail import Along, Grid
+from simstudy.analysis.grid_detail import Along, GridDetail
 from simstudy.analysis.grid_shapes import Terms
 from simstudy.analysis.grid_surface import Surface
-from simstudy.analysis.grid_verdict import Evidence, decide
+from simstudy.analysis.grid_verdict import GridEvidence, decide
 from simstudy.analysis.record import PARTS, Record, Table
 from simstudy.arrays import Array
 from simstudy.formula.tree import names_in
@@ -142,7 +142,7 @@ class _Risks:
             interval_from=curve.source,
             heavy_tails=self.flaws.heavy_tails,
             exponents={name: each.exponent for name, each in along.items()},
-            grid=Grid(points=points, along=along),
+            grid=GridDetail(points=points, along=along),
         )
 
     def reason(self, fit: Fit) -> str:
@@ -199,7 +199,7 @@ def _judge(risks: _Risks, fit: Fit) -> Fit:
     assert claim is not None and fit.grid is not None
     everywhere = Terms.of(claim.terms, claim.term_values(risks.points))
     terms = replace(everywhere, logs=everywhere.logs[risks.usable])
-    evidence = Evidence.of(risks.surface, terms, risks.record.tolerance)
+    evidence = GridEvidence.of(risks.surface, terms, risks.record.tolerance)
     plain = evidence.plain
 
     hidden = [name for name, shows in zip(terms.names, grid_directions.visible(plain)) if not shows]
@@ -229,7 +229,7 @@ def _judge(risks: _Risks, fit: Fit) -> Fit:
     )
 
 
-def _against(along: Along, evidence: Evidence, index: int) -> Along:
+def _against(along: Along, evidence: GridEvidence, index: int) -> Along:
     """An index's exponent beside that of the fitted bound."""
     claimed = -float(evidence.surface.plane[index] @ evidence.plain.logs)
     drift = grid_directions.index_drift(evidence.surface, evidence.plain, index)

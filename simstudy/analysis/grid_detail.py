@@ -27,7 +27,7 @@ class Along(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Keyed):
+class GridDetail(Keyed):
     """The details of a fit on a grid. Its lists, and the fit's own, have an entry for each point.
 
     Attributes:

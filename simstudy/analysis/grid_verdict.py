@@ -57,7 +57,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class GridEvidence:
     """A grid with its fitted bound.
 
     Attributes:
@@ -75,7 +75,7 @@ class Evidence:
     given_tolerance: float | None
 
     @classmethod
-    def of(cls, surface: Surface, terms: Terms, tolerance: float | None) -> "Evidence":
+    def of(cls, surface: Surface, terms: Terms, tolerance: float | None) -> "GridEvidence":
         surface = replace(surface, trend=trend(surface, terms))
         return cls(surface, terms, *fit_shapes(surface, terms), tolerance)
 
@@ -109,7 +109,7 @@ class Evidence:
         return self.coarsest
 
 
-def decide(evidence: Evidence) -> Decision:
+def decide(evidence: GridEvidence) -> Decision:
     """The first rule that has an answer gives the verdict."""
     for rule in (
         _too_few_points,
@@ -124,7 +124,7 @@ def decide(evidence: Evidence) -> Decision:
     return _bounded(evidence)
 
 
-def _too_few_points(evidence: Evidence) -> Decision | None:
+def _too_few_points(evidence: GridEvidence) -> Decision | None:
     """A slope and a bend in each index take two points each. Without standard errors, the scatter takes one more."""
     count, indices = evidence.surface.x.shape
     needed = 1 + 2 * indices
@@ -135,7 +135,7 @@ def _too_few_points(evidence: Evidence) -> Decision | None:
     return None
 
 
-def _too_short(evidence: Evidence) -> Decision | None:
+def _too_short(evidence: GridEvidence) -> Decision | None:
     """An index has too few values, or too short a span, to show that a bound holds."""
     for index in range(len(evidence.surface.levels)):
         if _is_short(evidence.surface, index):
@@ -154,7 +154,7 @@ def _significant(gains: list[Gain], tolerance: float, chance: float) -> list[Gai
     return sorted(found, key=lambda gain: (np.count_nonzero(gain.direction), -gain.z(tolerance)))
 
 
-def _violated(evidence: Evidence) -> Decision | None:
+def _violated(evidence: GridEvidence) -> Decision | None:
     """In some direction the risk gains on every term, reaches new heights, and is not just approaching its rate."""
     surface = evidence.surface
     gains = directions.excesses(surface, evidence.terms, evidence.shape)
@@ -173,7 +173,7 @@ def _violated(evidence: Evidence) -> Decision | None:
     return None
 
 
-def _gains_in_a_region(evidence: Evidence) -> Decision | None:
+def _gains_in_a_region(evidence: GridEvidence) -> Decision | None:
     """The risk gains on the fitted bound at the fine end of some direction."""
     gains = directions.local_gains(evidence.surface, evidence.shape)
     if doubts := _significant(gains, evidence.tolerance, _LOCAL_CHANCE):
@@ -181,7 +181,7 @@ def _gains_in_a_region(evidence: Evidence) -> Decision | None:
     return None
 
 
-def _gains_on_a_term(evidence: Evidence) -> Decision | None:
+def _gains_on_a_term(evidence: GridEvidence) -> Decision | None:
     """The risk seems to gain on one term by more than the tolerance, and the data do not show that gain to be small.
 
     A term leads on only a part of the grid, so to exclude a gain on each would ask for far more replications.
@@ -196,7 +196,7 @@ def _gains_on_a_term(evidence: Evidence) -> Decision | None:
     return min(doubts, key=lambda doubt: doubt.finding is Finding.NOISY, default=None)
 
 
-def _gains_behind_an_approach(evidence: Evidence) -> Decision | None:
+def _gains_behind_an_approach(evidence: GridEvidence) -> Decision | None:
     """A risk that approaches its rate from above falls faster on the grid than in the limit, which can hide a gain."""
     limit = max(evidence.tolerance, _HIDDEN)
     doubts = [gain for gain in evidence.past_approach if gain.slope.above(limit, _HIDDEN_LEVEL)]
@@ -205,14 +205,14 @@ def _gains_behind_an_approach(evidence: Evidence) -> Decision | None:
     return None
 
 
-def _doubt(evidence: Evidence, gain: Gain) -> Decision:
+def _doubt(evidence: GridEvidence, gain: Gain) -> Decision:
     """More replications can settle a gain that is within its noise; one that is clear needs a wider grid."""
     if gain.slope.above(evidence.tolerance, _LEVEL):
         return Decision(INCONCLUSIVE, Finding.GAIN, gain)
     return Decision(INCONCLUSIVE, Finding.NOISY, gain)
 
 
-def _bounded(evidence: Evidence) -> Decision:
+def _bounded(evidence: GridEvidence) -> Decision:
     """The bound holds if a gain is excluded along every index: over all of its values, or over the finer half."""
     surface = evidence.surface
     drifts = []
@@ -238,7 +238,7 @@ def _highest(drift: Slope) -> float:
     return drift.value + drift.margin(_LEVEL)
 
 
-def _sharpness(evidence: Evidence, drifts: list[Slope]) -> str:
+def _sharpness(evidence: GridEvidence, drifts: list[Slope]) -> str:
     """Faster if the risk clearly leaves the bound along some index; attained if it follows every term along each."""
     if any(drift.below(-evidence.coarsest, _LEVEL) for drift in drifts):
         return FASTER

@@ -8,7 +8,7 @@ import numpy as np
 from simstudy.analysis.curve import RESIDUALS
 from simstudy.analysis.grid_detail import Along
 from simstudy.analysis.grid_directions import Gain
-from simstudy.analysis.grid_verdict import FEWEST_VALUES, SHORTEST_SPAN, Decision, Evidence, Finding
+from simstudy.analysis.grid_verdict import FEWEST_VALUES, SHORTEST_SPAN, Decision, Finding, GridEvidence
 from simstudy.arrays import Array
 from simstudy.ladder import Axis, show
 
@@ -45,7 +45,7 @@ class Wording:
         points: Each index's value at the surface's points.
     """
 
-    evidence: Evidence
+    evidence: GridEvidence
     axes: Sequence[Axis]
     points: Mapping[str, Array]
 

@@ -12,6 +12,7 @@ from simstudy.analysis.fit import HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED, Inte
 from simstudy.analysis.flaws import Flaws
 from simstudy.analysis.ruling import Ruling
 from simstudy.arrays import Array
+from simstudy.errors import capitalised
 from simstudy.ladder import show
 
 Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
@@ -66,7 +67,7 @@ FINDINGS: dict[Callable, str] = {
 
 
 def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(clause)}."
 
 
 def _with_interval(value: float, interval: Interval | None) -> str:
