@@ -207,6 +207,12 @@ def test_a_far_ladder_measures_the_log_factor():
     assert ss.fit_rate(n, error, "n^-0.4").verdict == "violated"
 
 
+def test_a_far_ladder_is_not_left_open_by_a_log_factor_that_it_barely_needs():
+    """With most of the claimed power of log n, the claim is true and its log factor is worth 0.01 in the exponent."""
+    fit = ss.fit_rate(*table(lambda n: np.log(n) ** 0.3 / n**0.4, 100, sizes=FAR[::2]), "(log(n)/n)^0.4")
+    assert fit.verdict == "holds"
+
+
 def test_a_logarithmic_rate_holds_and_is_no_plateau():
     fit = ss.fit_rate(*table(lambda n: 1 / np.log(n), 2000), "1/log(n)")
     assert fit.verdict == "holds"

@@ -23,6 +23,10 @@ from simstudy.arrays import Array
 from simstudy.formula.order import Order
 
 
+# In log n. On a longer ladder a crossover is stretched, or one noisy size at the top could pass for any new exponent.
+_SHARP_SPAN = 12
+
+
 class _Terms(NamedTuple):
     """The functions f and g at each size, and a part of the correction that needs no coefficient."""
 
@@ -66,7 +70,8 @@ class _Crossover:
     place: float
 
     def terms(self, x: Array) -> _Terms:
-        before = self.speed * (x[0] + self.place * (x[-1] - x[0]) - x)
+        span = x[-1] - x[0]
+        before = self.speed * min(1, _SHARP_SPAN / span) * (x[0] + self.place * span - x)
         return _Terms(np.logaddexp(0, before), expit(before))
 
 

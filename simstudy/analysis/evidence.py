@@ -21,6 +21,7 @@ _FORGIVEN_DRIFT = 0.1  # an error that gains 10% on its bound over the whole lad
 
 SHORTEST_SPAN = 4  # the largest size over the smallest
 _WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; narrow intervals and long ladders need less
+_MARGIN_DRIFT = 0.12  # the margin is at most this over the log of the ladder's span
 _DOUBT = 0.12  # the most probability of a shortfall beyond the tolerance that `holds` allows
 _MOST_HIDDEN = 0.12  # the furthest that its interval may reach beyond the tolerance
 _TOP_LEVEL = 0.995  # one-sided; several stretches of the top are tested
@@ -128,12 +129,8 @@ class Evidence:
         if not self.has_limit:
             return WIDEST_TOLERANCE
         width = self.limit.high - self.limit.low - 2 * self.limit.floor
-        supported = max(width, self._forgiven_drift, TIGHTEST_TOLERANCE)
+        supported = max(width, _FORGIVEN_DRIFT / math.log(self.span), TIGHTEST_TOLERANCE)
         return min(supported, WIDEST_TOLERANCE, self._claimed_fall / 2)
-
-    @property
-    def _forgiven_drift(self) -> float:
-        return _FORGIVEN_DRIFT / math.log(self.span)
 
     @property
     def _claimed_fall(self) -> float:
@@ -152,7 +149,7 @@ class Evidence:
     @property
     def violation_margin(self) -> float:
         """How far below the claim the limit's whole interval must lie to refute it."""
-        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN, self._forgiven_drift)
+        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN, _MARGIN_DRIFT / math.log(self.span))
 
     @property
     def doubt(self) -> float:
@@ -273,6 +270,8 @@ class Evidence:
     @property
     def follows_log(self) -> bool:
         """Whether the risk runs parallel to the bound, log factor and all, which a spare factor seldom does."""
+        if self.approach.log_share <= WIDEST_TOLERANCE and self.limit.low <= self.claim.exponent:
+            return True  # all that rests on the factor is less than a short ladder forgives
         best_rival = max(belief.log_evidence for belief in self.lower_logs)
         if best_rival - self.limit.log_evidence > math.log(_LOG_DOUBTED):
             return False
