@@ -375,3 +375,12 @@ def test_a_folder_in_the_home_directory_resumes(cli, monkeypatch):
 def test_the_command_of_a_resumed_run_repeats_its_verdict(cli):
     cli("run", *OWN, "--out", "run")
     assert "tolerance=0.2" in cli("resume", "run", "tolerance=0.2", "--json").result["command"]
+
+
+def test_a_timing_of_the_users_own_does_not_block_resuming(cli):
+    def timed_mean(x):
+        return {"estimate": x.mean(), "clock": time.perf_counter()}
+
+    study = ss.Study(model=lambda n, rng: rng.normal(size=n), estimator=timed_mean, sizes=[10], replications=3)
+    study.run(out="run")
+    assert len(ss.resume("run", replace(study, replications=5)).losses) == 5

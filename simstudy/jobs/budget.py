@@ -11,6 +11,7 @@ from simstudy import limits
 from simstudy.analysis.timed import Size, Timed
 from simstudy.errors import InputError
 from simstudy.execution import Crash
+from simstudy.execution.beacon import say
 from simstudy.jobs.filling import PROBE, Counts, Filling, values_of
 from simstudy.ladder import Point
 from simstudy.storage import long_table
@@ -56,6 +57,8 @@ class Budget:
                 break
             counts = self._round(wanted, deadline=self._started + seconds)
         end = min(self._failed(), default=math.inf)
+        if self._rungs.get(end):
+            say(f"The ladder ends below {self._rungs[end][0]}, where a replication failed or did not finish.")
         return self._by_point({size: count for size, count in counts.items() if size < end})
 
     def _round(self, wanted: Mapping[Size, int], deadline: float | None = None) -> dict[Size, int]:

@@ -17,6 +17,7 @@ from simstudy.study.study import Study
 from simstudy.study.work import Unit
 
 _SAME = 1e-7  # relative; another processor may round differently
+_STANDARD = ("loss", "estimate", "truth", "se", "low", "high", "p_value")
 _UNREPEATABLE = ("seconds",)
 
 
@@ -80,10 +81,12 @@ def _require_equal(fresh: Table, stored: Table, study: Study) -> None:
 
 
 def _compared(rows: Table) -> list[str]:
-    """Of a curve estimator the loss, whose parts may be mere rounding; of any other, every quantity."""
+    """The quantities with a standard meaning, or else all. Beside the first, a user may also return a timing."""
     if "sampling" in rows and any(rows["sampling"]):
-        return ["loss"]
-    return [name for name, column in rows.items() if column.dtype == float and name not in _UNREPEATABLE]
+        return ["loss"]  # a curve's parts may be mere rounding
+    quantities = [name for name, column in rows.items() if column.dtype == float and name not in _UNREPEATABLE]
+    standard = [name for name in quantities if name.partition("[")[0] in _STANDARD and np.isfinite(rows[name]).any()]
+    return standard or quantities
 
 
 def _rounding(rows: Table, name: str) -> float:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from simstudy.execution import Progress
 from simstudy.jobs.bias import estimated_bias
 from simstudy.jobs.filling import Counts, Filling, divided
@@ -56,6 +58,9 @@ def simulate(
     losses, spare_losses = divided(store.losses.tables, store.indices, counts)
     curves, spare_curves = divided(store.curves.tables, store.indices, counts)
     losses = {pair.names: losses[pair.names] for pair in study.pairs}  # in the study's order, whatever came first
+    for table in losses.values():
+        if all(table["error"]):  # no replication has named its quantities
+            table.setdefault("loss", np.full(len(table["error"]), np.nan))
     outcomes = replace(planned(study, list(counts)), losses=losses, curve_rows=curves)
     records = [
         replace(record, estimated_bias=estimated_bias(pair, outcomes, counts))
