@@ -22,7 +22,6 @@ from simstudy.analysis.curve import RESIDUALS, Curve
 from simstudy.arrays import Array
 from simstudy.formula.order import Order
 
-
 # In log n. On a longer ladder a crossover is stretched, or one noisy size at the top could pass for any new exponent.
 _SHARP_SPAN = 12
 
