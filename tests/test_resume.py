@@ -90,7 +90,10 @@ def cut_short(words, how):
         assert time.monotonic() < deadline
         time.sleep(0.01)
     process.send_signal(how)
-    return process.communicate()[1], process.returncode
+    try:
+        return process.communicate(timeout=60)[1], process.returncode
+    finally:
+        process.kill()
 
 
 @pytest.mark.parametrize("extra", [[], ["-m", "seed=1,2"]], ids=["run", "sweep"])
@@ -384,3 +387,13 @@ def test_a_timing_of_the_users_own_does_not_block_resuming(cli):
     study = ss.Study(model=lambda n, rng: rng.normal(size=n), estimator=timed_mean, sizes=[10], replications=3)
     study.run(out="run")
     assert len(ss.resume("run", replace(study, replications=5)).losses) == 5
+
+
+def test_an_interruption_that_lands_in_a_callback_still_ends_the_run(cli):
+    Path("lossy.py").write_text(
+        "import time\n\nclass Lost:\n    def __del__(self):\n        raise KeyboardInterrupt\n\n"
+        "Lost()\n\ndef error(n, rng):\n    time.sleep(0.01)\n    return 1.0\n"
+    )
+    process = start("run", "model._target_=lossy.error")
+    process.communicate(timeout=60)
+    assert process.returncode == 130

@@ -5,8 +5,10 @@ import os
 import shlex
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from simstudy.cli.arguments import parse
 from simstudy.cli.output import Output
@@ -19,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     output = Output("--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")]))
     if argv is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler sends at its time limit
+        sys.unraisablehook = _repeat_lost_interruption
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # replications are the unit of parallel work
     try:
         arguments = parse(words)
@@ -50,3 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _with_notes(message: str, error: BaseException) -> str:
     return " ".join([message, *getattr(error, "__notes__", ())])
+
+
+def _repeat_lost_interruption(unraisable: Any) -> None:
+    """Python drops an exception that is raised in a callback, as while forking. A Ctrl-C must not be lost there."""
+    if issubclass(unraisable.exc_type, KeyboardInterrupt):
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    else:
+        sys.__unraisablehook__(unraisable)
