@@ -5,4 +5,4 @@ defaults:
 claim: "Beyond Theorem 5.1: on a grid of N by T, the dependence terms need no factor b^-2"
 loss: {quantile: null}
 theory: {bound: b^4 + 1/(N*T*b) + T^-u + T^-v / N}
-expect: holds  # the estimate inherits the errors of the shared mean, T^-u, and of the own means, T^-v / N
+expect: holds  # the estimate inherits the error of the own means, T^-v / N, which leads throughout
