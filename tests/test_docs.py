@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import simstudy as ss
+from simstudy.analysis.fit import exit_code
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -37,5 +38,5 @@ def test_examples_run_and_links_resolve(cli, page):
 
 
 @pytest.mark.parametrize("study", sorted(ROOT.glob("examples/*/study.yaml")), ids=lambda path: path.parent.name)
-def test_example_studies_hold(study):
-    assert ss.run(study).fits[0].verdict == "holds"
+def test_example_studies_end_as_they_expect(study):
+    assert exit_code(ss.run(study).fits) == 0

@@ -58,7 +58,8 @@ def test_a_correct_estimator_under_100_seeds():
     def error(n, rng):  # the absolute error of a normal mean
         return abs(rng.normal()) / n**0.5
 
-    verdicts = [ss.verify(error, "n^-0.5", [10**k for k in range(1, 8)], seed=seed).verdict for seed in range(100)]
+    sizes = [10**k for k in range(1, 8)]
+    verdicts = [ss.verify(error, "n^-0.5", sizes, seed=seed, backend="threads", jobs=1).verdict for seed in range(100)]
     assert verdicts.count("holds") >= 98
     assert "violated" not in verdicts
 
