@@ -13,7 +13,8 @@ common_noise: {hurst: 0.55}
 bandwidth: {scale: 1.5}
 loss: {at: 0.5, quantile: 0.8}
 sizes:
-  N: [1, 4, 16, 64]
-  T: [8, 32, 128, 512]
+  values:
+    N: [1, 4, 16, 64]
+    T: [8, 32, 128, 512]
 replications: 1200
 expect: holds  # each term of the error, T^-u and T^-v / N among them, is below a term of the bound

@@ -1,10 +1,11 @@
 # @package _global_
 defaults:
-  - regression_joint_long
+  - override /model: regression
+  - override /process: sticky
   - override /bandwidth: optimal
   - override /loss: mise
 claim: "Corollary 4.4 with q = 1/2: responses with four moments, held on a sticky design with v = 4"
-model: {function: "0"}
+model: {function: "0", errors: held}
 process: {size: 4, q: 1}
 noise: {innovation: t, df: 4}
 bandwidth: {scale: 1}
