@@ -100,8 +100,9 @@ def _sweep(
     if launcher:
         check(launcher)
     sweep = Sweep(study, values)
+    plans = sweep.plans()
     folder = collection.begin(
-        sweep.plans(), kind="sweep", label=sweep.label, command=output.command, out=out, launcher=launcher
+        plans, kind="sweep", label=sweep.label, command=output.command, out=out, launcher=launcher
     )
     output.resumable = folder
-    return conclude(output, collection.start(folder, Meter), folder)
+    return conclude(output, collection.start(folder, Meter, plans), folder)

@@ -85,7 +85,7 @@ def _moments(model: Regression, kernel: Kernel, at: float, count: int, bandwidth
 
     heights = kernel(u)
     signal = heights * (model.truth(z) - model.truth(np.array([at])))
-    typical = 1 / (count * (chances @ heights))
+    typical = 1 / (count * float(chances @ heights))
     t, steps = log_panels(typical / _DUAL_RANGE, typical * _DUAL_RANGE)
     exponents = -np.outer(t, heights)
     tilted = np.exp(exponents) * chances

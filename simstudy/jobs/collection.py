@@ -33,11 +33,11 @@ def begin(plans: Sequence[Plan], *, out: str | Path | None, **about: Any) -> Pat
     return Manifest(members=numbered([plan.manifest for plan in plans]), **about).begin(out)
 
 
-def start(folder: Path, watch: Watch = unwatched) -> Summary:
-    """Run every member of a collection that has just begun, and write the report."""
+def start(folder: Path, watch: Watch = unwatched, plans: Sequence[Plan] = ()) -> Summary:
+    """Run every member of a collection that has just begun. Their `plans`, if given, are not built again."""
     with folders.locked(folder):
         manifest = manifest_of(folder)
-        return _collect(folder, manifest, list(manifest.members), watch)
+        return _collect(folder, manifest, list(manifest.members), watch, dict(zip(manifest.members, plans)))
 
 
 def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str], watch: Watch) -> Summary:
@@ -67,10 +67,12 @@ def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str],
             running.declare(plans[name], folder / name)
         manifest = replace(manifest, members={name: plan.manifest for name, plan in plans.items()})
         manifest.write(folder)
-        return _collect(folder, manifest, pending, watch)
+        return _collect(folder, manifest, pending, watch, plans)
 
 
-def _collect(folder: Path, manifest: Manifest, pending: Sequence[str], watch: Watch) -> Summary:
+def _collect(
+    folder: Path, manifest: Manifest, pending: Sequence[str], watch: Watch, plans: Mapping[str, Plan]
+) -> Summary:
     """Run the `pending` members. One that fails does not stop the others."""
     places = {name: folder.resolve() / name for name in pending}
     failures = {}
@@ -82,8 +84,9 @@ def _collect(folder: Path, manifest: Manifest, pending: Sequence[str], watch: Wa
         failures = {place.name: cause for place, cause in causes.items()}
     else:
         for number, (name, place) in enumerate(places.items(), start=1):
+            numbered_watch = partial(_numbered, watch, f"[{number}/{len(places)}]")
             try:
-                _member(place, manifest.members[name], partial(_numbered, watch, f"[{number}/{len(places)}]"))
+                _member(place, manifest.members[name], numbered_watch, plans.get(name))
             except OSError:  # a full disk would fail the others too
                 raise
             except (InputError, RunError) as error:
@@ -98,11 +101,11 @@ def _numbered(watch: Watch, prefix: str, label: str) -> AbstractContextManager[P
     return watch(f"{prefix} {label}")
 
 
-def _member(place: Path, manifest: Manifest, watch: Watch) -> None:
+def _member(place: Path, manifest: Manifest, watch: Watch, plan: Plan | None = None) -> None:
     place.mkdir(exist_ok=True)
     with folders.locked(place):
         resume.require_same_code(manifest)
-        plan = Plan.of(manifest.config, manifest)
+        plan = plan or Plan.of(manifest.config, manifest)
         running.complete(plan, place, confirming.stored_rows(plan, place), watch)
 
 

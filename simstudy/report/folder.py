@@ -44,7 +44,7 @@ def write(
         measures: Its long table of measures.
         losses: Its replications, for the QQ plot.
         curves: Its stored curves.
-        figures: Whether to draw.
+        figures: Whether to draw, and to write the page that shows the drawings.
     """
     fits = summary.results
     if measures is not None and not journal.available(measures):
@@ -64,7 +64,11 @@ def write(
         table = latex.tabulars(rows.overview(fits, brief=True))
     else:
         table = latex.measures(measures, journal.indices_of(measures))
-    _write_page(folder, page, table)
+    _write_tables(folder, page, table)
+    if figures:
+        files.write(folder / "report.html", page.html())
+    else:
+        (folder / "report.html").unlink(missing_ok=True)  # that of an earlier result
     return page
 
 
@@ -107,12 +111,11 @@ def _with_figures(
     return replace(page, sections=sections, images=images)
 
 
-def _write_page(folder: Path, page: Page, table: str) -> None:
+def _write_tables(folder: Path, page: Page, table: str) -> None:
     files.write(folder / "summary.csv", exports.summary_csv(page.summary.results))
     files.write(folder / "table.tex", table)
     if page.design:
         files.write(folder / "design.tex", page.design.paragraph)
-    files.write(folder / "report.html", page.html())
 
 
 def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) -> None:
@@ -144,7 +147,9 @@ def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) 
             files.write(folder / f"exhibit-{number}.csv", exports.as_csv(spec["headings"], spec["rows"]))
             files.write(folder / f"exhibit-{number}.tex", latex.tabulars(exhibit))
     images = drawing.of_several(folder, fits, not is_reproduction, summary.exhibits) if fits else {}
-    _write_page(folder, Page(summary=summary, sections=sections, images=images, design=shared, risks=risks), table)
+    page = Page(summary=summary, sections=sections, images=images, design=shared, risks=risks)
+    _write_tables(folder, page, table)
+    files.write(folder / "report.html", page.html())
 
 
 def _own_fits(summary: Summary, members: Sequence[Member]) -> Iterator[tuple[Fit, ...]]:
