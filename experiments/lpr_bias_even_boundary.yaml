@@ -4,4 +4,5 @@ defaults:
 claim: "Proposition 2: for even p - j the bias bound is attained at the boundary"
 loss: {part: bias}
 replications: 2
+sizes: {work: 0.25}
 expect: attained  # a one-sided window leaves h m'

@@ -9,5 +9,5 @@ claim: "Corollary 1: degree 0, derivative 0"
 estimator: {degree: 0, derivative: 0}
 bandwidth: {scale: 0.5}
 loss: {interval: [0, 1]}
-sizes: {min: 2**10, max: auto, work: 0.25}
+sizes: {min: 2**10, max: auto, work: 0.5}
 expect: holds  # both terms have the order of the bound at its best bandwidth

@@ -13,5 +13,5 @@ noise: {size: 0.3, q: 1}
 common_noise: {size: 0.3, q: 1}
 theory: {bound: b^4 + 1/(T*b)}
 sizes: {min: 2**6, max: 2**14, factor: 4}
-replications: 600
+replications: 900
 expect: holds  # fresh signs leave the errors uncorrelated, so 4/5, where Theorem 5.1 gives no rate

@@ -8,5 +8,5 @@ claim: "Corollary 4.4: errors that hold the design's next innovation"
 model: {errors: lead}
 loss: {quantile: 0.75}
 sizes: {min: 2**9, max: 2**17, factor: 4}
-replications: 800
+replications: 1200
 expect: holds  # geometric mixing gives 4/5

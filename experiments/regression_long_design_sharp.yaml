@@ -10,5 +10,5 @@ process: {hurst: 0.7}
 loss: {quantile: 0.75}
 theory: {bound: b^4 + 1/(T*b)}
 sizes: {min: 2**9, max: 2**17, factor: 4}
-replications: 600
+replications: 900
 expect: holds  # given the design, the errors are independent
