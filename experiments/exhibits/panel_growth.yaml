@@ -2,7 +2,8 @@ title: The panel's exponent against the growth of N
 caption: >-
   An independent design, with fractional errors that are shared (u = 0.6) and each individual's own (v = 0.2).
   The points use the bandwidth T^(-1/5). They follow min(4/5, u, v + kappa), above the best exponent that
-  Theorem 5.1 gives. Both stop rising at kappa = u - v.
+  Theorem 5.1 gives. Both stop rising at kappa = u - v. Solid markers are simulated, with 95%
+  intervals. Open markers are the limits of the exact risk.
 axis: kappa, where N grows as T^kappa
 range: [0, 0.7]
 curves:

@@ -1,0 +1,62 @@
+"""Rewrite papers.md and the figures beside it from a reproduction's folder: python results/update.py FOLDER"""
+
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+
+from simstudy.analysis.fit import Fit
+from simstudy.jobs.publish import stored_summary
+from simstudy.ladder import show
+from simstudy.report import rows
+from simstudy.report.summary import Summary
+from simstudy.report.tables import number
+from simstudy.storage.manifest import manifest_of
+
+HERE = Path(__file__).parent
+HEADINGS = ("Study", "Sizes", "Claimed", "Limit", "95% interval", "Slope", "Verdict", "Rests on", "Expected")
+FIGURES = {"rate.png": "*-lpr_ar1/rate.png", "figure1.png": "exhibit-1.png", "panel_growth.png": "exhibit-3.png"}
+KEY = (
+    "Each study is a file in [experiments](../experiments). *Limit* is the exponent as n grows without bound, and "
+    "*slope* the simulated one over the sizes shown; both have the claim's log factor divided out. A grid has a slope "
+    "for each index. [The findings](../docs/papers.md) discuss the results."
+)
+
+
+def cells(fit: Fit) -> list[str]:
+    """One result, under HEADINGS."""
+    sizes = [f"{name} = {show(min(values))} to {show(max(values))}" for name, values in rows.points(fit).items()]
+    slopes = [f"{number(slope)} in {name}" for name, slope in (fit.exponents or {}).items()]
+    return [
+        f"`{fit.label}`",
+        ", ".join(sizes).removeprefix("n = "),
+        number(fit.theory_exponent),
+        number(fit.limit),
+        rows.span(fit.limit_interval),
+        ", ".join(slopes) or number(fit.exponent),
+        rows.verdict(fit),
+        fit.basis,
+        str(fit.expected),
+    ]
+
+
+def page(summary: Summary) -> str:
+    """The reproduction in Markdown."""
+    fits = summary.results
+    versions = ", ".join(f"{package} {version}" for package, version in summary.versions.items())
+    origin = f"The output of `simstudy reproduce` at seed {fits[0].seed}, with {versions}."
+    paragraphs = [textwrap.fill(text, 120) for text in (origin, f"{rows.tally(fits)} {rows.bases(fits)}", KEY)]
+    lines = [HEADINGS, ["---"] * len(HEADINGS), *map(cells, fits)]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n\n".join(["# The reproduction", *paragraphs, table]) + "\n"
+
+
+def main(folder: Path) -> None:
+    (HERE / "papers.md").write_text(page(stored_summary(folder, manifest_of(folder))), encoding="utf-8")
+    for name, pattern in FIGURES.items():
+        (figure,) = folder.glob(pattern)
+        shutil.copyfile(figure, HERE / name)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
