@@ -5,13 +5,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import groups, resolve
+from simstudy.config import groups
 from simstudy.config.yaml_files import load_file
 from simstudy.errors import InputError, quote, require, suggest
 from simstudy.jobs import collection
 from simstudy.jobs.plan import Plan
 from simstudy.jobs.sweep import Problems
-from simstudy.study.sizes import AUTO
+from simstudy.study.sizes import Sizes
+from simstudy.study.study import Study
 
 _TITLE = "Two papers' convergence rates, claim by claim"
 _FULL = 4  # the multiple of each ladder's top, or of an automatic ladder's work, under --full
@@ -39,13 +40,13 @@ def _matching(pattern: str | None) -> list[str]:
 
 def _further(name: str) -> dict[str, Any]:
     """The keys that take an experiment further. A listed ladder or a grid gains replications."""
-    config = resolve(name)
-    sizes = config["sizes"]
-    if sizes["values"] is not None:
-        return {"replications": _FULL * config["replications"]}
-    if sizes["max"] == AUTO:
-        return {"sizes.work": _FULL * sizes["work"]}
-    return {"sizes.max": _FULL * sizes["max"]}
+    study = Study.load(name)
+    sizes = study.sizes
+    if not isinstance(sizes, Sizes) or sizes.values is not None:
+        return {"replications": _FULL * max(study.counts.values())}
+    if sizes.open_ended:
+        return {"sizes.work": _FULL * sizes.work}
+    return {"sizes.max": _FULL * int(sizes.max)}
 
 
 def begin(pattern: str | None, full: bool, overrides: Mapping[str, Any], command: str, out: str | None) -> Path:
