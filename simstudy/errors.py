@@ -63,7 +63,8 @@ def require_count(key: str, value: int, low: int, high: int) -> None:
     """Check that `value` is a whole number from `low` to `high`."""
     whole = isinstance(value, (int, Integral)) and not isinstance(value, bool)
     if not (whole and low <= value <= high):
-        raise ParameterError(key, f"must be a whole number from {low:,} to {high:,}, not {shorten(value)}.")
+        most = f"{high:,}" if high < 10**20 else f"{high:.0e}"
+        raise ParameterError(key, f"must be a whole number from {low:,} to {most}, not {shorten(value)}.")
 
 
 def require_option(key: str, name: object, options: Iterable[str]) -> None:
