@@ -66,7 +66,8 @@ def start(process: BaseProcess) -> None:
 
 def kill(process: BaseProcess) -> None:
     """End a worker, and whatever it started: it leads a process group of its own."""
-    assert process.pid is not None
+    if process.pid is None:  # it never started
+        return
     if hasattr(os, "killpg"):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

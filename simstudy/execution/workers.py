@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
+from multiprocessing.util import Finalize
 from typing import Any
 
 from simstudy.errors import RunError
@@ -67,10 +68,11 @@ class Worker:
         self.beacon.clear()
         self._stopwatch = Stopwatch(self.beacon)
         process.daemon = False  # or a user's function could open no pool
+        # Arranged first, and for exit too: Ctrl-C can come at any line, and Python would wait for a forgotten worker.
+        self._stack.callback(Finalize(None, processes.kill, args=(process,), exitpriority=0))
         with far_end:
             processes.start(process)
         self._process = process
-        self._stack.callback(processes.kill, process)
 
     def give(self, chunk: Chunk) -> None:
         if self._process is None or self._process.exitcode is not None:
