@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench error-rates atlas measure-coverage grid-error-rates clean
+.PHONY: run test lint reproduce check conf bench error-rates atlas prior measure-coverage grid-error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -36,6 +36,9 @@ grid-error-rates: $(VENV)/.base
 
 atlas: $(VENV)/.base
 	$(BIN)/python benchmarks/atlas.py $(ARGS)
+
+prior: $(VENV)/.base
+	$(BIN)/python benchmarks/prior.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) build *.egg-info

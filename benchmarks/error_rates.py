@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from simstudy.analysis.assess import assess
-from simstudy.analysis.effort import UntilSettled
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Record, Table
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.tree import parse
 from simstudy.ladder import show
+from simstudy.rates.assess import assess
+from simstudy.rates.effort import UntilSettled
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Record, Table
 from simstudy.theory.claim import stated
 
 NOISE = {

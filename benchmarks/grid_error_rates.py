@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simstudy.analysis.assess import assess
-from simstudy.analysis.effort import UntilSettled
-from simstudy.analysis.record import Record
 from simstudy.ladder import Ladder
+from simstudy.rates.assess import assess
+from simstudy.rates.effort import UntilSettled
+from simstudy.rates.record import Record
 from simstudy.theory.claim import stated
 
 

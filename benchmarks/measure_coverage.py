@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 import simstudy as ss
-from simstudy.analysis.estimated_curves import Curves
+from simstudy.summaries.estimated_curves import Curves
 
 Z = stats.norm.ppf(0.975)
 QUANTILES = (0.05, 0.5)

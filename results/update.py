@@ -5,13 +5,13 @@ import sys
 import textwrap
 from pathlib import Path
 
-from simstudy.analysis.fit import Fit
-from simstudy.jobs.publish import stored_summary
 from simstudy.ladder import show
+from simstudy.rates.fit import Fit
 from simstudy.report import rows
 from simstudy.report.summary import Summary
 from simstudy.report.tables import number
-from simstudy.storage.manifest import manifest_of
+from simstudy.runs.manifest import manifest_of
+from simstudy.runs.publish import stored_summary
 
 HERE = Path(__file__).parent
 HEADINGS = ("Study", "Sizes", "Claimed", "Limit", "95% interval", "Slope", "Verdict", "Rests on", "Expected")

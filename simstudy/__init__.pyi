@@ -1,5 +1,3 @@
-from .analysis.estimated_curves import Curves as Curves
-from .analysis.fit import Fit as Fit
 from .api import assert_rate as assert_rate
 from .api import load as load
 from .api import resume as resume
@@ -29,14 +27,12 @@ from .estimators.nadaraya_watson import NadarayaWatson as NadarayaWatson
 from .estimators.nadaraya_watson import nadaraya_watson as nadaraya_watson
 from .estimators.panel_mean import PanelMean as PanelMean
 from .estimators.panel_mean import panel_mean as panel_mean
-from .jobs.fit import fit_rate as fit_rate
-from .jobs.table import table as table
-from .measures.losses import MISE as MISE
-from .measures.losses import MSE as MSE
-from .measures.losses import CustomLoss as CustomLoss
-from .measures.losses import Given as Given
-from .measures.losses import Rho as Rho
-from .measures.losses import Sup as Sup
+from .losses.losses import MISE as MISE
+from .losses.losses import MSE as MSE
+from .losses.losses import CustomLoss as CustomLoss
+from .losses.losses import Given as Given
+from .losses.losses import Rho as Rho
+from .losses.losses import Sup as Sup
 from .models.autoregression import Autoregression as Autoregression
 from .models.base import CurveModel as CurveModel
 from .models.base import Model as Model
@@ -58,10 +54,14 @@ from .processes.frozen import Frozen as Frozen
 from .processes.garch import GARCH as GARCH
 from .processes.ma_inf import MAInfinity as MAInfinity
 from .processes.sticky import Sticky as Sticky
+from .rates.fit import Fit as Fit
 from .result import Result as Result
 from .streams import stream as stream
 from .study.sizes import Sizes as Sizes
 from .study.study import Study as Study
+from .summaries.estimated_curves import Curves as Curves
+from .tables.fit import fit_rate as fit_rate
+from .tables.table import table as table
 from .theory.theorem import Theorem as Theorem
 
 __version__: str

@@ -5,16 +5,16 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simstudy.analysis.fit import Fit, exit_code
 from simstudy.errors import ParameterError, require
-from simstudy.jobs.simulation import simulate
-from simstudy.measures.losses import Given
+from simstudy.losses.losses import Given
+from simstudy.rates.fit import Fit, exit_code
 from simstudy.result import Result
 from simstudy.study.pairing import name_of
+from simstudy.study.simulation import simulate
 from simstudy.study.study import Study
 
 if TYPE_CHECKING:
-    from simstudy.jobs.plan import Plan
+    from simstudy.runs.plan import Plan
 
 GivenSizes = Iterable[int] | Mapping[str, Any]
 
@@ -34,7 +34,7 @@ def run(
     if out is None:
         return run_study(Study.load(study, overrides))
 
-    from simstudy.jobs.plan import Plan
+    from simstudy.runs.plan import Plan
 
     return _run_into(out, Plan.new(study, overrides or {}))
 
@@ -46,13 +46,13 @@ def run_study(study: Study, out: str | Path | None = None, until_settled: bool =
         outcomes = simulate(study, until_settled=until_settled).outcomes
         return Result(outcomes.fits(), runs={study.label: outcomes})
 
-    from simstudy.jobs.plan import Plan
+    from simstudy.runs.plan import Plan
 
     return _run_into(out, Plan.of_study(study), until_settled)
 
 
 def _run_into(out: str | Path, plan: "Plan", until_settled: bool = False) -> Result:
-    from simstudy.jobs import running
+    from simstudy.runs import running
 
     folder = running.begin(plan, out)
     running.start(plan, folder, until_settled=until_settled)
@@ -67,7 +67,7 @@ def resume(folder: str | Path, overrides: Mapping[str, Any] | Study | None = Non
         overrides: Keys to change, or the whole study with more sizes, replications, models or estimators.
             Functions that were passed from Python must be passed again.
     """
-    from simstudy.jobs.continuing import take_up
+    from simstudy.runs.continuing import take_up
 
     take_up(Path(folder).expanduser(), overrides or {})
     return load(folder)
@@ -80,7 +80,7 @@ def load(folder: str | Path, *others: str | Path) -> Result:
         folder: That of a run, a sweep, a reproduction or a fit.
         others: Further folders, whose results are set beside the first's.
     """
-    from simstudy.jobs.loading import opened, together
+    from simstudy.runs.loading import opened, together
 
     results = [opened(Path(each).expanduser()) for each in (folder, *others)]
     return together(results)

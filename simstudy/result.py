@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simstudy.analysis.assess import assess
-from simstudy.analysis.estimated_curves import Curves
-from simstudy.analysis.fit import EXPECTATIONS, FAILED, HOLDS, Fit
-from simstudy.analysis.record import Record
+from simstudy import long_table
 from simstudy.errors import ParameterError, RunError, require, require_option
-from simstudy.storage import long_table
-from simstudy.storage.outcomes import Outcomes, with_loss_name
+from simstudy.rates.assess import assess
+from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
+from simstudy.rates.record import Record
+from simstudy.runs.outcomes import Outcomes, with_loss_name
+from simstudy.summaries.estimated_curves import Curves
 from simstudy.theory.claim import stated
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Result:
             level: The level of the intervals whose coverage is counted.
             quantiles: Adds these quantiles of each quantity.
         """
-        from simstudy.analysis.summaries import summarise
+        from simstudy.summaries.summaries import summarise
 
         if self.fits and all(fit.verdict == FAILED for fit in self.fits) and self.losses["error"].notna().all():
             raise RunError(f"There is nothing to measure. {self.fits[0].reason}")
@@ -208,7 +208,7 @@ def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
 
     import pandas as pd
 
-    from simstudy.analysis.summaries import judged, judged_name
+    from simstudy.summaries.summaries import judged, judged_name
 
     rows = outcomes.rows(record.names)
     about = ("label", "model", "estimator", "command", "swept", "seed", "axes", "theory", "expect", "tolerance")

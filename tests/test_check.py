@@ -12,9 +12,9 @@ import pytest
 import simstudy as ss
 from simstudy.config import groups, resolve
 from simstudy.estimators import bandwidth
-from simstudy.jobs.check import check
-from simstudy.jobs.running import unwatched
-from simstudy.storage import baselines
+from simstudy.runs import baselines
+from simstudy.runs.check import check
+from simstudy.runs.running import unwatched
 from simstudy.windows import kernels, windows
 
 BASELINE = json.loads((Path(__file__).parents[1] / "results/baseline.json").read_text())

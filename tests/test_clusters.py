@@ -20,7 +20,7 @@ import pytest
 
 import simstudy as ss
 from simstudy.config import launcher
-from simstudy.execution import Crash, cluster
+from simstudy.parallel import Crash, cluster
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -310,7 +310,7 @@ def test_the_command_hands_a_launchers_words_over_whole(cli, mine, slurm, monkey
         received.append(launcher.check(words).special)
         return dict.fromkeys(places, "It was not sent.")
 
-    monkeypatch.setattr("simstudy.jobs.launched.run_members", run_members)
+    monkeypatch.setattr("simstudy.runs.launched.run_members", run_members)
     words = ["hydra.launcher.partition=short,long", "+hydra.launcher.additional_parameters.mail-type=END,FAIL"]
     sent = cli(*SWEEP, "hydra/launcher=submitit_slurm", *words, "--out", "sent", "--json")
     assert len(sent.json["results"]) == 2

@@ -10,9 +10,9 @@ import simstudy as ss
 
 ROOT = Path(__file__).parents[1]
 LAYERS = """errors limits arrays compiled quadrature files plain streams formula ladder processes windows models
-    estimators theory measures analysis exact execution study config storage report result jobs
+    estimators theory losses rates summaries long_table exact parallel study config report runs result tables
     api papers cli __main__"""
-KNOW_NO_PARTS = ("analysis", "execution", "report")
+KNOW_NO_PARTS = ("rates", "summaries", "parallel", "report")
 PARTS = ("processes", "windows", "models", "estimators", "exact", "study", "config")
 SOURCES = {
     path: path.relative_to(ROOT / "simstudy").parts[0].removesuffix(".py") for path in ROOT.glob("simstudy/**/*.py")
@@ -46,7 +46,7 @@ def test_each_layer_keeps_to_what_it_may_know():
 def test_general_code_names_no_particular_process_or_estimator():
     particular = {"AR1", "ARMA", "Sticky", "LPR", "GLPR", "FLPR", "KDE", "NadarayaWatson", "FixedDesign", "Panel"}
     for path, own in SOURCES.items():
-        if own in ("study", "analysis", "execution", "storage", "jobs", "result", "api"):
+        if own in ("study", "rates", "summaries", "parallel", "runs", "tables", "result", "api"):
             names = {node.id for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Name)}
             assert not names & particular, path
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import simstudy as ss
-from simstudy.analysis.fit import exit_code
+from simstudy.rates.fit import exit_code
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]

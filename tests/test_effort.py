@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from simstudy.analysis.assess import assess
-from simstudy.analysis.effort import UntilSettled, detectable
-from simstudy.analysis.record import Record
-from simstudy.analysis.timed import Timed
+from simstudy.rates.assess import assess
+from simstudy.rates.effort import UntilSettled, detectable
+from simstudy.rates.record import Record
+from simstudy.rates.timed import Timed
 from simstudy.theory.claim import stated
 
 GIVEN = [50, 100, 200, 400]

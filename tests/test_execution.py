@@ -23,8 +23,8 @@ import pytest
 from joblib.externals.loky import get_reusable_executor
 
 import simstudy as ss
-from simstudy.execution import Crash, beacon, machine, processes
 from simstudy.ladder import Ladder
+from simstudy.parallel import Crash, beacon, machine, processes
 
 SIZES = [100, 200, 400]
 SMALL = {"sizes.min": 256, "sizes.max": 1024, "replications": 8, "expect": None}

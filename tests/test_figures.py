@@ -16,10 +16,10 @@ from PIL import Image
 from scipy.stats import norm
 
 import simstudy as ss
-from simstudy.analysis.estimated_curves import Curves
-from simstudy.analysis.summaries import summarise
 from simstudy.report import figures
 from simstudy.report.figures.scales import RoundPlaces, ShortLabels
+from simstudy.summaries.estimated_curves import Curves
+from simstudy.summaries.summaries import summarise
 
 SIZES = [100, 200, 400, 800, 1600]
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simstudy.analysis.assess import assess
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Record
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.tree import parse
 from simstudy.ladder import Axis, Ladder
 from simstudy.plain import plain, typed
+from simstudy.rates.assess import assess
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Record
 from simstudy.theory.claim import stated
 
 PANEL = {"N": [4, 16, 64, 256, 1024], "T": [8, 32, 128, 512]}

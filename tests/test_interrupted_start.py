@@ -5,7 +5,7 @@ import sys
 
 SCRIPT = """
 import simstudy as ss
-from simstudy.execution import processes
+from simstudy.parallel import processes
 
 start = processes.start
 

@@ -10,7 +10,7 @@ import simstudy as ss
 from simstudy.config import build, groups
 from simstudy.config.yaml_files import load_file
 from simstudy.papers import exhibits, reproduce
-from simstudy.storage.manifest import manifest_of
+from simstudy.runs.manifest import manifest_of
 
 ROOT = Path(__file__).parent.parent
 CLAIMS = reproduce.claims()

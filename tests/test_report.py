@@ -15,7 +15,7 @@ from paper import compile_article, needs_latex
 
 import simstudy as ss
 from simstudy import report
-from simstudy.analysis.fit import Fit
+from simstudy.rates.fit import Fit
 
 ROOT = Path(__file__).parents[1]
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"

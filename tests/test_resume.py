@@ -18,9 +18,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simstudy as ss
-from simstudy import files
-from simstudy.jobs import running
-from simstudy.storage import folders, long_table
+from simstudy import files, long_table
+from simstudy.runs import folders, running
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simstudy.analysis import approach, rules, wording
-from simstudy.analysis.assess import assess
-from simstudy.analysis.belief import Belief
-from simstudy.analysis.curve import from_summary
-from simstudy.analysis.fit import Fit, exit_code
-from simstudy.analysis.record import EstimatedBias, ExactRisks, FarBias, Record
 from simstudy.formula.order import CONSTANT
 from simstudy.plain import plain, typed
+from simstudy.rates import approach, rules, wording
+from simstudy.rates.assess import assess
+from simstudy.rates.belief import Belief
+from simstudy.rates.curve import from_summary
+from simstudy.rates.fit import Fit, exit_code
+from simstudy.rates.record import EstimatedBias, ExactRisks, FarBias, Record
 from simstudy.theory.claim import stated
 
 SIZES = 2.0 ** np.arange(7, 15)

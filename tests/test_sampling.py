@@ -19,7 +19,7 @@ from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.design import Design, Runs
 from simstudy.exact.weights import variances_by_cells
-from simstudy.execution import machine
+from simstudy.parallel import machine
 from simstudy.streams import Streams
 
 AT = np.array([0, 0.3, 0.45, 0.9])

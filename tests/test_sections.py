@@ -264,7 +264,7 @@ def test_a_users_script_has_real_types(tmp_path):
     said = subprocess.run(command, capture_output=True, text=True, cwd=Path(ss.__file__).parents[1]).stdout
     said = said.replace("builtins.", "")
     assert '"tuple[float, float] | None"' in said
-    assert '"list[simstudy.analysis.fit.Fit]"' in said
+    assert '"list[simstudy.rates.fit.Fit]"' in said
     assert 'Argument "seed" to "Study" has incompatible type "str"' in said
 
 

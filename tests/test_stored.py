@@ -102,6 +102,6 @@ def test_a_run_that_is_interrupted_again_shows_the_rows_of_both_formats(cli, mon
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("simstudy.jobs.running._finish", interrupt)
+    monkeypatch.setattr("simstudy.runs.running._finish", interrupt)
     assert cli("resume", "interrupted").code == 130
     assert len(ss.load("interrupted").losses) == 60

@@ -269,7 +269,7 @@ def test_an_autoregression_whose_truth_would_be_wrong_is_refused(keys, named):
 
 
 def test_a_study_that_memory_cannot_hold_is_refused_by_what_it_measures(cli, monkeypatch):
-    monkeypatch.setattr("simstudy.execution.machine.available_memory", lambda: 10**8)
+    monkeypatch.setattr("simstudy.parallel.machine.available_memory", lambda: 10**8)
     assert cli("run", "kde_ar1", "sizes=[1e6]", "replications=2", "expect=null").code == 0
     refused = cli("run", "lpr_ar1", "estimator=flpr", "sizes=[5e6]", "replications=2", "--out", "big")
     assert refused.code == 2

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import simstudy as ss
-from simstudy.execution import processes
+from simstudy.parallel import processes
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

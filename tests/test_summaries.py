@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simstudy as ss
-from simstudy.analysis.estimated_curves import Curves
-from simstudy.analysis.summaries import flagged, judged, summarise
+from simstudy.summaries.estimated_curves import Curves
+from simstudy.summaries.summaries import flagged, judged, summarise
 
 Z = stats.norm.ppf(0.975)
 

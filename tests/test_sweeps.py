@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import simstudy as ss
 from simstudy.config import text
-from simstudy.jobs.sweep import Sweep
+from simstudy.runs.sweep import Sweep
 
 MINE = """
 import simstudy as ss

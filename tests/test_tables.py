@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 import simstudy as ss
-from simstudy.storage.tables import delimited, numbers
-from simstudy.storage.tables.sheet import framed
+from simstudy.tables import delimited, numbers
+from simstudy.tables.sheet import framed
 
 SIZES = np.repeat([1000, 10_000, 100_000, 1_000_000], 40)
 ERRORS = (np.random.default_rng(0).lognormal(0, 0.1, len(SIZES)) * 30 * SIZES**-0.4).round(6)

@@ -15,12 +15,12 @@ from matplotlib.mathtext import MathTextParser
 from paper import compile_article, needs_latex, needs_pdftotext, printed
 
 from simstudy import config
-from simstudy.analysis.summaries import summarise
 from simstudy.errors import InputError
 from simstudy.report import design, latex, prose, wording
 from simstudy.report.characters import latex_text
 from simstudy.report.formulas import typeset
 from simstudy.report.tables import Table, aligned
+from simstudy.summaries.summaries import summarise
 
 CONF = Path(__file__).parents[1] / "conf"
 VALUES = {"n": 7.0, "h": 1.3}

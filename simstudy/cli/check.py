@@ -11,7 +11,7 @@ from simstudy.config import text
 from simstudy.errors import require
 
 if TYPE_CHECKING:
-    from simstudy.jobs.check import Checked
+    from simstudy.runs.check import Checked
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -25,9 +25,9 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.cli.showing import announce_compilation
-    from simstudy.jobs.check import check
     from simstudy.plain import plain
     from simstudy.report import exports, terminal
+    from simstudy.runs.check import check
 
     name, words = target(arguments.words)
     path = Path(name or "results/baseline.json")

@@ -10,7 +10,7 @@ from simstudy.cli.output import Output
 from simstudy.errors import require
 
 if TYPE_CHECKING:
-    from simstudy.jobs.fit import Question
+    from simstudy.tables.fit import Question
 
 _OF_A_JUDGEMENT = ("of", "quantile", "tolerance", "failures", "expect")
 
@@ -41,7 +41,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def _question(arguments: Namespace) -> "Question":
-    from simstudy.jobs.fit import Question
+    from simstudy.tables.fit import Question
 
     for name in ("tolerance", "failures", "expect"):
         require(arguments.rate or getattr(arguments, name) is None, f"--{name}", "needs --rate.")
@@ -60,8 +60,8 @@ def _question(arguments: Namespace) -> "Question":
 def _judge_run(folder: Path, question: "Question", arguments: Namespace, output: Output) -> int:
     """Nothing is written: the run's folder keeps the verdict that it has."""
     from simstudy import load
-    from simstudy.analysis.fit import exit_code
     from simstudy.plain import plain
+    from simstudy.rates.fit import exit_code
     from simstudy.report import terminal
 
     settings = {name: getattr(question, name) for name in _OF_A_JUDGEMENT if getattr(arguments, name) is not None}
@@ -72,8 +72,8 @@ def _judge_run(folder: Path, question: "Question", arguments: Namespace, output:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.cli.showing import conclude
-    from simstudy.jobs.referee import fit_files
-    from simstudy.storage.tables.request import Request
+    from simstudy.tables.referee import fit_files
+    from simstudy.tables.request import Request
 
     question = _question(arguments)
     if folders := table_options.run_folders(arguments, ("rate", *_OF_A_JUDGEMENT)):

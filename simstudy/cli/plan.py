@@ -8,7 +8,7 @@ from simstudy.cli.output import Output
 from simstudy.config import text
 
 if TYPE_CHECKING:
-    from simstudy.jobs.forecast import Forecast
+    from simstudy.study.forecast import Forecast
 
 _UNITS = (("days", 86_400), ("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3), ("us", 1e-6))
 
@@ -19,8 +19,8 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.cli.showing import announce_compilation
-    from simstudy.jobs.forecast import forecast
     from simstudy.plain import plain
+    from simstudy.study.forecast import forecast
     from simstudy.study.study import Study
 
     name, words = target(arguments.words)

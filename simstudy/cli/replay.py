@@ -18,8 +18,8 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.config.coerce import coerce
-    from simstudy.jobs.replay import Selection, replay
     from simstudy.report import terminal
+    from simstudy.runs.replay import Selection, replay
 
     folder, words = target(arguments.words, required="The run's folder")
     indices = {name: coerce(value, float, name) for name, value in text.single(words).items()}

@@ -14,7 +14,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.cli.showing import conclude
-    from simstudy.jobs import publish
+    from simstudy.runs import publish
 
     require(len(arguments.words) == 1, "simstudy report", "takes one results folder.")
     folder = Path(arguments.words[0])

@@ -15,9 +15,9 @@ def declare(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace, output: Output) -> int:
     from simstudy.cli.showing import announce_compilation, conclude
-    from simstudy.jobs import collection
     from simstudy.papers import reproduce
     from simstudy.report.terminal import Meter
+    from simstudy.runs import collection
 
     pattern, words = target(arguments.words)
     announce_compilation()

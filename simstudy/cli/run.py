@@ -76,9 +76,9 @@ def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Nam
 
 def _single(study: str | None, overrides: dict[str, Any], out: str | None, output: Output) -> int:
     from simstudy.cli.showing import announce_compilation, conclude
-    from simstudy.jobs import running
-    from simstudy.jobs.plan import Plan
     from simstudy.report.terminal import Meter
+    from simstudy.runs import running
+    from simstudy.runs.plan import Plan
 
     announce_compilation()
     plan = Plan.new(study, overrides)
@@ -92,9 +92,9 @@ def _sweep(
 ) -> int:
     from simstudy.cli.showing import announce_compilation, conclude
     from simstudy.config.launcher import check
-    from simstudy.jobs import collection
-    from simstudy.jobs.sweep import Sweep
     from simstudy.report.terminal import Meter
+    from simstudy.runs import collection
+    from simstudy.runs.sweep import Sweep
 
     announce_compilation()
     if launcher:

@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from simstudy.analysis.fit import exit_code
 from simstudy.cli.output import Output
-from simstudy.jobs import publish
+from simstudy.rates.fit import exit_code
 from simstudy.report import terminal
 from simstudy.report.summary import Summary
-from simstudy.storage.manifest import RUN, manifest_of
-from simstudy.storage.outcomes import Outcomes
+from simstudy.runs import publish
+from simstudy.runs.manifest import RUN, manifest_of
+from simstudy.runs.outcomes import Outcomes
 
 
 @cache

@@ -47,15 +47,15 @@ def _settings(arguments: Namespace) -> dict[str, Any]:
 
 def _of_runs(folders: list[Path], arguments: Namespace) -> "pd.DataFrame":
     from simstudy import load
-    from simstudy.analysis.summaries import side_by_side
+    from simstudy.summaries.summaries import side_by_side
 
     tables = {str(folder): load(folder).table(**_settings(arguments)) for folder in folders}
     return side_by_side(tables, "run") if len(tables) > 1 else tables.popitem()[1]
 
 
 def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
-    from simstudy.jobs.table import Tabulation, tabulate
-    from simstudy.storage.tables import shapes
+    from simstudy.tables import shapes
+    from simstudy.tables.table import Tabulation, tabulate
 
     given = {name: getattr(arguments, name) for name in ("truth", *_QUANTITIES) if getattr(arguments, name) is not None}
     asked = Tabulation(
@@ -75,9 +75,9 @@ def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
 
 
 def execute(arguments: Namespace, output: Output) -> int:
-    from simstudy.analysis.summaries import flagged
     from simstudy.files import write
     from simstudy.report import exports, journal, latex, terminal
+    from simstudy.summaries.summaries import flagged
 
     out = arguments.out and Path(arguments.out)
     if out:

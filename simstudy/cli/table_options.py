@@ -9,7 +9,7 @@ from simstudy.cli.arguments import add_words
 from simstudy.errors import InputError, require
 
 if TYPE_CHECKING:
-    from simstudy.storage.tables.formats import Format
+    from simstudy.tables.formats import Format
 
 _ALWAYS = ("command", "words", "json")
 
@@ -39,7 +39,7 @@ def paths(arguments: Namespace) -> list[Path]:
 
 def layout(arguments: Namespace) -> "Format":
     """What the options say of the files' format."""
-    from simstudy.storage.tables.formats import Format
+    from simstudy.tables.formats import Format
 
     return Format(sheet=arguments.sheet, separator=arguments.separator, decimal=arguments.decimal)
 
@@ -63,7 +63,7 @@ def run_folders(arguments: Namespace, allowed: Collection[str]) -> list[Path]:
 
     A run's own table stands for its folder, unless an option that is not `allowed` for runs says how to read it.
     """
-    from simstudy.storage.folders import LOSSES, MANIFEST
+    from simstudy.runs.folders import LOSSES, MANIFEST
 
     given = paths(arguments)
     for_tables = [name for name, value in vars(arguments).items() if value and name not in (*allowed, *_ALWAYS)]

@@ -19,7 +19,7 @@ from simstudy.errors import ParameterError, require, require_option, require_use
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, Optimal, takes_y
 from simstudy.estimators.base import CurveEstimator, Estimator
 from simstudy.estimators.custom import CustomEstimator, CustomStatistic, builds, estimates_curves, fits
-from simstudy.measures.losses import CustomLoss, Given
+from simstudy.losses.losses import CustomLoss, Given
 from simstudy.models.base import Model
 from simstudy.models.custom import CustomModel
 from simstudy.processes.base import Process

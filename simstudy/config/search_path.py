@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simstudy.execution.modules import Folder, is_installed
+from simstudy.parallel.modules import Folder, is_installed
 
 _added: dict[str, Folder] = {}  # each entry, and the folder for which it was added
 

@@ -14,8 +14,8 @@ from typing import Any
 
 from simstudy.config import search_path
 from simstudy.errors import InputError, ParameterError, require, shorten, suggest
-from simstudy.execution import modules
-from simstudy.execution.modules import Folder
+from simstudy.parallel import modules
+from simstudy.parallel.modules import Folder
 
 
 def load(target: str, folder: Path, key: str) -> Any:

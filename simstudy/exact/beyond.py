@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simstudy.analysis.record import FarBias
 from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
 from simstudy.estimators.base import Estimator, KernelEstimator
@@ -15,9 +14,10 @@ from simstudy.exact.centres import has_centre
 from simstudy.exact.expectation import expected
 from simstudy.exact.pairs import Schedule, noise_free_form
 from simstudy.exact.risk import sticky_at_median
-from simstudy.measures.losses import MISE, Given, Grid, Loss, OverInterval
+from simstudy.losses.losses import MISE, Given, Grid, Loss, OverInterval
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
+from simstudy.rates.record import FarBias
 
 _LIMIT_SIZES = (10**22, 10**24)  # between which a variance has its limiting exponent
 _SHRINKAGE = (16, 32)  # of the bandwidth: enough for the bias's leading term to show, and not to drown in rounding

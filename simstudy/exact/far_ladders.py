@@ -19,7 +19,7 @@ from simstudy.exact.cell_fit import LONGEST_PATH, NARROWEST, CellFit
 from simstudy.exact.long_memory import exponential_count
 from simstudy.exact.pairs import Schedule, linear_form
 from simstudy.exact.shortcuts import draws_sums
-from simstudy.measures.losses import MISE, Given, Loss, OverInterval
+from simstudy.losses.losses import MISE, Given, Loss, OverInterval
 from simstudy.models.base import Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.processes.arma import Recursion

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.record import ExactRisks
 from simstudy.arrays import Array
 from simstudy.estimators.base import Estimator, KernelEstimator
 from simstudy.estimators.kde import KDE
@@ -18,13 +17,14 @@ from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.expectation import expected
 from simstudy.exact.pairs import Schedule, is_shipped, linear_form, memory_of
 from simstudy.exact.weights import variances_by_cells, variances_by_points
-from simstudy.measures.losses import MISE, MSE, Given
+from simstudy.losses.losses import MISE, MSE, Given
 from simstudy.models.base import Model
 from simstudy.models.density import Density
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.models.regression import Regression
 from simstudy.processes.sticky import Sticky
 from simstudy.quadrature import panels
+from simstudy.rates.record import ExactRisks
 
 _FAR_DECADES = 24  # a formula that needs no grid is followed to n = 1e24
 _MOST_WEIGHTS = 4 * 10**7  # over all points of one size, where each observation's weight is needed

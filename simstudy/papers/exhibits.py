@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from simstudy import long_table
 from simstudy.arrays import Array
 from simstudy.config import groups
 from simstudy.formula.order import Order, order_in_n
 from simstudy.ladder import show
-from simstudy.storage import long_table
-from simstudy.storage.folders import LOSSES
+from simstudy.runs.folders import LOSSES
 from simstudy.theory.theorem import Known, Theorem
 
 Exhibit = dict[str, Any]

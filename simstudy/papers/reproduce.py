@@ -8,9 +8,9 @@ from typing import Any
 from simstudy.config import groups
 from simstudy.config.yaml_files import load_file
 from simstudy.errors import InputError, quote, require, suggest
-from simstudy.jobs import collection
-from simstudy.jobs.plan import Plan
-from simstudy.jobs.sweep import Problems
+from simstudy.runs import collection
+from simstudy.runs.plan import Plan
+from simstudy.runs.sweep import Problems
 from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simstudy.analysis.fit import Fit
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.tree import exact, names_in, parse
+from simstudy.rates.fit import Fit
 from simstudy.report import journal, notation, prose, rows
 from simstudy.report.formulas import typeset
 from simstudy.report.prose import Prose

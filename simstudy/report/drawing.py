@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy import files
-from simstudy.analysis.estimated_curves import Curves
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Example
 from simstudy.errors import InputError
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Example
 from simstudy.report import journal, rows
 from simstudy.report.figures import canvas, comparisons, estimates, rates
 from simstudy.report.figures.measures import risks
 from simstudy.report.page import Image, Images
+from simstudy.summaries.estimated_curves import Curves
 
 if TYPE_CHECKING:
     import pandas as pd

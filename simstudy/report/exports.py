@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
-from simstudy.analysis.fit import Fit
+from simstudy.rates.fit import Fit
 
 
 def as_csv(headings: Sequence[str], body: Iterable[Sequence[Any]]) -> str:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy import files
-from simstudy.analysis.estimated_curves import Curves
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Example
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Example
 from simstudy.report import design, exports, journal, latex, rows
 from simstudy.report.page import Images, Page, Section
 from simstudy.report.prose import Prose
 from simstudy.report.summary import Member, Summary
 from simstudy.report.tables import Table
+from simstudy.summaries.estimated_curves import Curves
 
 if TYPE_CHECKING:
     import pandas as pd

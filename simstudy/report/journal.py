@@ -134,7 +134,7 @@ def table(
 
     A single measure has its sizes across instead. `se` and `digits` are those of `latex.measures`.
     """
-    from simstudy.analysis.summaries import flagged
+    from simstudy.summaries.summaries import flagged
 
     shown = frame.assign(marked=flagged(frame))
     shown.attrs = {}  # pandas would copy them at every step

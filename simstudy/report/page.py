@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from simstudy.analysis.fit import Fit, exit_code
+from simstudy.rates.fit import Fit, exit_code
 from simstudy.report import claims, journal, prose, rows
 from simstudy.report.prose import Prose
 from simstudy.report.summary import Summary

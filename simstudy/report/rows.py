@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.fit import (
+from simstudy.ladder import Point, show
+from simstudy.rates.fit import (
     EXACT_RISK,
     FAILED,
     HOLDS,
@@ -21,7 +22,6 @@ from simstudy.analysis.fit import (
     Interval,
     exit_code,
 )
-from simstudy.ladder import Point, show
 from simstudy.report.tables import Column, Table, aligned, filled, index_cells, number
 
 _STAR = "*"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Example
 from simstudy.plain import Keyed
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Example
 
 if TYPE_CHECKING:
     import pandas as pd

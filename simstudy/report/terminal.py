@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from simstudy.analysis.fit import Fit, exit_code
+from simstudy.rates.fit import Fit, exit_code
 from simstudy.report import claims, journal, rows
 from simstudy.report.tables import Column, Table
 from simstudy.theory.claim import Claim

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.record import Names
 from simstudy.arrays import Array
 from simstudy.ladder import Point
+from simstudy.rates.record import Names
 from simstudy.study.pair import CURVE, Columns, Quantities
 from simstudy.study.replication import Method, Row
 

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simstudy import exact
-from simstudy.analysis.record import Example, Names, Record
 from simstudy.arrays import diagonal
 from simstudy.errors import ParameterError, require, require_used
 from simstudy.estimators.bandwidth import Context, Formula, Optimal, usual_order
 from simstudy.estimators.base import CurveEstimator
 from simstudy.estimators.custom import adopt
-from simstudy.execution import Once
 from simstudy.formula.order import CONSTANT, Order
 from simstudy.ladder import Point, show
-from simstudy.measures.losses import Given, Loss, Rho
+from simstudy.losses.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
+from simstudy.parallel import Once
+from simstudy.rates.record import Example, Names, Record
 from simstudy.study.curve_trial import CurveTrial, RhoTrial
 from simstudy.study.known import known
 from simstudy.study.pair import REPLICATIONS, Pair, Trial

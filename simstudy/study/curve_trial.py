@@ -11,14 +11,14 @@ import numpy as np
 from numpy.random import Generator
 
 from simstudy import exact
-from simstudy.analysis.record import Example
 from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
 from simstudy.estimators.base import CurveEstimator, Estimate
 from simstudy.ladder import Point
-from simstudy.measures.losses import Grid, Loss
+from simstudy.losses.losses import Grid, Loss
 from simstudy.models.base import Observed, length
 from simstudy.models.custom import curve_values
+from simstudy.rates.record import Example
 from simstudy.streams import PILOT, Streams, stream
 from simstudy.study.pair import CURVE, Columns, OwnStream, Quantities, Trial, TrueCurve, checked
 

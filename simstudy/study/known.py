@@ -3,7 +3,7 @@
 import math
 
 from simstudy.estimators.base import CurveEstimator
-from simstudy.measures.losses import Given, Loss
+from simstudy.losses.losses import Given, Loss
 from simstudy.models.base import CurveModel
 from simstudy.models.symbols import KINDS, QUANTITIES, AtLeast, Symbols
 from simstudy.theory.theorem import Known

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.errors import ParameterError
-from simstudy.execution import machine, replicate
 from simstudy.ladder import Point, show
 from simstudy.models.base import length
+from simstudy.parallel import machine, replicate
 from simstudy.study.pair import Pair
 from simstudy.study.study import Study
 from simstudy.study.work import StudyWork, Unit

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.random import Generator
 
-from simstudy.analysis.record import Example, Names, Record
 from simstudy.arrays import Array
 from simstudy.ladder import Point
-from simstudy.measures.losses import Given
+from simstudy.losses.losses import Given
 from simstudy.models.base import Model
+from simstudy.rates.record import Example, Names, Record
 from simstudy.streams import Streams
 from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import Claim

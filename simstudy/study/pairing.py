@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from simstudy import limits
-from simstudy.analysis.record import Names
 from simstudy.errors import InputError, ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import CurveEstimator, Estimator, PlainEstimator
 from simstudy.estimators.custom import adopt
-from simstudy.execution import Once
-from simstudy.measures.losses import MISE, MSE, CustomLoss, Given, Sup
+from simstudy.losses.losses import MISE, MSE, CustomLoss, Given, Sup
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.custom import CustomCurve, CustomModel, pilot_sample
+from simstudy.parallel import Once
+from simstudy.rates.record import Names
 from simstudy.study.pair import Pair
 from simstudy.study.parameter_pair import ParameterPair
 from simstudy.study.study import Study

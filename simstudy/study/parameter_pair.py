@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy.analysis.record import Names, Record
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import PlainEstimator
 from simstudy.formula.tree import read_number
 from simstudy.ladder import Point
-from simstudy.measures.losses import Given, Loss, Rho
+from simstudy.losses.losses import Given, Loss, Rho
 from simstudy.models.base import Model, Observed
 from simstudy.models.custom import CustomModel
+from simstudy.rates.record import Names, Record
 from simstudy.study.pair import CURVE, OwnStream, Pair, Quantities, Trial, TrueCurve, checked
 from simstudy.theory.claim import Claim
 from simstudy.theory.theorem import Known

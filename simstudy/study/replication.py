@@ -9,10 +9,10 @@ from typing import Any
 
 from numpy.random import Generator
 
-from simstudy.execution import machine_failure
 from simstudy.ladder import Point
 from simstudy.models.base import CurveModel, Model, Sample, Sampler, length
 from simstudy.models.custom import as_sample
+from simstudy.parallel import machine_failure
 from simstudy.streams import ESTIMATOR, Streams, stream
 from simstudy.study.pair import Pair, Quantities
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy import limits
-from simstudy.analysis.fit import EXPECTATIONS, HOLDS
-from simstudy.analysis.record import check_settings
 from simstudy.errors import require, require_between, require_count, require_option, require_used
 from simstudy.estimators.base import Estimator
-from simstudy.execution import Placement
 from simstudy.ladder import Ladder, Point, require_in_order
-from simstudy.measures.losses import Given
+from simstudy.losses.losses import Given
 from simstudy.models.base import Model
+from simstudy.parallel import Placement
+from simstudy.rates.fit import EXPECTATIONS, HOLDS
+from simstudy.rates.record import check_settings
 from simstudy.streams import WHOLE_PATH
 from simstudy.study.pair import REPLICATIONS, Pair
 from simstudy.study.sizes import Sizes
@@ -124,7 +124,7 @@ class Study:
 
     def save(self, file: str | Path) -> None:
         """Write a study of shipped parts as a new study file, which `load` and `simstudy run` read."""
-        from simstudy.jobs.plan import save
+        from simstudy.runs.plan import save
 
         save(self, Path(file))
 

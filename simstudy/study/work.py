@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from simstudy.analysis.record import Names
 from simstudy.ladder import Point
+from simstudy.rates.record import Names
 from simstudy.streams import Streams
 from simstudy.study import blocks
 from simstudy.study.blocks import Block

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from simstudy.analysis.fit import EXACT_RISK, Fit
 from simstudy.arrays import Array
+from simstudy.rates.fit import EXACT_RISK, Fit
 from simstudy.report import rows
 from simstudy.report.figures import canvas
 from simstudy.report.figures.canvas import ACCENT, ink, shortened, side_by_side, stacked, wrapped

@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from simstudy.analysis.estimated_curves import Curves
 from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.ladder import Axis, Point
 from simstudy.report.figures import canvas, panels
 from simstudy.report.figures.canvas import ACCENT, GREY, Look
 from simstudy.report.figures.panels import Frame, Series
+from simstudy.summaries.estimated_curves import Curves
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.analysis.fit import Fit
 from simstudy.arrays import Array
 from simstudy.ladder import Point
+from simstudy.rates.fit import Fit
 from simstudy.report.figures import canvas
 from simstudy.report.figures.canvas import ACCENT, GREY
 from simstudy.report.figures.labels import rate_in_mathtext, risk_label

@@ -1,7 +1,7 @@
 """A fit's words in a figure."""
 
-from simstudy.analysis.fit import EXACT_RISK, Fit
 from simstudy.errors import capitalised
+from simstudy.rates.fit import EXACT_RISK, Fit
 from simstudy.report.figures.canvas import wrapped
 from simstudy.report.formulas import typeset
 from simstudy.report.tables import number

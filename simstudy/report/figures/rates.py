@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from simstudy.analysis.fit import Fit
-from simstudy.analysis.record import Example
 from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.ladder import show
+from simstudy.rates.fit import Fit
+from simstudy.rates.record import Example
 from simstudy.report import rows
 from simstudy.report.figures import canvas, grids
 from simstudy.report.figures.canvas import ACCENT, GREY, ink, stacked, wrapped

@@ -1,0 +1,150 @@
+"""How many replications a study needs. A policy is asked between rounds; timed.py has that for a budget of time."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from simstudy.arrays import Array
+from simstudy.rates.assess import assess, case_of
+from simstudy.rates.curve import RESIDUALS, Curve, curve_of, from_summary
+from simstudy.rates.evidence import Evidence
+from simstudy.rates.fit import ATTAINED, INCONCLUSIVE, UNDECIDED
+from simstudy.rates.record import Record, Table
+from simstudy.rates.rules import is_confirmed
+from simstudy.rates.ruling import Ruling
+from simstudy.rates.slopes import contrast
+
+_GROWTH = 4  # the most by which one round of `Precision` multiplies a count, as early variances are rough
+_OVERSHOOT = 1.1  # the least by which it does, so that the last rounds do not creep up on the target
+_EARLY_CAUTION = 2  # to stop before the cap, a verdict must survive Monte Carlo variances this many times larger
+_POWER = 0.8  # the chance of `violated` at a shortfall that is called detectable
+_TRIALS = 100  # imagined studies, from which that shortfall is read
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Adds replications where they narrow the exponent's interval most for their cost.
+
+    It looks at the interval's width and never at the verdict, so stopping does not bias the verdict.
+
+    Attributes:
+        target: The half-width at which to stop.
+        budget: It also stops at the cost of this many replications at every size.
+    """
+
+    first: ClassVar[int] = 50
+
+    target: float
+    budget: float
+
+    def next(self, table: Table, record: Record, costs: Array) -> Array | None:
+        """The total of replications that each size should have after the next round; None to stop.
+
+        `costs` is that of one replication at each size. Both run from coarse to fine.
+        """
+        curve = curve_of(table, record)
+        evidence = Evidence(curve)
+        counts = curve.totals
+        room = self.budget * costs.sum() - counts @ costs
+        if not evidence.has_slope or curve.source == RESIDUALS or room < costs.sum():
+            return None
+        width = evidence.line.exponent().margin()
+        if width <= self.target:
+            return None
+
+        wanted = counts * (width / self.target) ** 2 * _OVERSHOOT
+        if not curve.paired:
+            allocated = self._neyman(curve, costs)
+            if (allocated >= _OVERSHOOT * counts).any():
+                wanted = allocated
+        extra = np.clip(wanted, counts, _GROWTH * counts) - counts
+        extra = np.floor(extra * min(1, room / (extra @ costs))).astype(int)
+        return counts + extra if extra.any() else None
+
+    def _neyman(self, curve: Curve, costs: Array) -> Array:
+        """The Neyman allocation: |c| s / sqrt(cost), for a size's coefficient c in the slope and its spread s."""
+        coefficients = np.abs(contrast(np.log(curve.sizes), np.ones(len(costs)))[1])
+        # The middle sizes do not move the slope, but they show whether the curve bends.
+        coefficients = np.maximum(coefficients, coefficients.mean() / 3)
+        effects = coefficients * np.sqrt(np.diag(curve.covariance) * np.maximum(curve.counts, 1))
+        return effects / np.sqrt(costs) * (effects @ np.sqrt(costs)) * (2 / self.target) ** 2
+
+
+@dataclass(frozen=True)
+class UntilSettled:
+    """Doubles the replications while only their number keeps the verdict open.
+
+    Looking again and again would raise the chance of a wrong verdict. So an early look stops only for a verdict that
+    survives larger errors, and for `holds` only if the whole interval is then within the tolerance. The last look is
+    the usual one, as in the Haybittle-Peto design, so the verdict follows from the stored rows alone.
+
+    Attributes:
+        first: The replications per size in the first round.
+        cap: The most that there will be.
+    """
+
+    first: int = 200
+    cap: int = 3200
+
+    def next(self, table: Table, record: Record) -> int | None:
+        """The total of replications that every point should have after the next round; None to stop."""
+        done = int(np.max(table["replication"])) + 1
+        if done >= self.cap or record.theory is None:
+            return None
+        is_open = _grid_is_open if len(record.axes) > 1 else _ladder_is_open
+        return min(2 * done, self.cap) if is_open(table, record) else None
+
+
+def _ladder_is_open(table: Table, record: Record) -> bool:
+    case = case_of(table, record)
+    if case.exact is not None or not (case.simulated.is_noisy or case.flaws.heavy_tails):
+        return False
+    ruling = Ruling.on(case)
+    assert ruling.rule is not None
+    if ruling.verdict == INCONCLUSIVE:
+        return ruling.rule.imprecise
+    if record.expect == ATTAINED and ruling.sharpness == UNDECIDED:
+        return True
+    cautious = Ruling.on(replace(case, caution=_EARLY_CAUTION))
+    if cautious.verdict != ruling.verdict:
+        return True
+    return cautious.is_by(is_confirmed) and cautious.evidence.limit.low < cautious.evidence.forgiven
+
+
+def _grid_is_open(table: Table, record: Record) -> bool:
+    fit = assess(table, record)
+    is_random = fit.interval_from != RESIDUALS
+    return fit.verdict == INCONCLUSIVE and is_random and not any(fit.failed)
+
+
+def detectable(table: Table, record: Record, counts: Mapping[int | float, int]) -> float:
+    """The least shortfall of the exponent that a study would call `violated` four times in five.
+
+    That is for a risk that follows a power of n; a slow approach would hide more. It is infinite if the ladder is too
+    short for any verdict.
+
+    Args:
+        table: A pilot's losses, at some of the sizes or all.
+        record: The study.
+        counts: The planned replications, by the value of the index.
+    """
+    pilot = curve_of(table, record)
+    sizes = record.axes[0].size(np.array(list(counts), float))
+    measured = np.isfinite(pilot.logs)
+    if not measured.any():
+        return math.inf
+    spreads = (np.diag(pilot.covariance) * pilot.counts)[measured]
+    variances = np.interp(np.log(sizes), np.log(pilot.sizes[measured]), spreads) / list(counts.values())
+
+    needed = []
+    for noise in np.random.default_rng(0).standard_normal((_TRIALS, len(sizes))):
+        risk = np.exp(np.sqrt(variances) * noise)
+        curve = replace(from_summary(sizes, risk, np.sqrt(variances) * risk), ceiling=np.full(len(sizes), np.nan))
+        flat = Evidence(curve, stated_tolerance=record.tolerance)
+        if not flat.has_limit:
+            return math.inf
+        needed.append(max(flat.limit.value + flat.tolerance, flat.limit.high + flat.violation_margin))
+    return float(np.quantile(needed, _POWER))

@@ -1,0 +1,1 @@
+"""Runs in folders: their formats, and resuming, sweeping and checking them."""
