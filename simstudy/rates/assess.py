@@ -52,6 +52,8 @@ def assess(table: Table, record: Record) -> Fit:
         reason=" ".join([fit.reason, *remarks]),
         theory=record.theory,
         assumptions=record.theory.assumptions if record.theory else {},
+        claimed_constant=record.constant,
+        search=record.search,
         axes=record.axes,
         first_failure=failure,
         sampling="+".join(sorted(filter(None, set(table.get("sampling", ()))))) or None,
@@ -135,6 +137,9 @@ def _measure(evidence: Evidence, axis: Axis, claim: Order | None) -> Fit:
         with np.errstate(over="ignore"):
             claimed = claim.at(evidence.used.sizes).tolist()
         fit = replace(fit, theory_exponent=claim.exponent, log_power=float(claim.log), claimed=claimed)
+        with np.errstate(all="ignore"):
+            ratio, ratio_se = (evidence.used.risk / claimed).tolist(), (evidence.used.se / claimed).tolist()
+        fit = replace(fit, reference=claim.written(axis.name, axis.falls), ratio=ratio, ratio_se=ratio_se)
     if not evidence.has_slope:
         return fit
 

@@ -36,6 +36,26 @@ Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A rate n^-exponent (log n)^log_power that the risk may have.
+
+    Attributes:
+        rate: The rate as a formula, which can be claimed as it is.
+        exponent: Its exponent.
+        log_power: Its power of log n.
+        probability: Its posterior probability.
+        simple: Whether the exponent is a simple fraction. The one candidate that is not stands for every other
+            exponent, and has the most likely of them.
+    """
+
+    rate: str
+    exponent: float
+    log_power: float
+    probability: float
+    simple: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExactCheck(Keyed):
     """The simulation beside the exact risk.
 
@@ -114,6 +134,13 @@ class Fit(Keyed):
         log_power_interval: The powers of log n that fit, given the claimed exponent.
         resolution: The shortfall from the claimed exponent that this ladder could hide.
         tolerance: The shortfall that is forgiven.
+        candidates: The rates that the risk may have, the most probable first, and enough of them to hold 90%.
+        reference: The rate that `ratio` and `constant` refer to, as a formula: the claim, or else the first candidate.
+        constant: The limit of risk/reference; None if the data show that it is 0 or infinite.
+        constant_interval: Its 95% interval, which allows for the approach to the limit.
+        claimed_constant: The bound that was claimed for it.
+        worst: For each parameter, its value at which risk/bound is largest, at each of `sizes`.
+        search: How much was searched for those values.
         exponent: The slope over this ladder.
         interval: Its 95% interval, for Monte Carlo error alone.
         exponent_se: Its standard error.
@@ -134,6 +161,8 @@ class Fit(Keyed):
         sizes_used: The sizes in the fit. The others have no risk, or one that is lost in rounding or noise.
         fitted: The fitted risk at those.
         claimed: The claimed rate at those, up to its constant.
+        ratio: The risk over `reference` at those.
+        ratio_se: Its standard error; 0 where none is known.
         local_exponents: The exponents between neighbours among those.
         local_se: Their standard errors.
         plateau: Whether the risk is flat or levelling off at the top of the ladder.
@@ -163,6 +192,14 @@ class Fit(Keyed):
     resolution: float | None = None
     tolerance: float | None = None
 
+    candidates: list[Candidate] = field(default_factory=list)
+    reference: str | None = None
+    constant: float | None = None
+    constant_interval: Interval | None = None
+    claimed_constant: float | None = None
+    worst: dict[str, list[float]] | None = None
+    search: str | None = None
+
     exponent: float | None = None
     interval: Interval | None = None
     exponent_se: float | None = None
@@ -186,6 +223,8 @@ class Fit(Keyed):
     sizes_used: list[int | float] = field(default_factory=list)
     fitted: list[float] = field(default_factory=list)
     claimed: list[float] | None = None
+    ratio: list[float] = field(default_factory=list)
+    ratio_se: list[float] = field(default_factory=list)
     local_exponents: list[float] = field(default_factory=list)
     local_se: list[float] = field(default_factory=list)
 

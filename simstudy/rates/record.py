@@ -1,5 +1,6 @@
 """What a verdict rests on: a table of losses, and a record of the study that made them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -91,7 +92,11 @@ class Record(Keyed):
         swept: The keys that a sweep set, with their values here.
         seed: The study's seed.
         axes: The free indices. Several make a grid.
+        over: The table's columns that are parameters, over which the claim is to hold uniformly.
+        search: How much was searched for the worst parameters, as a phrase: "41 values of theta at each size".
+        added_from: The index's first value that a budget of time added to the given ones, if it added any.
         theory: The claimed rate; None to measure only.
+        constant: The claimed bound on the limit of risk/rate; None to claim the order alone.
         expect: The verdict that counts as success.
         tolerance: The shortfall in the exponent that is forgiven; None lets the ladder set it.
         failures: The share of one size's replications that may fail under a verdict of `holds`.
@@ -120,8 +125,12 @@ class Record(Keyed):
     swept: dict[str, Any] | None = None
     seed: int | None = None
     axes: tuple[Axis, ...] = (Axis(),)
+    over: tuple[str, ...] = ()
+    search: str | None = None
+    added_from: int | float | None = None
 
     theory: Claim | None = None
+    constant: float | None = None
     expect: str | None = None
     tolerance: float | None = None
     failures: float = 0.0
@@ -144,16 +153,20 @@ class Record(Keyed):
     example: Example | None = None
 
     def __post_init__(self) -> None:
-        check_settings(self.tolerance, self.quantile, self.failures)
+        check_settings(self.tolerance, self.quantile, self.failures, self.constant)
 
     @property
     def names(self) -> Names:
-        """Those of its rows."""
+        """The names under which the study's rows are stored."""
         return Names(self.model or "", self.estimator or "")
 
 
-def check_settings(tolerance: float | None, quantile: float | None = None, failures: float = 0.0) -> None:
-    """Refuse a tolerance, a quantile or a share of failures that is out of range."""
+def check_settings(
+    tolerance: float | None, quantile: float | None = None, failures: float = 0.0, constant: float | None = None
+) -> None:
+    """Refuse a tolerance, a quantile, a share of failures or a claimed constant that is out of range."""
+    if constant is not None:
+        require_between("constant", constant, 0, math.inf)
     if tolerance is not None:
         require_between("tolerance", tolerance, 0, 1)
     if quantile is not None:
