@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from simstudy import long_table
 from simstudy.errors import ParameterError, RunError, require, require_option
+from simstudy.outcomes import Outcomes, with_loss_name
 from simstudy.rates.assess import assess
 from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.rates.record import Record
-from simstudy.runs.outcomes import Outcomes, with_loss_name
 from simstudy.summaries.estimated_curves import Curves
 from simstudy.theory.claim import stated
 

@@ -10,7 +10,7 @@ from simstudy.report import terminal
 from simstudy.report.summary import Summary
 from simstudy.runs import publish
 from simstudy.runs.manifest import RUN, manifest_of
-from simstudy.runs.outcomes import Outcomes
+from simstudy.runs.outcomes import read_outcomes
 
 
 @cache
@@ -57,7 +57,7 @@ def conclude(output: Output, summary: Summary, folder: Path) -> int:
 def _show_measures(folder: Path) -> bool:
     """The principal measures of a run that has several pairs or named quantities."""
     manifest = manifest_of(folder)
-    if manifest.kind != RUN or not (outcomes := Outcomes.read(folder, manifest)).has_measures:
+    if manifest.kind != RUN or not (outcomes := read_outcomes(folder, manifest)).has_measures:
         return False
     terminal.measures(outcomes.measures(), outcomes.indices, every=False)
     terminal.say("")

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from simstudy.outcomes import Outcomes
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import Names, Record
 from simstudy.result import Result
 from simstudy.runs import publish
 from simstudy.runs.manifest import manifest_of
-from simstudy.runs.outcomes import Outcomes
+from simstudy.runs.outcomes import read_outcomes
 
 
 def opened(folder: Path) -> Result:
@@ -18,7 +19,7 @@ def opened(folder: Path) -> Result:
     manifest = manifest_of(folder)
     summary = publish.stored_summary(folder, manifest)
     if not manifest.members:
-        outcomes = Outcomes.read(folder, manifest)
+        outcomes = read_outcomes(folder, manifest)
         fits = _with_rows(summary.results, outcomes)
         return Result(fits, folder, summary.unfinished, {manifest.label: outcomes})
 

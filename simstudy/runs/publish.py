@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simstudy import files, long_table, report
+from simstudy.outcomes import Outcomes
 from simstudy.plain import plain, typed
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import Record, Table
 from simstudy.report.summary import Member, Summary
 from simstudy.runs import folders, format_1
 from simstudy.runs.manifest import FIT, Manifest, manifest_of
-from simstudy.runs.outcomes import Outcomes
+from simstudy.runs.outcomes import read_outcomes, write_records
 
 
 class StoredMember(NamedTuple):
@@ -57,7 +58,7 @@ def stored_summary(folder: Path, manifest: Manifest) -> Summary:
     if manifest.members:
         return gathered(folder, manifest, {})
     unfinished = (folder / folders.PARTS).exists() or not (folder / folders.LOSSES).exists()
-    return replace(summary_of(Outcomes.read(folder, manifest).fits(), manifest), unfinished=unfinished)
+    return replace(summary_of(read_outcomes(folder, manifest).fits(), manifest), unfinished=unfinished)
 
 
 def _member_summary(place: Path, member: Manifest, failure: str | None) -> Summary:
@@ -102,7 +103,7 @@ def draw(folder: Path) -> Summary:
         report.write_collection(folder, summary, members)
         return summary
 
-    outcomes = Outcomes.read(folder, manifest)
+    outcomes = read_outcomes(folder, manifest)
     measures = None
     losses = None
     if outcomes.has_measures:
@@ -140,7 +141,7 @@ def members_of(folder: Path, manifest: Manifest, summary: Summary) -> Iterator[S
         outcomes = None
         if folders.has_begun(folder / name):
             member = manifest_of(folder / name)
-            outcomes = Outcomes.read(folder / name, member)
+            outcomes = read_outcomes(folder / name, member)
         yield StoredMember(name, member, rest[:count], outcomes)
         rest = rest[count:]
 
@@ -179,7 +180,7 @@ def store_fits(
     folder = manifest.begin(out)
     with folders.locked(folder):
         long_table.write(folder / folders.LOSSES, tables)
-        outcomes.write_records(folder)
+        write_records(folder, outcomes)
         files.write_json(folder / folders.VERSIONS, folders.versions())
         write_summary(folder, summary)
         report.write(folder, summary)
