@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.CustomLoss.
+# Written by `make conf` from simstudy.losses.losses.CustomLoss.
 name: custom
 _target_: null
 params: {}

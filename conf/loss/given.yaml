@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.Given.
+# Written by `make conf` from simstudy.losses.losses.Given.
 name: given
 _target_: simstudy.Given
 quantile: null

@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.MISE.
+# Written by `make conf` from simstudy.losses.losses.MISE.
 name: mise
 _target_: simstudy.MISE
 quantile: null

@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.MSE.
+# Written by `make conf` from simstudy.losses.losses.MSE.
 name: mse
 _target_: simstudy.MSE
 quantile: null

@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.Rho.
+# Written by `make conf` from simstudy.losses.losses.Rho.
 name: rho
 _target_: simstudy.Rho
 quantile: null

@@ -1,4 +1,4 @@
-# Written by `make conf` from simstudy.measures.losses.Sup.
+# Written by `make conf` from simstudy.losses.losses.Sup.
 name: sup
 _target_: simstudy.Sup
 quantile: null

@@ -4,6 +4,7 @@ A key and its default are stated once, as a dataclass field. The files let Hydra
 """
 
 import dataclasses
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,17 @@ def files() -> dict[Path, str]:
         for name, kind in (shipped_classes(group) | {CUSTOM: WRAPPERS[group]}).items():
             parts = _parts_of(name, kind) if group == "model" else []
             found[groups.CONF / group / f"{name}.yaml"] = _text(kind, parts, _keys(name, kind))
-    return found
+    return found | _pointers(found)
+
+
+def _pointers(options: Collection[Path]) -> dict[Path, str]:
+    """Hydra looks for `noise=fgn` in noise/, so a part that takes another group's options has a pointer to each."""
+    return {
+        groups.CONF / part / path.name: f"# Written by `make conf`.\ndefaults: [/{group}/{path.stem}@_here_]\n"
+        for part, group in GROUPS.items()
+        for path in options
+        if part != group and path.parent.name == group
+    }
 
 
 def _defaults(kind: type) -> dict[str, Any]:
@@ -84,4 +95,5 @@ def _text(kind: type, defaults: list[Any], keys: dict[str, Any]) -> str:
 
 if __name__ == "__main__":
     for path, text in files().items():
+        path.parent.mkdir(exist_ok=True)
         path.write_text(text)

@@ -9,7 +9,7 @@ from typing import Any
 from simstudy.config.yaml_files import load_file
 
 CONF = Path(str(files("simstudy.conf")))
-EXPERIMENTS = Path(str(files("simstudy.experiments")))
+EXPERIMENTS = CONF / "experiment"
 
 # Each part of a study, and the group from which it takes its options.
 GROUPS = {

@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/garch@_here_]

@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/sticky@_here_]

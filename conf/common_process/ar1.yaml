@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/ar1@_here_]

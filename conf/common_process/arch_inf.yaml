@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/arch_inf@_here_]

@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/custom@_here_]

@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/process/ma_inf@_here_]

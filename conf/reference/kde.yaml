@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/estimator/kde@_here_]

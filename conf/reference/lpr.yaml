@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/estimator/lpr@_here_]

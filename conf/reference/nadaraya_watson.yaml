@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/estimator/nadaraya_watson@_here_]

@@ -1,0 +1,2 @@
+# Written by `make conf`.
+defaults: [/estimator/panel_mean@_here_]
