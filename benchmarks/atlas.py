@@ -10,10 +10,8 @@ import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-import atlas_design
-import atlas_held_out
 import numpy as np
-from atlas_problem import TRUE, Problem
+from atlas_problems import PROBLEMS, TRUE, Problem
 
 import simstudy as ss
 
@@ -69,7 +67,7 @@ def main() -> None:
     parser.add_argument("--design", action="store_true", help="use the problems on which the constants were chosen")
     parser.add_argument("-v", action="store_true", help="name each mistake")
     arguments = parser.parse_args()
-    problems = (atlas_design if arguments.design else atlas_held_out).PROBLEMS
+    problems = [problem for problem in PROBLEMS if problem.held_out != arguments.design]
     seeds = arguments.seeds or (2 if arguments.time else 20)
 
     score = Score()

@@ -1,18 +1,10 @@
-"""The problems on which the verdict's constants were chosen. No error rate is quoted from them.
-
-Each docstring says why the rate is what it is. Where a statistic has a known law, it is drawn from that law.
-"""
+"""Textbook problems on which the prior is fitted."""
 
 import numpy as np
-from atlas_problem import Problem, doubling
-from scipy import optimize, signal, spatial, special, stats
+from scipy import optimize, spatial, special, stats
 
-
-def autoregression(n, rho, rng):
-    """A stationary Gaussian AR(1) path with unit innovations."""
-    shocks = rng.standard_normal(n)
-    shocks[0] /= np.sqrt(1 - rho**2)
-    return signal.lfilter([1], [1, -rho], shocks)
+from .problem import MEAN_ABSOLUTE, Problem, doubling
+from .tools import autoregression
 
 
 def exponential_mean(n, rng):
@@ -215,35 +207,35 @@ def fejer_kink(n, rng):
 
 
 PROBLEMS = [
-    Problem(exponential_mean, 1 / 2),
-    Problem(uniform_endpoint, 1, sizes=(10, 30, 100, 300, 1000, 3000), replications=1000),
+    Problem(exponential_mean, 1 / 2, constant=MEAN_ABSOLUTE),
+    Problem(uniform_endpoint, 1, sizes=(10, 30, 100, 300, 1000, 3000), replications=1000, constant=1),
     Problem(lognormal_variance, 1 / 2),
-    Problem(ar1_coefficient, 1, replications=1000),
-    Problem(slow_chain_mean, 1 / 2),
-    Problem(histogram_ise, 2 / 3),
+    Problem(ar1_coefficient, 1, replications=1000, constant=1 - 0.8**2),
+    Problem(slow_chain_mean, 1 / 2, constant=20 * MEAN_ABSOLUTE),
+    Problem(histogram_ise, 2 / 3, constant=2 + 1 / 12),
     Problem(kernel_density_ise, 4 / 5, replications=200, largest=10**7),
     Problem(window_density, 4 / 5, replications=1000),
-    Problem(regressogram_sup, 1 / 3, log=1 / 3),
-    Problem(series_estimate, 2 / 3),
-    Problem(soft_threshold, 1, log=1, replications=200),
-    Problem(largest_of_many_means, 1 / 2, log=1 / 2),
+    Problem(regressogram_sup, 1 / 3, log=1 / 3, constant=np.sqrt(4 / 3) + 1 / 4),
+    Problem(series_estimate, 2 / 3, constant=3 / 2),
+    Problem(soft_threshold, 1, log=1, replications=200, constant=10),
+    Problem(largest_of_many_means, 1 / 2, log=1 / 2, constant=np.sqrt(2)),
     Problem(grenander_point, 1 / 3),
     Problem(modal_interval, 1 / 3),
     Problem(change_point, 1, replications=1000),
     Problem(planar_matching, 1, log=1, sizes=doubling(4, 8), replications=100),
     Problem(neighbour_distance, 1 / 5, replications=200),
-    Problem(hull_deficit, 1, log=1, replications=200),
+    Problem(hull_deficit, 1, log=1, replications=200, constant=8 / 3),
     Problem(covariance_norm, 1 / 2, replications=200),
     Problem(hill_estimate, 1 / 3),
-    Problem(euler_strong, 1 / 2, sizes=doubling(3, 10), replications=1000),
-    Problem(brownian_interpolation, 1 / 2, log=1 / 2, sizes=doubling(4, 12)),
-    Problem(random_walk_range, -1 / 2, replications=200),
-    Problem(records, 0, log=1, sizes=(10, 30, 100, 300, 1000, 3000)),
+    Problem(euler_strong, 1 / 2, sizes=doubling(3, 10), replications=1000, constant=1 / np.sqrt(np.pi)),
+    Problem(brownian_interpolation, 1 / 2, log=1 / 2, sizes=doubling(4, 12), constant=np.sqrt(1 / 2)),
+    Problem(random_walk_range, -1 / 2, replications=200, constant=2 * MEAN_ABSOLUTE),
+    Problem(records, 0, log=1, sizes=(10, 30, 100, 300, 1000, 3000), constant=1),
     Problem(small_step_averaging, 0.6),
-    Problem(student_mean, 1 / 2, replications=1000, quantile=0.5),
+    Problem(student_mean, 1 / 2, replications=1000, quantile=0.5, constant=np.sqrt(3) * special.ndtri(0.75)),
     Problem(trapezoid_root, 3 / 2, sizes=doubling(2, 10), replications=2),
     Problem(runge_kutta, 4, sizes=doubling(2, 12), replications=2),
-    Problem(bernstein_kink, 1 / 2, sizes=doubling(2, 10), replications=2),
-    Problem(fejer_kink, 1, log=1, sizes=doubling(3, 11), replications=2),
+    Problem(bernstein_kink, 1 / 2, sizes=doubling(2, 10), replications=2, constant=MEAN_ABSOLUTE / 2),
+    Problem(fejer_kink, 1, log=1, sizes=doubling(3, 11), replications=2, constant=2 / np.pi),
     Problem(gumbel_approach, 0, log=-1, sizes=doubling(4, 12), replications=2),
 ]

@@ -1,11 +1,9 @@
-"""The problems from which the manual's error rates come. They played no part in choosing the verdict's constants.
-
-Keep it so: a problem that has been used to change a constant belongs in atlas_design.py.
-"""
+"""Textbook problems that are held out."""
 
 import numpy as np
-from atlas_problem import Problem, doubling
 from scipy import linalg, signal, spatial, special, stats
+
+from .problem import MEAN_ABSOLUTE, Problem, doubling
 
 
 def correlation(n, rng):
@@ -160,27 +158,39 @@ def finite_differences(n, rng):
 
 
 PROBLEMS = [
-    Problem(correlation, 1 / 2),
-    Problem(upper_quantile, 1 / 2, sizes=(100, 200, 500, 1000, 2000, 5000), replications=1000),
-    Problem(multinomial_divergence, 1),
-    Problem(log_odds, 1, replications=1000),
-    Problem(long_memory_mean, 0.3, replications=1000),
-    Problem(cramer_von_mises, 1),
-    Problem(neighbours_regression, 2 / 3, replications=1000),
-    Problem(boundary_average, 2 / 3, replications=1000),
+    Problem(correlation, 1 / 2, constant=0.36 * MEAN_ABSOLUTE),
+    Problem(
+        upper_quantile,
+        1 / 2,
+        sizes=(100, 200, 500, 1000, 2000, 5000),
+        replications=1000,
+        constant=MEAN_ABSOLUTE * np.sqrt(0.0475) / stats.norm.pdf(special.ndtri(0.95)),
+    ),
+    Problem(multinomial_divergence, 1, constant=29 / 2),
+    Problem(log_odds, 1, replications=1000, constant=1 / 0.09),
+    Problem(long_memory_mean, 0.3, replications=1000, constant=MEAN_ABSOLUTE),
+    Problem(cramer_von_mises, 1, constant=1 / 6),
+    Problem(neighbours_regression, 2 / 3, replications=1000, constant=5),
+    Problem(boundary_average, 2 / 3, replications=1000, constant=5 / 4),
     Problem(histogram_sup, 1 / 3, log=1 / 3),
-    Problem(instrumental_variable, 1 / 2, replications=1000, quantile=0.5),
-    Problem(trend_slope, 3 / 2, sizes=(25, 50, 100, 250, 500, 1000), replications=1000),
-    Problem(principal_component, 1, replications=200),
+    Problem(instrumental_variable, 1 / 2, replications=1000, quantile=0.5, constant=special.ndtri(0.75) / 0.4),
+    Problem(
+        trend_slope,
+        3 / 2,
+        sizes=(25, 50, 100, 250, 500, 1000),
+        replications=1000,
+        constant=2 * np.sqrt(12) * MEAN_ABSOLUTE,
+    ),
+    Problem(principal_component, 1, replications=200, constant=4),
     Problem(latin_hypercube, 1 / 2, sizes=doubling(3, 11)),
-    Problem(brownian_maximum, 1 / 2, sizes=doubling(3, 10)),
-    Problem(closest_pair, 1, sizes=doubling(4, 10), replications=200),
-    Problem(covering_radius, 1, log=1, replications=200),
-    Problem(longest_run, 0, log=1),
-    Problem(first_collision, -1 / 2),
-    Problem(explore_then_commit, -2 / 3, replications=1000),
+    Problem(brownian_maximum, 1 / 2, sizes=doubling(3, 10), constant=-special.zeta(0.5) / np.sqrt(2 * np.pi)),
+    Problem(closest_pair, 1, sizes=doubling(4, 10), replications=200, constant=np.sqrt(1 / 2)),
+    Problem(covering_radius, 1, log=1, replications=200, constant=1 / 2),
+    Problem(longest_run, 0, log=1, constant=1 / np.log(2)),
+    Problem(first_collision, -1 / 2, constant=np.sqrt(np.pi / 2)),
+    Problem(explore_then_commit, -2 / 3, replications=1000, constant=1 + special.ndtr(-np.sqrt(1 / 2))),
     Problem(poisson_approximation, 1, sizes=doubling(3, 11), replications=2),
     Problem(one_sided_coverage, 1 / 2, replications=2),
     Problem(gauss_root, 3, sizes=doubling(2, 8), replications=2),
-    Problem(finite_differences, 2, sizes=doubling(3, 11), replications=2),
+    Problem(finite_differences, 2, sizes=doubling(3, 11), replications=2, constant=np.pi**2 / 12),
 ]
