@@ -9,7 +9,7 @@ from typing import Any
 
 from simstudy.errors import InputError, require, shorten
 
-FORMAT = 2
+FORMAT = 3
 
 
 def write(path: Path, content: bytes | memoryview | str) -> None:
@@ -47,7 +47,7 @@ def to_json(value: Any, indent: int | None = 1) -> str:
 
 
 def write_json(path: Path, value: dict[str, Any]) -> None:
-    """With a line for each key. Indenting any deeper would leave Python's fast encoder, at five times the cost."""
+    """Store a mapping with its format, a line for each key. Deeper indentation would leave Python's fast encoder."""
     lines = [f' "{key}": {to_json(each, indent=None).strip()}' for key, each in ({"format": FORMAT} | value).items()]
     write(path, "{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -11,7 +11,7 @@ from simstudy.errors import ParameterError, RunError, require, require_option
 from simstudy.outcomes import Outcomes, with_loss_name
 from simstudy.rates.assess import assess
 from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
-from simstudy.rates.record import Record
+from simstudy.rates.record import Example, Record
 from simstudy.summaries.estimated_curves import Curves
 from simstudy.theory.claim import stated
 
@@ -30,12 +30,46 @@ class Result:
         folder: Where it is stored, if anywhere.
         unfinished: Whether replications are still missing.
         runs: Each run's outcomes, by its label.
+        members: The runs of a sweep or a reproduction, by the name of their folders.
+        title: The heading of its report.
+        command: The command that made it.
+        config: The stored config of a single run.
+        versions: The version of each package that took part.
+        read: For a table made elsewhere, the columns that were taken from it.
+        read_as: The same in sentences.
+        exhibits: A reproduction's comparisons across its experiments.
     """
 
     fits: list[Fit]
     folder: Path | None = None
     unfinished: bool = False
     runs: dict[str, Outcomes] = field(default_factory=dict)
+    members: "dict[str, Result]" = field(default_factory=dict)
+
+    title: str = ""
+    command: str | None = None
+    config: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    read: Any = None
+    read_as: list[str] = field(default_factory=list)
+    exhibits: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Fit]:
+        """The former name of `fits`."""
+        return self.fits
+
+    @property
+    def example(self) -> Example | None:
+        """One sample and its estimate, which a run of one shipped model and estimator keeps for its report."""
+        return self._first.records[0].example if len(self.runs) == 1 else None
+
+    @cached_property
+    def measures(self) -> "pd.DataFrame | None":
+        """The table that a single run's report shows; None if there is only the risk of one estimator."""
+        if self.members or len(self.runs) != 1 or not self._first.has_measures:
+            return None
+        return self._first.measures()
 
     @cached_property
     def losses(self) -> "pd.DataFrame":
@@ -113,7 +147,7 @@ class Result:
                     fits.append(_judged(outcomes, record, of, level))
                 except ParameterError as refusal:
                     refusals.append(refusal)
-                    about = {key: record[key] for key in ("label", "model", "estimator", "axes", "swept")}
+                    about = {key: getattr(record, key) for key in ("label", "model", "estimator", "axes", "swept")}
                     fits.append(Fit.failure(reason=f"It has no {of}, so nothing can be judged.", **about))
         if refusals and len(refusals) == len(fits):
             raise refusals[0]
@@ -215,5 +249,7 @@ def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
     frame = pd.DataFrame(long_table.joined({record.names: rows}))
     table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(record.names)), level)
     paired = record.paired and "replication" in table
-    bare = Record(loss=judged_name(of), failures=record.failures, paired=paired, **{key: record[key] for key in about})
+    bare = Record(
+        loss=judged_name(of), failures=record.failures, paired=paired, **{key: getattr(record, key) for key in about}
+    )
     return assess(table, bare)

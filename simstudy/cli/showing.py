@@ -7,10 +7,8 @@ from typing import Any
 from simstudy.cli.output import Output
 from simstudy.rates.fit import exit_code
 from simstudy.report import terminal
-from simstudy.report.summary import Summary
+from simstudy.result import Result
 from simstudy.runs import publish
-from simstudy.runs.manifest import RUN, manifest_of
-from simstudy.runs.outcomes import read_outcomes
 
 
 @cache
@@ -34,31 +32,23 @@ def announce_compilation() -> None:
     event.register("numba:compile", Listener())
 
 
-def conclude(output: Output, summary: Summary, folder: Path) -> int:
+def conclude(output: Output, result: Result, folder: Path) -> int:
     """Show a folder's results, and give the exit code."""
     notes = [f"Report: {folder / 'report.html'}"]
-    if summary.unfinished:
+    if result.unfinished:
         notes.insert(0, f"The run is unfinished. Continue with: simstudy resume {folder}")
 
     def show() -> None:
-        for line in summary.read_as:
+        for line in result.read_as:
             terminal.say(line)
-        tabulated = _show_measures(folder)
-        if not tabulated or any(fit.verdict for fit in summary.results):
-            terminal.results(summary.results)
+        if (measures := result.measures) is not None:
+            terminal.measures(measures, measures.attrs["indices"], every=False)
+            terminal.say("")
+        if measures is None or any(fit.verdict for fit in result.fits):
+            terminal.results(result.fits)
         terminal.say("\n".join(["", *notes]))
 
-    output.set(publish.as_json(summary), show)
+    output.set(publish.as_json(result), show)
     if output.as_json:
-        terminal.say("\n".join([*summary.read_as, *notes]), stderr=True)
-    return exit_code(summary.results)
-
-
-def _show_measures(folder: Path) -> bool:
-    """The principal measures of a run that has several pairs or named quantities."""
-    manifest = manifest_of(folder)
-    if manifest.kind != RUN or not (outcomes := read_outcomes(folder, manifest)).has_measures:
-        return False
-    terminal.measures(outcomes.measures(), outcomes.indices, every=False)
-    terminal.say("")
-    return True
+        terminal.say("\n".join([*result.read_as, *notes]), stderr=True)
+    return exit_code(result.fits)

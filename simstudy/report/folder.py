@@ -1,9 +1,9 @@
 """Everything that a results folder shows, made from stored results alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from simstudy import files
 from simstudy.rates.fit import Fit
@@ -11,8 +11,8 @@ from simstudy.rates.record import Example
 from simstudy.report import design, exports, journal, latex, rows
 from simstudy.report.page import Images, Page, Section
 from simstudy.report.prose import Prose
-from simstudy.report.summary import Member, Summary
 from simstudy.report.tables import Table
+from simstudy.result import Result
 from simstudy.summaries.estimated_curves import Curves
 
 if TYPE_CHECKING:
@@ -23,34 +23,24 @@ _WORTH_PROCESSES = 24  # members whose figures are drawn in parallel
 _SIZES_IN_BRIEF = 4  # of a sweep's risks in table.tex; sizes.tex has them all
 
 
-def write(
-    folder: Path,
-    summary: Summary,
-    *,
-    config: Mapping[str, Any] | None = None,
-    example: Example | None = None,
-    measures: "pd.DataFrame | None" = None,
-    losses: "pd.DataFrame | None" = None,
-    curves: Sequence[Curves] = (),
-    figures: bool = True,
-) -> Page:
-    """Write the tables, the figures and the page of one run.
+def write(folder: Path, result: Result, figures: bool = True) -> Page:
+    """Write the tables, the figures and the page of a run or of a collection.
 
     Args:
-        folder: The run's folder.
-        summary: Its results: a fit for each model and estimator that has one.
-        config: Its stored config, for the design paragraph.
-        example: One sample and its estimate, of a run with one fit.
-        measures: Its long table of measures.
-        losses: Its replications, for the QQ plot.
-        curves: Its stored curves.
-        figures: Whether to draw, and to write the page that shows the drawings.
+        folder: Where they go.
+        result: What they show.
+        figures: Whether to draw a run's figures, and to write the page that shows them.
     """
-    fits = summary.results
+    if result.members:
+        return _write_collection(folder, result)
+
+    fits = result.fits
+    measures = result.measures
+    losses = None if measures is None else result.losses
     if measures is not None and not journal.available(measures):
         measures = None
-    page = Page(summary=summary, sections=[Section(fit) for fit in fits])
-    if config:
+    page = Page(summary=result, sections=[Section(fit) for fit in fits])
+    if config := result.config:
         page = replace(page, design=design.paragraph(config, design.extent(fits, measures, losses), fits))
     if measures is not None:
         page = replace(page, measures=_write_measures(folder, measures))
@@ -59,7 +49,7 @@ def write(
     elif comparable := rows.comparable(fits):
         files.write(folder / "sizes.tex", latex.tabulars(rows.risks(comparable)))
     if figures:
-        page = _with_figures(folder, page, example, measures, losses, curves)
+        page = _with_figures(folder, page, result.example, measures, losses, result.curves)
     if measures is None or page.is_about_rates:
         table = latex.tabulars(rows.overview(fits, brief=True))
     else:
@@ -92,7 +82,7 @@ def _with_figures(
 ) -> Page:
     from simstudy.report import drawing
 
-    fits = page.summary.results
+    fits = page.summary.fits
     images: Images = {}
     sections = page.sections
     if len(fits) == 1:
@@ -112,26 +102,26 @@ def _with_figures(
 
 
 def _write_tables(folder: Path, page: Page, table: str) -> None:
-    files.write(folder / "summary.csv", exports.summary_csv(page.summary.results))
+    files.write(folder / "summary.csv", exports.summary_csv(page.summary.fits))
     files.write(folder / "table.tex", table)
     if page.design:
         files.write(folder / "design.tex", page.design.paragraph)
 
 
-def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) -> None:
+def _write_collection(folder: Path, summary: Result) -> Page:
     """Write the report of a sweep, a reproduction or a fit by groups, and that of each of its members.
 
     A reproduction's members always get their figures. Those of any other large collection wait for `write`.
     """
     from simstudy.report import drawing
 
-    fits = summary.results
+    fits = summary.fits
     is_reproduction = rows.is_reproduction(fits)
-    pages = _write_members(folder, summary, members, figures=is_reproduction or len(fits) <= _MOST_DRAWN)
-    shared = None if is_reproduction else _common_design(members, fits)
+    pages = _write_members(folder, summary.members, figures=is_reproduction or len(fits) <= _MOST_DRAWN)
+    shared = None if is_reproduction else _common_design(list(summary.members.values()), fits)
     sections = [
-        replace(section, design=None if shared or position else page.design, folder=member.name)
-        for member, page in zip(members, pages)
+        replace(section, design=None if shared or position else page.design, folder=name)
+        for name, page in zip(summary.members, pages)
         for position, section in enumerate(page.sections)
     ]
 
@@ -150,38 +140,25 @@ def write_collection(folder: Path, summary: Summary, members: Sequence[Member]) 
     page = Page(summary=summary, sections=sections, images=images, design=shared, risks=risks)
     _write_tables(folder, page, table)
     files.write(folder / "report.html", page.html())
+    return page
 
 
-def _own_fits(summary: Summary, members: Sequence[Member]) -> Iterator[tuple[Fit, ...]]:
-    start = 0
-    for member in members:
-        yield summary.results[start : start + member.count]
-        start += member.count
-
-
-def _write_members(folder: Path, summary: Summary, members: Sequence[Member], figures: bool) -> list[Page]:
+def _write_members(folder: Path, members: Mapping[str, Result], figures: bool) -> list[Page]:
     from joblib import Parallel, delayed
 
-    calls = []
-    for member, fits in zip(members, _own_fits(summary, members)):
-        first = fits[0] if fits else Fit()
-        title = first.label if len(fits) == 1 else member.name
-        own = Summary(results=fits, title=title, command=first.command, versions=summary.versions)
-        calls.append(delayed(_write_member)((folder / member.name).resolve(), own, member, figures))
+    calls = [delayed(_write_member)((folder / name).resolve(), member, figures) for name, member in members.items()]
     workers = -1 if figures and len(members) >= _WORTH_PROCESSES else 1
     return list(Parallel(workers, backend="loky")(calls))
 
 
-def _write_member(folder: Path, summary: Summary, member: Member, figures: bool) -> Page:
+def _write_member(folder: Path, member: Result, figures: bool) -> Page:
     """A member that failed or has not begun has nothing to show in a folder of its own."""
-    if member.measures is None and not any(fit.risk for fit in summary.results):
-        return Page(summary=summary, sections=[Section(fit) for fit in summary.results])
-    return write(
-        folder, summary, config=member.config, example=member.example, measures=member.measures, figures=figures
-    )
+    if member.measures is None and not any(fit.risk for fit in member.fits):
+        return Page(summary=member, sections=[Section(fit) for fit in member.fits])
+    return write(folder, member, figures)
 
 
-def _common_design(members: Sequence[Member], fits: Sequence[Fit]) -> Prose | None:
+def _common_design(members: Sequence[Result], fits: Sequence[Fit]) -> Prose | None:
     """One paragraph for a sweep over numbers."""
     configs = [member.config for member in members if member.config]
     shared = design.common(configs) if configs and len(configs) == len(members) else None

@@ -3,54 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from simstudy.outcomes import Outcomes
-from simstudy.rates.fit import Fit
 from simstudy.rates.record import Names, Record
 from simstudy.result import Result
-from simstudy.runs import publish
-from simstudy.runs.manifest import manifest_of
-from simstudy.runs.outcomes import read_outcomes
-
-
-def opened(folder: Path) -> Result:
-    """A run, a fit or a collection, with each pair under its stored names."""
-    manifest = manifest_of(folder)
-    summary = publish.stored_summary(folder, manifest)
-    if not manifest.members:
-        outcomes = read_outcomes(folder, manifest)
-        fits = _with_rows(summary.results, outcomes)
-        return Result(fits, folder, summary.unfinished, {manifest.label: outcomes})
-
-    fits = []
-    runs = {}
-    for member in publish.members_of(folder, manifest, summary):
-        if member.outcomes is None:
-            fits += member.fits
-            continue
-        fits += _with_rows(member.fits, member.outcomes)
-        label = member.manifest.label
-        runs[member.name if label in runs else label] = member.outcomes
-    return Result(fits, folder, summary.unfinished, runs)
-
-
-def _with_rows(fits: Sequence[Fit], outcomes: Outcomes) -> list[Fit]:
-    """Stored fits, with the rows behind them. The fit of a failed run stands for no one of several pairs."""
-    if len(fits) != len(outcomes.records):
-        return list(fits)
-    return [replace(fit, rows=outcomes.rows(names)) for fit, names in zip(fits, outcomes.names)]
+from simstudy.runs.publish import opened as opened
 
 
 def together(results: Sequence[Result]) -> Result:
     """Opened folders as one result. If there are several, their runs are labelled by folder."""
-    runs = results[0].runs
-    if len(results) > 1:
-        runs = {}
-        for result in results:
-            for label, outcomes in result.runs.items():
-                folder = str(result.folder)
-                runs[f"{folder}: {label}" if len(result.runs) > 1 else folder] = outcomes
+    if len(results) == 1:
+        return replace(results[0], runs=_told_apart(results[0].runs))
+    runs = {}
+    for result in results:
+        for label, outcomes in result.runs.items():
+            folder = str(result.folder)
+            runs[f"{folder}: {label}" if len(result.runs) > 1 else folder] = outcomes
     return Result(
         fits=[fit for result in results for fit in result.fits],
         folder=results[0].folder,

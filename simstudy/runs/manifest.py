@@ -7,7 +7,7 @@ from typing import Any
 
 from simstudy import files
 from simstudy.errors import ParameterError, require
-from simstudy.plain import Keyed, plain, typed
+from simstudy.plain import plain, typed
 from simstudy.runs import folders, format_1
 from simstudy.runs.folders import CURVE_PARTS, LOCK, MANIFEST, PARTS, intact, slug
 
@@ -16,7 +16,7 @@ FIT = "fit"
 
 
 @dataclass(frozen=True)
-class Origin(Keyed):
+class Origin:
     """The shipped study or the file that a run was made from, and the keys that were set on it."""
 
     study: str | None = None
@@ -24,7 +24,7 @@ class Origin(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Manifest(Keyed):
+class Manifest:
     """A run, a fit of other people's tables, or a collection of runs.
 
     Attributes:
@@ -60,7 +60,7 @@ class Manifest(Keyed):
     read_as: list[str] = field(default_factory=list)
 
     def write(self, folder: Path) -> None:
-        """Store it in its folder."""
+        """Store the manifest in its folder."""
         files.write_json(folder / MANIFEST, plain(self))
 
     def begin(self, out: str | Path | None) -> Path:

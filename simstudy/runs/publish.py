@@ -3,32 +3,34 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from simstudy import files, long_table, report
 from simstudy.outcomes import Outcomes
 from simstudy.plain import plain, typed
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import Record, Table
-from simstudy.report.summary import Member, Summary
+from simstudy.result import Result
 from simstudy.runs import folders, format_1
 from simstudy.runs.manifest import FIT, Manifest, manifest_of
 from simstudy.runs.outcomes import read_outcomes, write_records
 
+# What summary.json holds of a result, beside its fits.
+_STORED: dict[str, Any] = {
+    "title": str,
+    "command": str | None,
+    "versions": dict[str, str],
+    "read": Any,
+    "read_as": list[str],
+    "exhibits": list[dict[str, Any]],
+    "unfinished": bool,
+}
 
-class StoredMember(NamedTuple):
-    """One run of a collection: its folder's name, its manifest, its fits and, once it has begun, its outcomes."""
 
-    name: str
-    manifest: Manifest
-    fits: tuple[Fit, ...]
-    outcomes: Outcomes | None
-
-
-def summary_of(fits: Sequence[Fit], manifest: Manifest) -> Summary:
+def summary_of(fits: Sequence[Fit], manifest: Manifest) -> Result:
     """The fits, with what the manifest says of their origin."""
-    return Summary(
-        results=tuple(fits),
+    return Result(
+        list(fits),
         title=manifest.title or manifest.label,
         command=manifest.command,
         versions=folders.versions(),
@@ -37,51 +39,53 @@ def summary_of(fits: Sequence[Fit], manifest: Manifest) -> Summary:
     )
 
 
-def as_json(summary: Summary) -> dict[str, Any]:
-    """As summary.json holds it."""
-    return {"format": files.FORMAT} | plain(summary)
+def as_json(result: Result) -> dict[str, Any]:
+    """A result as summary.json holds it."""
+    fits = [plain(fit) for fit in result.fits]
+    return {"format": files.FORMAT, "results": fits} | {key: getattr(result, key) for key in _STORED}
 
 
-def write_summary(folder: Path, summary: Summary) -> None:
-    """Store it, which marks the folder as finished."""
-    files.write_json(folder / folders.SUMMARY, plain(summary))
+def write_summary(folder: Path, result: Result) -> None:
+    """Write summary.json, which marks the folder as finished."""
+    files.write_json(folder / folders.SUMMARY, as_json(result))
 
 
-def stored_summary(folder: Path, manifest: Manifest) -> Summary:
-    """As it was written. Without that file, the replications that are stored so far are judged."""
+def stored_summary(folder: Path, manifest: Manifest) -> Result:
+    """A folder's verdicts, as they were stored. An unfinished run's are those on the replications that it has."""
     if folders.is_finished(folder):
         stored = files.read_json(folder / folders.SUMMARY, "results")
         with folders.intact(folder):
             if stored["format"] == 1:
                 stored = format_1.summary(stored)
-            return typed(stored, Summary)
+            about = {key: typed(stored[key], kind) for key, kind in _STORED.items() if key in stored}
+            return Result(typed(stored["results"], list[Fit]), **about)
     if manifest.members:
         return gathered(folder, manifest, {})
     unfinished = (folder / folders.PARTS).exists() or not (folder / folders.LOSSES).exists()
     return replace(summary_of(read_outcomes(folder, manifest).fits(), manifest), unfinished=unfinished)
 
 
-def _member_summary(place: Path, member: Manifest, failure: str | None) -> Summary:
+def _member_summary(place: Path, member: Manifest, failure: str | None) -> Result:
     """A member's results. Each has the member's label, followed by its pair's if that is named."""
     if failure:
         reason = f"The run failed: {failure}"
         fit = Fit.failure(member.label, reason, expected=member.config["expect"])
-        return Summary(results=(replace(fit, swept=member.swept, command=member.command),))
+        return Result([replace(fit, swept=member.swept, command=member.command)])
     if not folders.has_begun(place):
         fit = Fit(label=member.label, reason="The run has not begun.", swept=member.swept, command=member.command)
-        return Summary(results=(fit,), unfinished=True)
+        return Result([fit], unfinished=True)
 
     summary = stored_summary(place, manifest_of(place))
-    if [fit.label for fit in summary.results] == [member.label]:
+    if [fit.label for fit in summary.fits] == [member.label]:
         return summary
-    labelled = [replace(fit, label=f"{member.label}: {fit.label}") for fit in summary.results]
-    return replace(summary, results=tuple(labelled))
+    labelled = [replace(fit, label=f"{member.label}: {fit.label}") for fit in summary.fits]
+    return replace(summary, fits=labelled)
 
 
-def gathered(folder: Path, manifest: Manifest, failures: Mapping[str, str]) -> Summary:
+def gathered(folder: Path, manifest: Manifest, failures: Mapping[str, str]) -> Result:
     """A collection's summary. `failures` has the cause for each member that failed."""
     found = [_member_summary(folder / name, member, failures.get(name)) for name, member in manifest.members.items()]
-    summary = summary_of([fit for each in found for fit in each.results], manifest)
+    summary = summary_of([fit for each in found for fit in each.fits], manifest)
     summary = replace(summary, unfinished=any(each.unfinished for each in found))
     if not manifest.exhibits:
         return summary
@@ -93,35 +97,55 @@ def gathered(folder: Path, manifest: Manifest, failures: Mapping[str, str]) -> S
     return replace(summary, exhibits=exhibits.evaluate(manifest.exhibits, places))
 
 
-def draw(folder: Path) -> Summary:
-    """Write the report of a folder that the caller has locked."""
+def opened(folder: Path) -> Result:
+    """A run, a fit or a collection: its verdicts as they were stored, and the rows behind them."""
     manifest = manifest_of(folder)
     summary = stored_summary(folder, manifest)
-    _restore_summaries(folder, manifest, summary)
-    if manifest.members:
-        members = [_for_report(member) for member in members_of(folder, manifest, summary)]
-        report.write_collection(folder, summary, members)
-        return summary
+    if not manifest.members:
+        return _with_rows(summary, folder, manifest)
 
+    members = dict(_members(folder, manifest, summary))
+    runs: dict[str, Outcomes] = {}
+    for name, member in members.items():
+        for label, outcomes in member.runs.items():
+            runs[name if label in runs else label] = outcomes
+    fits = [fit for member in members.values() for fit in member.fits]
+    return replace(summary, fits=fits, folder=folder, runs=runs, members=members)
+
+
+def _with_rows(summary: Result, folder: Path, manifest: Manifest) -> Result:
+    """One run's verdicts, with its config and its outcomes."""
     outcomes = read_outcomes(folder, manifest)
-    measures = None
-    losses = None
-    if outcomes.has_measures:
-        measures = outcomes.measures()
-        losses = outcomes.frame()
-    report.write(
-        folder,
-        summary,
-        config=manifest.config or None,
-        example=outcomes.records[0].example,
-        measures=measures,
-        losses=losses,
-        curves=outcomes.curves,
-    )
-    return summary
+    fits = summary.fits
+    if len(fits) == len(outcomes.records):  # the fit of a failed run stands for no one of several pairs
+        fits = [replace(fit, rows=outcomes.rows(names)) for fit, names in zip(fits, outcomes.names)]
+    return replace(summary, fits=fits, folder=folder, config=manifest.config, runs={manifest.label: outcomes})
 
 
-def _restore_summaries(folder: Path, manifest: Manifest, summary: Summary) -> None:
+def _members(folder: Path, manifest: Manifest, summary: Result) -> Iterator[tuple[str, Result]]:
+    """Each run of a collection, by the name of its folder, with its share of the collection's verdicts."""
+    rest = summary.fits
+    for name, planned in manifest.members.items():
+        count = 1
+        while count < len(rest) and rest[count].label.startswith(f"{planned.label}: "):
+            count += 1
+        fits, rest = rest[:count], rest[count:]
+        title = fits[0].label if len(fits) == 1 else name
+        member = Result(fits, title=title, command=planned.command, config=planned.config, versions=summary.versions)
+        if folders.has_begun(folder / name):
+            member = _with_rows(member, folder / name, manifest_of(folder / name))
+        yield name, member
+
+
+def draw(folder: Path) -> Result:
+    """Write the report of a folder that the caller has locked, and give its result."""
+    result = opened(folder)
+    _restore_summaries(folder, manifest_of(folder), result)
+    report.write(folder, result)
+    return result
+
+
+def _restore_summaries(folder: Path, manifest: Manifest, summary: Result) -> None:
     """A finished run gets its summary back, if that file has gone."""
     if summary.unfinished or folders.is_finished(folder):
         return
@@ -131,30 +155,7 @@ def _restore_summaries(folder: Path, manifest: Manifest, summary: Summary) -> No
     write_summary(folder, summary)
 
 
-def members_of(folder: Path, manifest: Manifest, summary: Summary) -> Iterator[StoredMember]:
-    """Each run of a collection, with its share of the collection's summary."""
-    rest = summary.results
-    for name, member in manifest.members.items():
-        count = 1
-        while count < len(rest) and rest[count].label.startswith(f"{member.label}: "):
-            count += 1
-        outcomes = None
-        if folders.has_begun(folder / name):
-            member = manifest_of(folder / name)
-            outcomes = read_outcomes(folder / name, member)
-        yield StoredMember(name, member, rest[:count], outcomes)
-        rest = rest[count:]
-
-
-def _for_report(stored: StoredMember) -> Member:
-    member = Member(stored.name, stored.manifest.config or None, count=len(stored.fits))
-    if (outcomes := stored.outcomes) is None or not outcomes.losses:
-        return member
-    measures = outcomes.measures() if outcomes.has_measures else None
-    return replace(member, example=outcomes.records[0].example, measures=measures)
-
-
-def rebuild(folder: Path) -> Summary:
+def rebuild(folder: Path) -> Result:
     """Write a folder's report again. An unfinished run's shows what is stored so far."""
     manifest_of(folder)  # so that no lock is left in a folder that is not ours
     with folders.locked(folder):
@@ -168,7 +169,7 @@ def store_fits(
     read: Any,
     read_as: Sequence[str],
     out: str | Path | None,
-) -> tuple[Summary, Path]:
+) -> tuple[Result, Path]:
     """Judge tables that were made elsewhere, and write them to a new folder with their report."""
     records = [replace(record, estimator=record.estimator or record.label, command=command) for _, record in fits]
     indices = tuple(dict.fromkeys(axis.name for record in records for axis in record.axes))

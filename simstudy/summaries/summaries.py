@@ -50,7 +50,9 @@ def summarise(
     for each in levels:
         require_between("quantiles", each, 0, 1)
     if losses.empty:
-        return pd.DataFrame(columns=[*groups, *indices, "measure", "value", "se"])
+        empty = pd.DataFrame(columns=[*groups, *indices, "measure", "value", "se"])
+        empty.attrs["indices"] = list(indices)
+        return empty
 
     rows = Replications(losses, groups, indices, level)
     reference = None if relative_to is None else _reference(rows, relative_to)
@@ -68,6 +70,7 @@ def summarise(
             found[last] = found.pop(last)
 
     frame = _long(rows.cells.keys, found, marks)
+    frame.attrs["indices"] = list(indices)
     frame.attrs["nominal"] = {"coverage": level, "rejection": round(1 - level, 12)}
     return frame
 
