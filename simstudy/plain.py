@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_LONG = 2**63
-
 
 class Keyed:
     """A value whose fields can also be read by key, as they are in summary.json."""
@@ -28,18 +26,15 @@ def _converter() -> Any:
     converter.register_unstructure_hook(Fraction, str)
     converter.register_structure_hook(Fraction, lambda text, _: Fraction(text))
     converter.register_structure_hook(float, lambda number, _: math.nan if number is None else float(number))
-    converter.register_unstructure_hook(int | float, _size_to_json)
-    converter.register_structure_hook(int | float, lambda number, _: _size_from_json(number))
+    for size in (int | float, int | float | None):
+        converter.register_unstructure_hook(size, lambda number: float(number) if _is_long(number) else number)
+        converter.register_structure_hook(size, lambda number, _: int(number) if _is_long(number) else number)
     return converter
 
 
-def _size_to_json(size: int | float) -> int | float:
-    """A size beyond 64 bits as a float, since many readers of JSON refuse longer integers."""
-    return size if abs(size) < _LONG else float(size)
-
-
-def _size_from_json(size: int | float) -> int | float:
-    return size if abs(size) < _LONG else int(size)
+def _is_long(size: int | float | None) -> bool:
+    """Whether a size is beyond 64 bits. It is then stored as a float, since many readers refuse such integers."""
+    return size is not None and 2**63 <= size < math.inf
 
 
 def plain(value: Any) -> Any:
