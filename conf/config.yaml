@@ -27,3 +27,5 @@ jobs: null
 backend: null
 scheduler: null
 timeout: null
+hydra:
+  searchpath: ['pkg://simstudy.experiments']

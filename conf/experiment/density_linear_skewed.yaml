@@ -1,11 +1,3 @@
 # @package _global_
-defaults:
-  - density_linear_long
-claim: "(3.8) with exponential innovations"
-process: {theta: 0.7, innovation: exponential}
-estimator: {kernel: epanechnikov}
-bandwidth: {scale: 0.6}
-loss: {at: 0.7}
-sizes: {min: 2**7, max: 2**13}
-replications: 5000
-expect: holds  # f'^2 var(mean) again, so 2 theta - 1 = 0.4
+# Written by `make conf`.
+defaults: [/density_linear_skewed@_here_]

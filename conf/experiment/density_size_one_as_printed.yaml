@@ -1,6 +1,3 @@
 # @package _global_
-defaults:
-  - density_size_one
-claim: "Control, a near miss: Theorem 3.2 as printed fails at v = 1"
-theory: {bound: 1 / (T * b^2)}
-expect: violated  # the variance over this bound grows as log T
+# Written by `make conf`.
+defaults: [/density_size_one_as_printed@_here_]

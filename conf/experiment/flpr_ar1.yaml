@@ -1,8 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_ar1
-  - override /estimator: flpr
-claim: "Theorem 4: FLPR has the rate of LPR"
-sizes: {max: 2**18, factor: 4}
-replications: 600
-expect: holds  # it differs from GLPR by a smaller order
+# Written by `make conf`.
+defaults: [/flpr_ar1@_here_]

@@ -1,7 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_ar1
-  - override /estimator: glpr
-claim: "Theorem 2: GLPR has the rate of LPR"
-sizes: {work: 0.6}
-expect: holds  # whitening changes the weights by O(1/(nh))
+# Written by `make conf`.
+defaults: [/glpr_ar1@_here_]

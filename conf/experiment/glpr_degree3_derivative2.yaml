@@ -1,6 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_degree3_derivative2
-  - override /estimator: glpr
-claim: "Theorem 2: GLPR's second derivative, at degree 3"
-expect: holds  # 2/9, as for LPR, whose weights it has in the limit
+# Written by `make conf`.
+defaults: [/glpr_degree3_derivative2@_here_]

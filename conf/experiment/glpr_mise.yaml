@@ -1,6 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_mise
-  - override /estimator: glpr
-claim: "GLPR's MISE at rho = 0.9, on LPR's data"
-expect: holds  # the classical 4/5
+# Written by `make conf`.
+defaults: [/glpr_mise@_here_]

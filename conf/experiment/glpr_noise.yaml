@@ -1,6 +1,3 @@
 # @package _global_
-defaults:
-  - glpr_ar1
-claim: "Proposition 6: GLPR's noise bound on the whole interval"
-loss: {part: stochastic}
-expect: holds  # as for LPR
+# Written by `make conf`.
+defaults: [/glpr_noise@_here_]

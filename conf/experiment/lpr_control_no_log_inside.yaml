@@ -1,7 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_noise_inside
-  - override /theory: custom
-claim: "Control, a near miss: the rate of the noise inside without its log factor"
-theory: {bound: n^(-2/5)}
-expect: violated  # the error over this bound grows as (log n)^(2/5)
+# Written by `make conf`.
+defaults: [/lpr_control_no_log_inside@_here_]

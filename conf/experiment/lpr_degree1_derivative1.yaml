@@ -1,7 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_degree0_derivative0
-claim: "Corollary 1: degree 1, derivative 1"
-estimator: {degree: 1, derivative: 1}
-bandwidth: {scale: 0.5}
-expect: holds  # both terms have the order of the bound at its best bandwidth
+# Written by `make conf`.
+defaults: [/lpr_degree1_derivative1@_here_]

@@ -1,7 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_degree0_derivative0
-claim: "Corollary 1: degree 3, derivative 0"
-estimator: {degree: 3, derivative: 0}
-bandwidth: {scale: 0.45}
-expect: holds  # both terms have the order of the bound at its best bandwidth
+# Written by `make conf`.
+defaults: [/lpr_degree3_derivative0@_here_]

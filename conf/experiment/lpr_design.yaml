@@ -1,6 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_ar1
-claim: "Theorem 1 on a design that is not uniform"
-model: {density: 1/2 + x}
-expect: holds  # the design density enters the constants only
+# Written by `make conf`.
+defaults: [/lpr_design@_here_]

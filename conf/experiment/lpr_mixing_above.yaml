@@ -1,9 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_ar1
-  - override /noise: sticky
-claim: "Theorem 1 with errors that mix polynomially, just above the threshold of A.7"
-noise: {size: 8}
-sizes: {max: 2**18, factor: 4}
-replications: 600
-expect: holds  # with all moments and phi = 1/5 the threshold is 15/2
+# Written by `make conf`.
+defaults: [/lpr_mixing_above@_here_]

@@ -1,8 +1,3 @@
 # @package _global_
-defaults:
-  - lpr_ar1
-claim: "Theorem 1 with Student t errors"
-noise: {innovation: t, df: 5}
-sizes: {max: 2**18, factor: 4}
-replications: 400
-expect: holds  # phi = 1/5 is below 1 - 2/5
+# Written by `make conf`.
+defaults: [/lpr_student@_here_]

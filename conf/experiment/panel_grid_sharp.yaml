@@ -1,8 +1,3 @@
 # @package _global_
-defaults:
-  - panel_grid
-  - override /theory: custom
-claim: "Beyond Theorem 5.1: on a grid of N by T, the dependence terms need no factor b^-2"
-loss: {quantile: null}
-theory: {bound: b^4 + 1/(N*T*b) + T^-u + T^-v / N}
-expect: holds  # the estimate inherits the error of the own means, T^-v / N, which leads throughout
+# Written by `make conf`.
+defaults: [/panel_grid_sharp@_here_]

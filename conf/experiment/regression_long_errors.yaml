@@ -1,12 +1,3 @@
 # @package _global_
-defaults:
-  - override /model: regression
-  - override /bandwidth: power
-  - override /process: iid
-  - override /noise: fgn
-claim: "Theorem 4.1: an independent design with long-memory errors"
-noise: {hurst: 0.8}
-loss: {at: 0.5, quantile: 0.5}
-sizes: {min: 2**8, max: 2**14}
-replications: 800
-expect: holds  # u = 0.4 against the bound's 1/5, so faster
+# Written by `make conf`.
+defaults: [/regression_long_errors@_here_]

@@ -54,7 +54,7 @@ class Completion:
 
     def _top_level(self) -> Config:
         defaults = composition.for_model(DEFAULT_MODEL).content
-        config = {key: copy.copy(value) for key, value in defaults.items() if key not in GROUPS}
+        config = {key: copy.copy(value) for key, value in defaults.items() if key not in (*GROUPS, "hydra")}
         for setting in self.draft.under():
             head, *inner = setting.key
             if head in config and not inner:

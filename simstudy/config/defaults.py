@@ -23,6 +23,8 @@ _ESTIMATORS = {"fixed_design": "lpr", "density": "kde", "panel": "panel_mean", C
 # ss.ARMA(ar=[0.5]) has no moving average, but the bare option `arma` should show one.
 _EXAMPLES = {"arma": {"ar": [0.5], "ma": [0.3]}}
 
+_POINTER = "# Written by `make conf`.\ndefaults: [/{}@_here_]\n"
+
 
 def shipped_classes(group: str) -> dict[str, type]:
     """The exported classes of a group, by their options."""
@@ -36,6 +38,7 @@ def files() -> dict[Path, str]:
     defaults = _defaults(Study)
     top_level = {key: defaults[key] for key in (*PROSE, *top_level_keys())}
     top_level["sizes"] = vars(top_level["sizes"])
+    top_level["hydra"] = {"searchpath": ["pkg://simstudy.experiments"]}
     found = {groups.CONF / "config.yaml": _text(Study, [{"model": DEFAULT_MODEL}, "_self_"], top_level)}
     for group in BASES:
         for name, kind in (shipped_classes(group) | {CUSTOM: WRAPPERS[group]}).items():
@@ -45,13 +48,14 @@ def files() -> dict[Path, str]:
 
 
 def _pointers(options: Collection[Path]) -> dict[Path, str]:
-    """Hydra looks for `noise=fgn` in noise/, so a part that takes another group's options has a pointer to each."""
-    return {
-        groups.CONF / part / path.name: f"# Written by `make conf`.\ndefaults: [/{group}/{path.stem}@_here_]\n"
-        for part, group in GROUPS.items()
-        for path in options
-        if part != group and path.parent.name == group
-    }
+    """Hydra looks for `noise=fgn` in conf/noise, and for `+experiment=` in conf/experiment. These files lead on."""
+    found = {}
+    for part, group in GROUPS.items():
+        for name in [path.stem for path in options if path.parent.name == group != part]:
+            found[groups.CONF / part / f"{name}.yaml"] = _POINTER.format(f"{group}/{name}")
+    for name in groups.experiments():
+        found[groups.CONF / "experiment" / f"{name}.yaml"] = "# @package _global_\n" + _POINTER.format(name)
+    return found
 
 
 def _defaults(kind: type) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 from simstudy.config.yaml_files import load_file
 
 CONF = Path(str(files("simstudy.conf")))
-EXPERIMENTS = CONF / "experiment"
+EXPERIMENTS = Path(str(files("simstudy.experiments")))
 
 # Each part of a study, and the group from which it takes its options.
 GROUPS = {
@@ -38,7 +38,7 @@ OBJECT = "<Python object>"  # stands, in stored files, for a function that was p
 @cache
 def top_level() -> dict[str, Any]:
     """The keys that belong to no part, with their defaults."""
-    return {key: value for key, value in load_file(CONF / "config.yaml").items() if key != "defaults"}
+    return {key: value for key, value in load_file(CONF / "config.yaml").items() if key not in ("defaults", "hydra")}
 
 
 @cache

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - lpr_mise
+  - override /estimator: glpr
+claim: "GLPR's MISE at rho = 0.9, on LPR's data"
+expect: holds  # the classical 4/5

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - lpr_ar1
+claim: "Theorem 1 with Student t errors"
+noise: {innovation: t, df: 5}
+sizes: {max: 2**18, factor: 4}
+replications: 400
+expect: holds  # phi = 1/5 is below 1 - 2/5
