@@ -25,8 +25,8 @@ FINISHED = {
 def version(cli, request):
     """Copies the folders that were stored in that format into the working directory, which stands for /project."""
     shutil.copytree(STORED / f"format-{request.param}", ".", dirs_exist_ok=True)
-    for path in Path().glob("*/run.json"):
-        path.write_text(path.read_text().replace('"/project', f'"{Path.cwd().as_posix()}'))
+    for path in [*Path().glob("*/run.json"), *Path().glob("*/config.yaml")]:
+        path.write_text(path.read_text().replace("/project", Path.cwd().as_posix()))
     return request.param
 
 
