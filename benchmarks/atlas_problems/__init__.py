@@ -9,12 +9,24 @@ A problem that is held out plays no part in any choice. One that has been used t
 
 from dataclasses import replace
 
-from . import causal, shapes, smoothing, textbook, textbook_held_out
+from . import (
+    causal,
+    high_dimensions,
+    learning,
+    monte_carlo,
+    resampling,
+    shapes,
+    smoothing,
+    tails,
+    textbook,
+    textbook_held_out,
+    time_series,
+)
 from .problem import TRUE, Problem
 
 __all__ = ["PROBLEMS", "TRUE", "Problem"]
 
-FIELDS = (causal, smoothing, shapes)
+FIELDS = (causal, smoothing, shapes, time_series, learning, monte_carlo, high_dimensions, tails, resampling)
 PROBLEMS: list[Problem] = [
     *textbook.PROBLEMS,
     *(replace(problem, held_out=True) for problem in textbook_held_out.PROBLEMS),

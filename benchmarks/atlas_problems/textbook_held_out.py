@@ -188,7 +188,7 @@ PROBLEMS = [
     Problem(covering_radius, 1, log=1, replications=200, constant=1 / 2),
     Problem(longest_run, 0, log=1, constant=1 / np.log(2)),
     Problem(first_collision, -1 / 2, constant=np.sqrt(np.pi / 2)),
-    Problem(explore_then_commit, -2 / 3, replications=1000, constant=1 + special.ndtr(-np.sqrt(1 / 2))),
+    Problem(explore_then_commit, -2 / 3, replications=1000, constant=special.ndtr(-np.sqrt(1 / 2))),
     Problem(poisson_approximation, 1, sizes=doubling(3, 11), replications=2),
     Problem(one_sided_coverage, 1 / 2, replications=2),
     Problem(gauss_root, 3, sizes=doubling(2, 8), replications=2),
