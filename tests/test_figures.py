@@ -57,7 +57,7 @@ def test_a_fit_is_drawn_in_its_own_units_on_the_callers_axes():
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
     assert (axes.get_title(), axes.get_xlabel(), axes.get_ylabel()) == ("T", "X", "Y")
     np.testing.assert_allclose(axes.containers[0].lines[0].get_xydata().astype(float).T, [SIZES, fit.risk])
-    assert f"{fit.limit:.3f}" in axes.get_legend().get_texts()[0].get_text()
+    assert f"{fit.limit:.3f}" in axes.get_legend().get_title().get_text()
 
 
 def test_an_axis_has_the_name_of_its_index():

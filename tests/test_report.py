@@ -131,7 +131,7 @@ def test_a_section_without_a_claim_leads_with_its_measures(tmp_path):
 
 
 def page_of(folder, *fits, **fields):
-    return report.write(folder, report.Summary(results=fits, **fields), figures=False).html()
+    return report.write(folder, ss.Result(list(fits), **fields), figures=False).html()
 
 
 def test_a_fit_shows_in_a_notebook():

@@ -1,9 +1,9 @@
 """The design of a study as a paragraph for a paper. It reads the stored config, and so runs no code of the user's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from simstudy.report import journal, notation, prose, rows
 from simstudy.report.formulas import typeset
 from simstudy.report.prose import Prose
 from simstudy.report.wording import phrase
-
-if TYPE_CHECKING:
-    import pandas as pd
+from simstudy.result import Result
 
 Config = Mapping[str, Any]
 Values = Sequence[int | float]
@@ -42,19 +40,20 @@ class Extent:
     replications: Sequence[int]
 
 
-def extent(fits: Sequence[Fit], measures: "pd.DataFrame | None" = None, losses: "pd.DataFrame | None" = None) -> Extent:
-    """From the fits, or in a run that has none, from its tables."""
-    if measured := [fit for fit in fits if fit.risk]:
+def extent(result: Result) -> Extent:
+    """What a result simulated, read from its fits; or in a run that has none, from its tables."""
+    if measured := [fit for fit in result.fits if fit.risk]:
         axes = {
             axis.name: sorted({value for fit in measured for value in rows.points(fit)[axis.name]}, key=axis.size)
             for axis in measured[0].axes
         }
         return Extent(axes, [count for fit in measured for count in fit.replications])
-    if measures is None:
+    if (measures := result.measures) is None:
         return Extent({}, [])
     indices = journal.indices_of(measures)
-    free = journal.free_indices(measures, indices)
-    counts = [] if losses is None else losses.groupby(["model", "estimator", *indices], observed=True).size().tolist()
+    free = journal.varying(measures, indices) or indices[:1]
+    keys = ["model", "estimator", *indices, *journal.parameters_of(measures)]
+    counts = result.losses.groupby(keys, observed=True).size().tolist()
     return Extent({name: measures[name].unique().tolist() for name in free}, counts)
 
 
@@ -64,7 +63,7 @@ def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose
     estimators = config.get("estimators") or {}
     if config.get("estimator"):
         estimators = {"": _with_parts(config, "estimator", ["bandwidth"])}
-    context = {"design": _design(models), "has_estimator": bool(estimators), "indexed_by_N": "N" in extent.axes}
+    context = {"design": _design(models), "indexed_by_N": "N" in extent.axes}
 
     def model_words(name: str) -> Prose:
         return _model(models[name], context)
@@ -83,6 +82,7 @@ def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose
             *_introduced("estimator", {name: estimator_words(name) for name in estimators}),
             _loss(config, context | {"stored_name": _loss_name(fits)}),
             _ladder(config, extent),
+            *_parameters(config.get("over") or {}),
             *_sampling(config, fits),
         ]
     )
@@ -91,7 +91,7 @@ def paragraph(config: Config, extent: Extent, fits: Sequence[Fit] = ()) -> Prose
 def common(configs: Sequence[Config]) -> Config | None:
     """One config for all cells of a sweep, with a list for each number that varies. None if more than numbers do."""
     designs = [{key: value for key, value in config.items() if key not in _NOT_DESIGN} for config in configs]
-    if any(each.get("sizes") != designs[0].get("sizes") for each in designs):
+    if not all(designs) or any(each.get("sizes") != designs[0].get("sizes") for each in designs):
         return None
     try:
         return dict(_merged(designs))
@@ -125,24 +125,27 @@ def _sentence(name: str, **values: Any) -> Prose:
 
 
 def _introduced(kind: str, entries: Mapping[str, Prose]) -> Iterator[Prose]:
+    """The sentences on the models or the estimators. A user's own function has no words, and is at most named."""
+
+    def names(chosen: Iterable[str]) -> Prose:
+        return prose.listed([prose.words(f"“{name}”") for name in chosen])
+
+    described = [words for words in dict.fromkeys(entries.values()) if words]
     if len(entries) == 1:
-        yield phrase("study", kind, {kind: next(iter(entries.values()))})
+        yield from (phrase("study", kind, {kind: words}) for words in described)
     elif entries:
-        yield _sentence(f"{kind}s", count=len(entries))
-        for words in dict.fromkeys(entries.values()):
-            names = [prose.words(f"“{name}”") for name in entries if entries[name] == words]
-            sentence = f"one_{kind}" if len(names) == 1 else f"like_{kind}s"
-            yield phrase("study", sentence, {"names": prose.listed(names), "words": words})
+        yield _sentence(f"{kind}s", count=len(entries), names=None if all(entries.values()) else names(entries))
+        for words in described:
+            alike = [name for name in entries if entries[name] == words]
+            yield _sentence(f"one_{kind}" if len(alike) == 1 else "alike", names=names(alike), words=words)
 
 
 def _option(group: str, part: Config | None, context: Config) -> Prose:
     """The words for a part. `context` holds what its own keys do not say."""
     if not part:
         return Prose()
-    target = str(part.get("_target_") or "<")
     params = [prose.words(f"{name} = {value}") for name, value in (part.get("params") or {}).items()]
-    readable = {"_target_": None if target.startswith("<") else target, "params": prose.joined(params, ", ")}
-    return phrase(group, part.get("name", "custom"), {**part, **readable, **context})
+    return phrase(group, part.get("name", "custom"), {**part, "params": prose.joined(params, ", "), **context})
 
 
 def _model(model: Config, context: Config) -> Prose:
@@ -197,7 +200,7 @@ def _schedule(fits: Sequence[Fit]) -> dict[str, Any]:
 
 
 def _bandwidth_order(fit: Fit) -> str | None:
-    """That of the claim; or else the power that the bandwidths follow, if it is a simple one."""
+    """The order of a fit's bandwidth: the claim's, or else the power that its values follow, if that is simple."""
     if fit.theory and fit.theory.bandwidth:
         return fit.theory.bandwidth
     if fit.bandwidth_exponent is None or not np.isfinite(fit.bandwidth_exponent):
@@ -211,7 +214,7 @@ def _factor(constant: Any) -> Any:
 
 
 def _truths(truth: Any) -> Iterator[Prose]:
-    """Nothing for a truth that is a function."""
+    """A sentence on each truth that is a number, a short vector or a formula."""
     by_model = truth if isinstance(truth, dict) and "_target_" not in truth else {"": truth}
     for model, value in by_model.items():
         values = np.ravel(np.array(value, object)).tolist()
@@ -252,12 +255,24 @@ def _ladder(config: Config, extent: Extent) -> Prose:
     return _sentence("ladder", sizes=sizes, derived=prose.listed(derived), seed=config.get("seed"), **counts)
 
 
+def _parameters(over: Config) -> Iterator[Prose]:
+    """A sentence on the values of each parameter, or on the range in which the worst was searched for."""
+    for name, given in over.items():
+        symbol = notation.symbol(name.rpartition(".")[2])
+        if isinstance(given, dict):
+            yield _sentence("searched", parameter=symbol, range=given["between"])
+        else:
+            yield _sentence("parameter", values=_axis(name.rpartition(".")[2], given))
+
+
 def _axis(name: str, values: Values) -> Prose:
     index = notation.symbol(name)
     if len(values) <= _MOST_LISTED:
         return _sentence("listed", index=index, values=prose.Alternatives(values))
-    factors = np.array(values[1:], float) / np.array(values[:-1], float)
-    kind = "geometric" if factors.max() < _EVEN * factors.min() else "spread"
+    kind = "spread"
+    if min(values) > 0:
+        factors = np.array(values[1:], float) / np.array(values[:-1], float)
+        kind = "geometric" if factors.max() < _EVEN * factors.min() and np.ptp(np.diff(values)) > 1e-9 else kind
     return _sentence(kind, index=index, count=len(values), first=values[0], last=values[-1])
 
 

@@ -1,9 +1,9 @@
 """Which figures a folder gets, and their files. Importing this module imports matplotlib."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from simstudy import files
 from simstudy.errors import InputError
@@ -12,8 +12,7 @@ from simstudy.rates.record import Example
 from simstudy.report import journal, rows
 from simstudy.report.figures import canvas, comparisons, estimates, rates
 from simstudy.report.figures.measures import risks
-from simstudy.report.page import Image, Images
-from simstudy.summaries.estimated_curves import Curves
+from simstudy.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +21,16 @@ if TYPE_CHECKING:
 _MOST_PANELS = 24  # of median curves
 
 
+class Image(NamedTuple):
+    png: bytes
+    width: int  # in pixels
+
+
 def _image(figure: "Figure") -> Image:
     return Image(canvas.png(figure), canvas.shown_width(figure))
 
 
-def _saved(folder: Path, figures: Mapping[str, "Figure"], suffix: str = "") -> Images:
+def _saved(folder: Path, figures: Mapping[str, "Figure"], suffix: str = "") -> dict[str, Image]:
     images = {}
     for name, figure in figures.items():
         images[name] = _image(figure)
@@ -35,43 +39,60 @@ def _saved(folder: Path, figures: Mapping[str, "Figure"], suffix: str = "") -> I
     return images
 
 
-def rate_alone(fit: Fit) -> Images:
-    """With no file."""
+def rate_alone(fit: Fit) -> dict[str, Image]:
+    """A fit's main figure, with no file."""
     with canvas.style():
         return {"rate": _image(rates.rate(fit))} if fit.risk else {}
 
 
-def of_fit(folder: Path, fit: Fit, example: Example | None = None, suffix: str = "") -> Images:
-    """`suffix` ends the files' names, where a folder holds several fits."""
+def of_fit(folder: Path, fit: Fit, example: Example | None = None, suffix: str = "") -> dict[str, Image]:
+    """Every figure of one fit. `suffix` ends the files' names, where a folder holds several fits."""
     with canvas.style():
         return _saved(folder, rates.of_fit(fit, example), suffix)
 
 
-def of_several(folder: Path, fits: Sequence[Fit], with_risks: bool, exhibits: Sequence[dict[str, Any]] = ()) -> Images:
+def of_several(folder: Path, result: Result, with_risks: bool) -> dict[str, Image]:
     """The exponents side by side, the risks, and a reproduction's exhibits."""
+    fits = result.fits
+    figures = {}
     with canvas.style():
-        figures = {"rate": comparisons.exponents(fits)}
         if with_risks and (comparable := rows.comparable(fits)):
             figures["risks"] = comparisons.risk_curves(comparable)
-        for number, spec in enumerate(exhibits, start=1):
+        if any(fit.exponent is not None or fit.exponents or fit.theory for fit in fits):
+            figures["rate"] = comparisons.exponents(fits)
+        for number, spec in enumerate(result.exhibits, start=1):
             if "curves" in spec:
                 figures[f"exhibit-{number}"] = comparisons.exhibit(spec, fits)
         return _saved(folder, figures)
 
 
-def of_section(
-    folder: Path, measures: "pd.DataFrame", losses: "pd.DataFrame | None", curves: Sequence[Curves], with_risks: bool
-) -> Images:
+def of_section(folder: Path, result: Result, measures: "pd.DataFrame", with_risks: bool) -> dict[str, Image]:
     """The figures of a simulation section, as far as its results allow each."""
     indices = journal.indices_of(measures)
-    figures = {}
+    names = journal.available(measures)
     with canvas.style():
-        if with_risks and len(measures[indices].drop_duplicates()) > 1:
-            figures["risks"] = risks(measures, indices)
-        is_vector = "rmse[0]" in journal.available(measures)
-        if not is_vector and 0 < len(estimates.drawable(curves)) <= _MOST_PANELS:
-            figures["curves"] = estimates.curves(curves)
-        if losses is not None and any(name.partition("[")[0] == "se" for name in losses.columns):
+        figures = dict(_by_parameter(measures, indices))
+        if with_risks and journal.varying(measures, indices):
+            figures["risks"] = risks(measures, indices, fits=result.fits)
+        is_vector = any(name.startswith("rmse[") for name in names)
+        if not is_vector and 0 < len(estimates.drawable(result.curves)) <= _MOST_PANELS:
+            figures["curves"] = estimates.curves(result.curves)
+        if any(journal.kind(name, measures) == "mean_se" for name in names):
             with suppress(InputError):  # no truth, or no replication that succeeded
-                figures["qq"] = estimates.qq(losses, indices)
+                figures["qq"] = result.figure("qq")
         return _saved(folder, figures)
+
+
+def _by_parameter(measures: "pd.DataFrame", indices: Sequence[str]) -> Iterator[tuple[str, "Figure"]]:
+    """The power, the coverage and the risk against each parameter that has several values at one size."""
+    shown: dict[str, str] = {}
+    for kind in ("rejection", "coverage"):
+        for name in journal.principal(measures):
+            if journal.kind(name, measures) == kind:
+                shown.setdefault(kind, name)
+    if (risk := journal.headline_measure(measures)) not in shown.values():
+        shown["risks"] = risk
+    for parameter in journal.parameters_of(measures):
+        if parameter in journal.varying(measures, [*journal.groups_of(measures, indices), *indices, parameter]):
+            for stem, name in shown.items():
+                yield f"{stem}-{parameter}", risks(measures, indices, name, x=parameter)

@@ -1,7 +1,8 @@
 """The long table of measures, arranged as a journal prints it."""
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -34,55 +35,54 @@ _NAMES = {
     "stochastic_part": "Stochastic part",
     "bandwidth": "Bandwidth",
     "seconds": "Seconds",
+    "warned": "Warned",
     "failed": "Failed",
 }
 _RISKS = {"integrated squared error": "MISE", "squared error": "MSE", "sup error": "Sup error"}  # by the loss's name
 # Left out of a journal's table unless they are asked for: most follow from the others.
 _SECONDARY = ("mse", "mae", "mean_se", "length", "bias_part", "stochastic_part", "bandwidth", "seconds")
-_SHARES = ("coverage", "rejection")
+_SHARES = ("coverage", "rejection", "warned")
+_LONGEST_WARNING = 300  # characters
 _SHARE_DECIMALS = 3
 _VALUES = ("measure", "value", "se")
 
 
 def measure_name(measure: str, frame: "pd.DataFrame") -> str:
-    """A heading for a measure. A user's own quantity keeps its name."""
+    """A heading for a measure. One of the user's own keeps its name."""
+    if measure in frame.attrs.get("own", ()):
+        return measure
     if measure in ("loss", "relative_loss") and (risk := _RISKS.get(frame.attrs.get("loss"))):
         return risk if measure == "loss" else f"Relative {risk.replace('Sup', 'sup')}"
     if quantile := re.fullmatch(r"(.+)_q(0\.\d+|\de-\d+)", measure):
-        return f"{_usual_name(quantile[1])}, {100 * float(quantile[2]):g}%"
-    return _usual_name(measure)
-
-
-def _usual_name(measure: str) -> str:
+        return f"{measure_name(quantile[1], frame)}, {100 * float(quantile[2]):g}%"
     name, bracket, component = measure.partition("[")
     return _NAMES.get(name, name) + bracket + component
 
 
-def kind(measure: str) -> str:
-    """The measure's name without its component, such as [0]."""
-    return measure.partition("[")[0]
+def kind(measure: str, frame: "pd.DataFrame") -> str:
+    """A standard measure's name without its component, such as [0]. The user's own measures are of no kind."""
+    return "" if measure in frame.attrs.get("own", ()) else measure.partition("[")[0]
+
+
+def parameters_of(frame: "pd.DataFrame") -> list[str]:
+    """The columns of a table that hold its parameters."""
+    return list(frame.attrs.get("parameters", ()))
 
 
 def indices_of(frame: "pd.DataFrame") -> list[str]:
     """The columns of a run's table that hold its indices."""
-    return [name for name in frame.select_dtypes("number") if name not in ("model", "estimator", *_VALUES)]
+    return list(frame.attrs["indices"])
 
 
-def free_indices(frame: "pd.DataFrame", indices: Sequence[str]) -> list[str]:
-    """Those that vary and do not follow from earlier ones; or else the first."""
-    free: list[str] = []
-    points = 1
-    for name in indices:
-        count = len(frame[[*free, name]].drop_duplicates())
-        if count > points:
-            free.append(name)
-            points = count
-    return free or list(indices[:1])
+def varying(frame: "pd.DataFrame", names: Sequence[str]) -> list[str]:
+    """The columns, among `names`, that tell apart rows which the earlier ones do not."""
+    counts = [1] + [len(frame[list(names[: stop + 1])].drop_duplicates()) for stop in range(len(names))]
+    return [name for name, before, after in zip(names, counts, counts[1:]) if after > before]
 
 
 def groups_of(frame: "pd.DataFrame", indices: Sequence[str]) -> list[str]:
     """The columns that name what was run: the model and the estimator, or those of a table made elsewhere."""
-    return [name for name in frame.columns if name not in (*indices, *_VALUES)]
+    return [name for name in frame.columns if name not in (*indices, *parameters_of(frame), *_VALUES)]
 
 
 def available(frame: "pd.DataFrame") -> list[str]:
@@ -96,20 +96,16 @@ def available(frame: "pd.DataFrame") -> list[str]:
 def principal(frame: "pd.DataFrame") -> list[str]:
     """The measures that a journal's table shows by default."""
     names = available(frame)
+    kinds = {name: kind(name, frame) for name in names}
     secondary = set(_SECONDARY)
-    if "rmse" in map(kind, names) and frame.attrs.get("loss") in ("absolute error", "squared error"):
-        secondary |= {"loss", "relative_loss"}
-    if "rmse" in map(kind, names):  # a vector's components say it in full
+    if "rmse" in kinds.values():  # it says these already
         secondary |= {"integrated_squared_bias", "integrated_variance"}
-    if "coverage" in map(kind, names) and not _is_size(frame):
+        if frame.attrs.get("loss") in ("absolute error", "squared error"):
+            secondary |= {"loss", "relative_loss"}
+    rejections = frame["value"][frame["measure"].map(kinds) == "rejection"]
+    if "coverage" in kinds.values() and not (rejections < 0.5).any():  # only that intervals leave out 0
         secondary.add("rejection")
-    return [name for name in names if kind(name) not in secondary] or names or ["failed"]
-
-
-def _is_size(frame: "pd.DataFrame") -> bool:
-    """Whether any rate of rejection says more than that an interval leaves out 0 ever more surely."""
-    rejections = frame["value"][frame["measure"].map(kind) == "rejection"]
-    return bool((rejections < 0.5).any())
+    return [name for name in names if kinds[name] not in secondary] or names or ["failed"]
 
 
 def headline_measure(frame: "pd.DataFrame") -> str:
@@ -130,22 +126,34 @@ def chosen(frame: "pd.DataFrame", measures: str | Sequence[str], key: str) -> li
 def table(
     frame: "pd.DataFrame", indices: Sequence[str], measures: Sequence[str], se: bool = True, digits: int | None = None
 ) -> Table:
-    """A panel per model, a row per estimator and size, and a column per measure.
+    """A panel per model, a row per estimator, parameter and size, and a column per measure.
 
-    A single measure has its sizes across instead. `se` and `digits` are those of `latex.measures`.
+    A single measure has its sizes across instead. What all rows share gets no column.
+    `se` and `digits` are those of `latex.measures`.
     """
     from simstudy.summaries.summaries import flagged
 
     shown = frame.assign(marked=flagged(frame))
     shown.attrs = {}  # pandas would copy them at every step
     shown = shown[shown["measure"].isin(measures)]
-    groups = [name for name in groups_of(frame, indices) if (shown[name] != "").any()]  # a study may have no estimator
-    keys = [*groups, *indices]
-    is_across = len(measures) == 1 and len(indices) > 0 and len(keys) > 1
+    parameters = parameters_of(frame)
+    groups = groups_of(frame, indices)
+    every = [*groups, *parameters, *indices]
+    keys = [name for name in every if shown[name].nunique(dropna=False) > 1] or every[-1:]
+    fixed = [f"{name} = {show(shown[name].iloc[0])}." for name in every[len(groups) :] if name not in keys]
+    is_across = len(measures) == 1 and len(keys) > 1 and keys[-1] in indices and keys[-1] in varying(shown, keys)
     across = keys.pop() if is_across else "measure"
 
-    if is_across and digits is None and kind(measures[0]) not in _SHARES:
-        digits = warranted(shown["value"].tolist(), shown["se"].tolist())
+    def column(cells: "pd.DataFrame", measure: str, heading: str) -> Column:
+        values, errors = cells["value"].tolist(), cells["se"].tolist()
+        decimals = digits
+        if decimals is None and kind(measure, frame) in _SHARES:
+            decimals = _SHARE_DECIMALS
+        elif decimals is None and is_across:
+            decimals = warranted(shown["value"].tolist(), shown["se"].tolist())
+        found = aligned(heading, values, errors, decimals)
+        marked = cells["marked"].eq(True).tolist()
+        return replace(found, marked=marked, errors=found.errors if se else (), is_formula=is_across)
 
     row = shown.groupby(keys, sort=False, dropna=False).ngroup().to_numpy() if keys else np.zeros(len(shown), int)
     places = shown.iloc[np.unique(row, return_index=True)[1]]
@@ -154,43 +162,32 @@ def table(
     for name in headings:
         own = (shown[across] == name).to_numpy()
         cells = shown[own].set_index(row[own]).reindex(range(len(places)))
-        if is_across:
-            column = _column(cells, measures[0], se, digits)
-            body.append(replace(column, heading=f"{across} = {show(name)}", is_formula=True))
-        else:
-            body.append(replace(_column(cells, name, se, digits), heading=measure_name(name, frame)))
+        heading = f"{across} = {show(name)}" if is_across else measure_name(name, frame)
+        body.append(column(cells, measures[0] if is_across else name, heading))
 
     panels = []
     if "model" in keys and len(keys) > 1:
         keys.remove("model")
-        if places["model"].nunique() > 1:
-            panels = [str(model) for model in places["model"]]
-    stub = [_stub(places[key], is_index=key in indices, is_last=key == keys[-1]) for key in keys]
-    subject = f"{measure_name(measures[0], frame)}. " if is_across else ""
-    return Table(stub, body, panels, (subject + _note(frame, body)).strip())
+        panels = [str(model) for model in places["model"]]
+    stub = [_stub(places[key], is_number=key not in groups, is_last=key == keys[-1]) for key in keys]
+    subject = [f"{measure_name(measures[0], frame)}."] if is_across else []
+    return Table(stub, body, panels, " ".join([*subject, *fixed, *_notes(frame, measures, body)]))
 
 
-def _column(cells: "pd.DataFrame", measure: str, se: bool, digits: int | None) -> Column:
-    if digits is None and kind(measure) in _SHARES:
-        digits = _SHARE_DECIMALS
-    column = aligned(measure, cells["value"].tolist(), cells["se"].tolist(), digits)
-    return replace(column, marked=cells["marked"].eq(True).tolist(), errors=column.errors if se else ())
-
-
-def _stub(values: "pd.Series", is_index: bool, is_last: bool) -> Column:
+def _stub(values: "pd.Series", is_number: bool, is_last: bool) -> Column:
     name = str(values.name)
-    if is_index:
+    if is_number:
         return Column(name, index_cells(values.tolist()), is_formula=True, is_group=not is_last)
     heading = name.capitalize() if name in ("model", "estimator") else name
     return Column(heading, [str(value) for value in values], numeric=False, is_group=not is_last)
 
 
-def _note(frame: "pd.DataFrame", body: list[Column]) -> str:
-    sentences = []
+def _notes(frame: "pd.DataFrame", measures: Sequence[str], body: list[Column]) -> Iterator[str]:
     if any(any(column.errors) for column in body):
-        sentences.append("Monte Carlo standard errors are in brackets.")
+        yield "Monte Carlo standard errors are in brackets."
     if any(any(column.marked) for column in body):
         level = frame.attrs["nominal"]["coverage"]
         levels = f"{100 * level:g}% for coverage, {100 * (1 - level):g}% for a test"
-        sentences.append(f"{MARK} Further from the nominal level ({levels}) than chance explains.")
-    return " ".join(sentences)
+        yield f"{MARK} Further from the nominal level ({levels}) than chance explains."
+    if "warned" in measures and (warning := frame.attrs.get("warning")):
+        yield f"The first warning was: {textwrap.shorten(warning, _LONGEST_WARNING)}"

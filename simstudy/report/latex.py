@@ -1,10 +1,12 @@
-"""Tables for LaTeX. They need only booktabs, and fit the text width and height of the article class."""
+"""Tables for LaTeX. They need only booktabs, and fit the text width and height of the article class.
+
+Widths are counted in characters, as in the terminal. A table that is too wide is set in smaller type, and its text
+wraps. If that is not enough, `Table.fitted` rearranges it.
+"""
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from simstudy.errors import require_between
@@ -15,24 +17,11 @@ from simstudy.report.tables import MARK, Column, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-# Lengths are in ems. The text width is the least that the article class gives at 10, 11 or 12 points.
-_TEXT_WIDTH = {"small": 35.4, "footnotesize": 38.6}
-_GAP = 0.7  # between columns, at the least
-_WIDEST_GAP = 1.5
-_ERROR_GAP = 0.25  # between a number and its standard error
-_EXPONENT = 1.6  # the box of a power of ten's exponent
-_NARROWEST_TEXT = 7.0  # a column of text wraps, but not to less than this
+_LINE = {"small": 72, "footnotesize": 82}  # characters, at 10, 11 and 12 points alike
+_GAP = 2  # characters between columns
+_EM = 0.47  # of one character
+_NARROWEST_TEXT = 15  # text wraps, but not to fewer characters than these
 _PAGE = 36  # lines
-
-# Upper bounds on the widths of Computer Modern's characters.
-_WIDTHS = {
-    **dict.fromkeys("0123456789acegosz/*$†", 0.5),
-    **dict.fromkeys(" .,:;!'ijlf[]", 0.34),
-    **dict.fromkeys("()rtI_", 0.4),
-    **dict.fromkeys("bdhknpquvxyS", 0.56),
-    **dict.fromkeys("mMW%—", 1.03),
-}
-_USUAL_WIDTH = 0.8
 _NUMBER = re.compile(r"(-?)(inf|[\d.,]+)(?:e([-+]?\d+))?")
 
 
@@ -53,7 +42,7 @@ def measures(
         measures: The measures to show; by default the principal ones. A single one has its sizes across.
         se: Whether each number is followed by its Monte Carlo standard error.
         digits: The number of decimals; by default, as many as the standard errors warrant.
-        width: The room, as a share of an article's text width. A wider table is cut into several.
+        width: The room, as a share of an article's text width.
     """
     require_between("width", width, 0, math.inf)
     if digits is not None:
@@ -63,97 +52,68 @@ def measures(
 
 
 def tabulars(table: Table, width: float = 1.0) -> str:
-    """One tabular; or several, if the table is wider than the room or longer than a page."""
-    natural = sum(_column_width(column, math.inf) for column in table.columns) - _GAP
-    size = "small" if natural <= width * _TEXT_WIDTH["small"] else "footnotesize"
-    room = width * _TEXT_WIDTH[size] + _GAP
+    """One tabular; or several, if the table cannot be fitted to the room or is longer than a page."""
+    natural = sum(_width(column, math.inf) for column in table.columns) - _GAP
+    size = "small" if natural <= width * _LINE["small"] else "footnotesize"
+    room = width * _LINE[size] + _GAP
     wrap = _wrapping_width(table, room)
-    spare = max(room - _GAP - natural, 0) / len(table.columns)
-    gap = min(_GAP + spare, _WIDEST_GAP)
-    lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{{math.floor(50 * gap) / 100}em}}"]
-    parts = table.split(lambda column: _column_width(column, wrap), room)
-    pieces = [(part, rows) for part in parts for rows in _pages(part, wrap)]
+    parts = table.fitted(lambda column: _width(column, wrap), room)
+    pieces = [_tabular(part, rows, wrap) for part in parts for rows in _pages(part, wrap)]
+
+    lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{0.4em}}"]
     if len(pieces) > 1:
         lines.append(f"% In {len(pieces)} pieces. Outside a float they can flow over pages; a float cuts them off.")
-    for part, rows in pieces:
-        lines += _tabular(part, rows, wrap, room - _GAP)
+    lines += [line for piece in pieces for line in piece]
     if table.note:
-        lines.append(
-            rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {latex_text(table.note)}}}\par\medskip"
-        )
+        note = _breakable(table.note, room / 2)
+        lines.append(rf"\noindent\parbox{{\linewidth}}{{\footnotesize\raggedright {note}}}\par\medskip")
     return "\n".join([*lines, "}", ""])
 
 
-def _wrapping_width(table: Table, room: float) -> float:
-    """The width at which text wraps: what the rest leaves, or if the table must be cut anyway, a third of the room."""
-    texts = [column for column in table.stub if not column.numeric]
-    others = sum(_column_width(column, math.inf) for column in table.columns if column not in texts)
-    left = (room - others) / max(len(texts), 1) - _GAP
-    return left if left >= _NARROWEST_TEXT else room / 3 / max(len(texts), 1)
+def _length(text: str) -> float:
+    """The width of printed text in characters. Capitals, powers of ten and code points take more than they seem to."""
+    capitals = sum(map(str.isupper, text))
+    powers = len(re.findall(r"\de[-+\d]", text))
+    return len(text) + 0.6 * capitals + 2 * powers + 7 * prose.words(text).latex.count("U+")
 
 
-@cache
-def _character_width(character: str) -> float:
-    written = latex_text(character)
-    if written.startswith("U+"):
-        return _USUAL_WIDTH * len(written)
-    return _WIDTHS.get(unicodedata.normalize("NFD", character)[0], _USUAL_WIDTH)
-
-
-def _width(text: str) -> float:
-    return sum(map(_character_width, text))
-
-
-def _number_width(text: str) -> float:
-    scientific = re.sub(r"e[-+]?\d+", ".10", text)
-    exponents = scientific.count(".10") - text.count(".10")
-    return _width(scientific) - 0.06 * text.count(".") + _EXPONENT * exponents
-
-
-def _column_width(column: Column, wrap: float) -> float:
-    """With the gap that follows it."""
-    heading = _width(column.heading)
-    if not column.numeric:
-        return min(max([heading, *map(_width, set(column.cells))]), wrap) + _GAP
-    cells = max(map(_number_width, column.cells), default=0)
+def _width(column: Column, wrap: float) -> float:
+    """A column's width, with the gap that follows it."""
+    cells = max(map(_length, column.cells), default=0)
+    if not column.numeric and not column.is_typeset:
+        return min(max(cells, _length(column.heading)), wrap) + _GAP
     if column.has_errors:
-        cells += _ERROR_GAP + max(_number_width(column.error(row)) for row in range(len(column.cells)))
-    return max(cells, min(heading, _widest_heading(column))) + _GAP
+        cells += 1 + max(_length(column.error(row)) for row in range(len(column.cells)))
+    return max(cells, min(_length(column.heading), _NARROWEST_TEXT)) + _GAP
 
 
-def _widest_heading(column: Column) -> float:
-    return math.inf if column.is_formula else _NARROWEST_TEXT + 1
+def _wrapping_width(table: Table, room: float) -> float:
+    """The width at which text wraps: an equal share of what the other columns leave."""
+    texts = [column for column in table.stub if not column.numeric]
+    others = sum(_width(column, math.inf) for column in table.columns if column not in texts)
+    return max((room - others) / max(len(texts), 1) - _GAP, _NARROWEST_TEXT)
 
 
 def _pages(table: Table, wrap: float) -> Iterator[range]:
-    """Whole panels go on one page where they can."""
+    """The rows of each page. Whole panels go on one page where they can."""
 
-    def lines(row: int) -> int:
-        widest = max((_width(column.cells[row]) for column in table.columns if not column.numeric), default=0)
-        return 1 if widest <= wrap else math.ceil(1.3 * widest / wrap)  # ragged lines are not full
+    def lines(row: int) -> float:
+        longest = max((_length(column.cells[row]) for column in table.columns if not column.numeric), default=0)
+        wrapped = 1 if longest <= wrap else math.ceil(1.7 * longest / wrap)  # letters are wide, and lines not full
+        return wrapped + 2 * table.opens_panel(row) + 0.25 * table.opens_group(row)
 
     start = 0
-    while True:
-        used = 0.0
-        stop = start
-        while stop < len(table.rows) and (used < _PAGE or stop == start):
-            used += lines(stop)
-            if table.opens_panel(stop, start):
-                used += 2  # its rule and its heading
-            elif table.opens_group(stop):
-                used += 0.25
-            stop += 1
-        if stop == len(table.rows):
+    for row in table.rows:
+        if sum(map(lines, range(start, row))) >= _PAGE:
+            stop = max((each for each in range(start + 1, row + 1) if table.opens_panel(each)), default=row)
             yield range(start, stop)
-            return
-        stop = max((row for row in range(start + 1, stop + 1) if table.opens_panel(row)), default=stop)
-        yield range(start, stop)
-        start = stop
+            start = stop
+    yield range(start, len(table.rows))
 
 
-def _tabular(table: Table, rows: range, wrap: float, room: float) -> Iterator[str]:
+def _tabular(table: Table, rows: range, wrap: float) -> Iterator[str]:
     layout = "".join(map(_layout, table.columns))
-    own_width = sum(_column_width(column, wrap) for column in table.columns) - _GAP
+    own_width = sum(_width(column, wrap) for column in table.columns) - _GAP
     yield rf"\noindent\begin{{tabular}}{{@{{}}{layout}@{{}}}}"
     yield r"\toprule"
     yield " & ".join(_heading(column, wrap) for column in table.columns) + r" \\"
@@ -163,7 +123,7 @@ def _tabular(table: Table, rows: range, wrap: float, room: float) -> Iterator[st
         elif table.opens_group(row):
             yield r"\addlinespace[0.25em]"
         if table.opens_panel(row, rows.start):
-            heading = _text(table.panels[row], min(own_width, room) / 1.1)  # italic capitals are wider
+            heading = _text(table.panels[row], 0.9 * own_width)
             yield rf"\multicolumn{{{table.span}}}{{@{{}}l@{{}}}}{{\itshape {heading}}} \\"
         yield " & ".join(_cell(table, column, row, rows.start, wrap) for column in table.columns) + r" \\"
     yield r"\bottomrule"
@@ -172,7 +132,7 @@ def _tabular(table: Table, rows: range, wrap: float, room: float) -> Iterator[st
 
 def _layout(column: Column) -> str:
     if column.has_errors:
-        return rf"r@{{\hspace{{{_ERROR_GAP}em}}}}l"
+        return r"r@{\hspace{0.25em}}l"
     return "r" if column.numeric else "l"
 
 
@@ -180,12 +140,14 @@ def _heading(column: Column, wrap: float) -> str:
     if column.is_formula:
         heading = prose.equation(column.heading).latex
     else:
-        heading = _text(column.heading, _widest_heading(column) if column.numeric else wrap)
+        heading = _text(column.heading, _width(column, wrap) - _GAP)
     return rf"\multicolumn{{2}}{{c}}{{{heading}}}" if column.has_errors else heading
 
 
 def _cell(table: Table, column: Column, row: int, first: int, wrap: float) -> str:
     text = table.cell(column, row, first)
+    if column.is_typeset:
+        return prose.formula(text).latex
     if not column.numeric:
         return _text(text, wrap)
     if column.has_errors:
@@ -194,39 +156,27 @@ def _cell(table: Table, column: Column, row: int, first: int, wrap: float) -> st
 
 
 def _text(text: str, wrap: float) -> str:
-    """Text that is wider than `wrap` goes in a box of several lines."""
-    if _width(text) <= wrap:
+    """Text, in a box of several lines if it is longer than `wrap`."""
+    if _length(text) <= wrap:
         return latex_text(text)
-    words = " ".join(r"\allowbreak{}".join(map(latex_text, _pieces(word, wrap))) for word in text.split())
-    return rf"\parbox[t]{{{wrap:.1f}em}}{{\raggedright {words}\strut}}"
+    return rf"\parbox[t]{{{_EM * wrap:.1f}em}}{{\raggedright {_breakable(text, 0.8 * wrap)}\strut}}"
 
 
-def _pieces(word: str, wrap: float) -> list[str]:
-    """A word that is too long for a line may break after its punctuation, and if need be anywhere."""
-    if _width(word) <= wrap:
-        return [word]
-    parts = re.split(r"(?<=[_,=/])", word)
-    letters = r".[\u0300-\u036f]*"
-    return [piece for part in parts for piece in ([part] if _width(part) <= wrap else re.findall(letters, part))]
+def _breakable(text: str, longest: float) -> str:
+    """Text in which a word that is longer than `longest` may break between any two letters, if it must."""
+    words = [re.findall(r".[\u0300-\u036f]*", word) if _length(word) > longest else [word] for word in text.split()]
+    return " ".join(r"\penalty900{}".join(map(latex_text, pieces)) for pieces in words)
 
 
 def _numbers(text: str) -> str:
     """Text that holds numbers, with real minus signs and powers of ten."""
-    pieces = []
-    position = 0
-    for found in _NUMBER.finditer(text):
-        pieces += [_between(text[position : found.start()]), _number(*found.groups())]
-        position = found.end()
-    return "".join([*pieces, _between(text[position:])])
+    return _NUMBER.sub(_number, latex_text(text)).replace(latex_text(MARK), r"$^\dagger$")
 
 
-def _between(text: str) -> str:
-    return prose.words(text).latex.replace(latex_text(MARK), r"$^\dagger$")
-
-
-def _number(sign: str, digits: str, exponent: str | None) -> str:
+def _number(found: re.Match[str]) -> str:
+    sign, digits, exponent = found.groups()
     written = r"$\infty$" if digits == "inf" else digits
     if exponent:
         factor = "" if digits == "1" else rf"{digits}$\cdot$"
-        written = rf"{factor}10\makebox[{_EXPONENT}em][l]{{$^{{{int(exponent)}}}$}}"
+        written = rf"{factor}10\makebox[1.6em][l]{{$^{{{int(exponent)}}}$}}"
     return f"$-${written}" if sign else written

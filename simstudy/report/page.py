@@ -6,25 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from simstudy.rates.fit import Fit, exit_code
 from simstudy.report import claims, journal, prose, rows
 from simstudy.report.prose import Prose
-from simstudy.report.summary import Summary
 from simstudy.report.tables import Table
+from simstudy.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
     from jinja2 import Environment
 
+    from simstudy.report.drawing import Image
 
-class Image(NamedTuple):
-    png: bytes
-    width: int  # in pixels
-
-
-Images = dict[str, Image]  # by the name of the figure
+Images = dict[str, "Image"]  # by the name of the figure
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class Page:
     """What a report shows.
 
     Attributes:
-        summary: The results.
+        result: The results.
         sections: One for each of them.
         images: The figures that belong to no single result.
         design: The paragraph that describes them all.
@@ -50,7 +46,7 @@ class Page:
         risks: The table of several results' risks.
     """
 
-    summary: Summary
+    result: Result
     sections: Sequence[Section]
     images: Images = field(default_factory=dict)
     design: Prose | None = None
@@ -59,11 +55,13 @@ class Page:
 
     @property
     def is_about_rates(self) -> bool:
-        """Otherwise it is a simulation section with no claim, which leads with its measures."""
-        return not self.measures or any(fit.theory for fit in self.summary.results)
+        """Whether the page leads with rates. A simulation section with no claim leads with its measures."""
+        return not self.measures or any(fit.theory for fit in self.result.fits)
 
     def html(self) -> str:
-        return _templates().get_template("page.html.jinja").render(vars(self), is_about_rates=self.is_about_rates)
+        leading = [name for name in self.images if not name.startswith(("curves", "qq", "exhibit"))]
+        template = _templates().get_template("page.html.jinja")
+        return template.render(vars(self), is_about_rates=self.is_about_rates, leading=leading)
 
 
 @cache

@@ -18,11 +18,12 @@ from simstudy.rates.fit import (
     SIMULATION,
     UNDECIDED,
     VIOLATED,
+    Candidate,
     Fit,
     Interval,
     exit_code,
 )
-from simstudy.report.tables import Column, Table, aligned, filled, index_cells, number
+from simstudy.report.tables import Column, Table, aligned, evenly, filled, index_cells, number
 
 _STAR = "*"
 _BASES = {
@@ -37,15 +38,7 @@ _OUTCOMES = {
     FAILED: ("failed", "failed"),
     None: ("has no claim", "have no claim"),
 }
-_HEADINGS = {  # each with whether it holds numbers
-    "Study": False,
-    "Claimed": True,
-    "Limit": True,
-    "95% interval": True,
-    "Slope": True,
-    "Verdict": False,
-    "Expected": False,
-}
+_MOST_CANDIDATES = 5
 
 
 class Estimate(NamedTuple):
@@ -77,7 +70,7 @@ def estimate_in_brief(fit: Fit) -> str:
 
 
 def verdict(fit: Fit) -> str:
-    """With its sharpness, if that is known."""
+    """The verdict, with its sharpness if that is known."""
     if fit.sharpness in (None, UNDECIDED):
         return fit.verdict or "measured"
     return f"{fit.verdict}, {fit.sharpness}"
@@ -90,21 +83,48 @@ def headline(fit: Fit) -> str:
 def key_numbers(fit: Fit) -> dict[str, str]:
     """The numbers behind a verdict, the deciding one first."""
 
-    def with_interval(value: float | None, interval: Interval | None) -> str:
-        return f"{number(value)} (95% interval {span(interval)})" if interval else number(value)
+    def with_interval(value: float | None, interval: Interval | None, form: str = ".3f") -> str:
+        return f"{number(value, form)} (95% interval {span(interval, form)})" if interval else number(value, form)
 
     found = {
         "Limit exponent": with_interval(fit.limit, fit.limit_interval),
         "Claimed exponent": number(fit.theory_exponent),
-        "Log powers that fit": span(fit.log_power_interval, ".2f"),
+        "Constant": with_interval(fit.constant, fit.constant_interval, ".3g"),
+        "Claimed constant": number(fit.claimed_constant, "g"),
+        "Values searched": fit.search or "",
         "Slope on this ladder": with_interval(fit.exponent, fit.interval),
     }
-    if fit.log_power and fit.log_power_interval:
-        found["Log powers that fit"] += f" (claimed {fit.log_power:.3g})"
     if fit.verdict not in (None, FAILED):
         found["Tolerance"] = number(fit.tolerance)
         found["The verdict rests"] = _BASES[fit.basis]
     return {name: text for name, text in found.items() if text}
+
+
+def candidates(fit: Fit) -> list[tuple[str, str]]:
+    """The most probable rates, each with its probability in words."""
+    return [
+        (_compact(each.rate), chance(each) if each.simple else f"{chance(each)}, no simple fraction")
+        for each in fit.candidates[:_MOST_CANDIDATES]
+    ]
+
+
+def chance(candidate: Candidate) -> str:
+    """A rate's probability, which is never rounded to a certainty."""
+    return f"{min(candidate.probability, 0.99):.0%}"
+
+
+def _compact(rate: str) -> str:
+    return rate.replace(" * ", "*")
+
+
+def ratios(fit: Fit) -> tuple[list[float], list[float]]:
+    """Risk over rate at the sizes that the fit used, with its standard errors. The rate is `fit.reference`."""
+    if fit.ratio or not fit.claimed:
+        return fit.ratio, fit.ratio_se
+    used = np.isin(fit.sizes, fit.sizes_used)  # a fit of format 1 or 2 stores only the claimed rate
+    with np.errstate(all="ignore"):
+        ratio, se = np.array([fit.risk, fit.risk_se], float)[:, used] / fit.claimed
+    return ratio.tolist(), se.tolist()
 
 
 def varying(fits: Sequence[Fit]) -> list[dict[str, Any]]:
@@ -124,7 +144,7 @@ def short_names(fits: Sequence[Fit]) -> list[str]:
 
 
 def assignments(settings: Mapping[str, Any], fit: Fit) -> str:
-    """A key that a cell has no use for is None, and is missing from its label."""
+    """Settings as key=value. A key that the fit's cell has no use for is None, and is missing from its label."""
     used = {key: value for key, value in settings.items() if value is not None or f"{key}=" in fit.label}
     return ", ".join(f"{key}={_as_typed(value)}" for key, value in used.items())
 
@@ -168,46 +188,54 @@ def _counted(count: int, singular: str, plural: str) -> str:
 
 
 def overview(fits: Sequence[Fit], brief: bool = False) -> Table:
-    """A row per fit; one on a grid has a further row for each index. `brief` keeps what a paper would print."""
-    has_limits = any(fit.limit is not None for fit in fits)
-    lines = [line for fit in fits for line in _overview_lines(fit, has_limits)]
-    cells = {heading: [line.get(heading, "") for line in lines] for heading in _HEADINGS}
-    if brief:
-        cells["Expected"] = []
-        cells["Slope"] = [] if has_limits else cells["Slope"]
-    columns = [Column(heading, cells[heading], numeric) for heading, numeric in _HEADINGS.items()]
-    if not has_limits:
-        columns[2], columns[4] = columns[4], columns[2]  # the interval is then the slope's
+    """A row per fit; one on a grid has a further row for each index.
+
+    `brief` keeps what a paper would print, and gives a claim by its exponent.
+    """
+    lines = [line for fit in fits for line in _overview_lines(fit, brief)]
+
+    def column(heading: str, **options: Any) -> Column:
+        return Column(heading, [line.get(heading, "") for line in lines], **options)
+
+    body = [
+        column("Claimed", numeric=brief, is_typeset=not brief),
+        column("Found", numeric=False, is_typeset=True),
+        *map(column, ["Prob.", "Limit", "Slope", "95% interval"]),
+        column("Verdict", numeric=False),
+    ]
+    if not brief and (exit_code(fits) or len({fit.expected for fit in fits}) > 1):
+        body.append(column("Expected", numeric=False))
     note = ""
     if any(fit.basis == EXACT_RISK for fit in fits):
         note = f"{_STAR} The verdict rests on the exact risk, with which the simulation agrees."
-    return Table(columns[:1], filled(columns[1:]), note=note)
+    return Table([column("Study", numeric=False)], filled(body), note=note)
 
 
 def overview_owners(fits: Sequence[Fit]) -> list[int]:
-    """For each row of the overview, the position of its fit."""
-    return [position for position, fit in enumerate(fits) for _ in _overview_lines(fit, has_limits=False)]
+    """The position of the fit that each row of the overview belongs to."""
+    return [position for position, fit in enumerate(fits) for _ in _overview_lines(fit, brief=True)]
 
 
-def _overview_lines(fit: Fit, has_limits: bool) -> list[dict[str, str]]:
+def _overview_lines(fit: Fit, brief: bool) -> list[dict[str, str]]:
+    def measured(found: Estimate) -> dict[str, str]:
+        return {found.name.capitalize(): number(found.value), "95% interval": span(found.interval)}
+
     star = _STAR if fit.basis == EXACT_RISK else ""
     line = {
         "Study": fit.label,
         "Claimed": number(fit.theory_exponent),
-        "Limit": number(fit.limit),
-        "95% interval": span(fit.limit_interval if has_limits else fit.interval),
-        "Slope": number(fit.exponent),
         "Verdict": verdict(fit) + star if fit.verdict else "",
         "Expected": fit.expected or "",
+        **measured(estimate(fit)),
     }
+    if fit.theory and not fit.grid and not brief:
+        line["Claimed"] = _compact(fit.theory.rate) or line["Claimed"]
+    if fit.candidates and not (brief and fit.theory):
+        line |= {"Found": _compact(fit.candidates[0].rate), "Prob.": chance(fit.candidates[0])}
     along = fit.grid.along if fit.grid else {}
     return [line] + [
-        {
-            "Study": f"along {name}",
-            "Claimed": number(each.claimed),
-            "95% interval": "" if has_limits else span(each.interval),
-            "Slope": number(each.exponent),
-        }
+        {"Study": f"along {name}", "Claimed": number(each.claimed)}
+        | measured(Estimate("slope", each.exponent, each.interval))
         for name, each in along.items()
     ]
 
@@ -224,20 +252,26 @@ def ladder(fit: Fit) -> Table:
         return Column(heading, _significant(values or [], digits))
 
     local = dict(zip(fit.sizes_used[1:], fit.local_exponents))
+    ratio = dict(zip(fit.sizes_used, ratios(fit)[0]))
     indices = points(fit)
+    counts = [f"{count:,}" for count in fit.replications]
+    bandwidths = fit.bandwidth.values if fit.bandwidth else []
     body = [
-        Column("Reps", [f"{count:,}" for count in fit.replications] if set(fit.replications) != {1} else []),
+        *(Column(f"Worst {name}", [number(each, ".3g") for each in own]) for name, own in (fit.worst or {}).items()),
+        Column("Reps", counts if len(set(counts)) > 1 else []),
         Column("Failed", [f"{count:,}" for count in fit.failed] if any(fit.failed) else []),
         column("Risk", fit.risk, digits=4),
-        column("s.e.", fit.risk_se, digits=2),
+        column("s.e.", fit.risk_se if any(fit.risk_se) else [], digits=2),
+        column("Risk/rate", [ratio.get(size) for size in fit.sizes]),
         column("Exact", fit.exact.risk if fit.exact else None, digits=4),
         column("Bound", fit.grid.bound if fit.grid else None),
         *(column(name.capitalize(), _at_sizes(term, fit)) for name, term in fit.terms.items()),
-        column("Bandwidth" if "h" in indices else "h", fit.bandwidth.values if fit.bandwidth else None),
+        column("Bandwidth" if "h" in indices else "h", [] if bandwidths == indices.get("h") else bandwidths),
         Column("Local", [number(local.get(size), ".2f") for size in fit.sizes]),
     ]
     stub = [Column(name, index_cells(values), is_formula=True) for name, values in indices.items()]
-    return Table(stub, filled(body))
+    note = f"{counts[0]} replications each." if len(set(counts)) == 1 and counts[0] != "1" else ""
+    return Table(stub, filled(body), note=note)
 
 
 def _at_sizes(term: Fit, fit: Fit) -> Sequence[float | None]:
@@ -248,7 +282,7 @@ def _at_sizes(term: Fit, fit: Fit) -> Sequence[float | None]:
 
 
 def _significant(values: Sequence[float | None], digits: int) -> list[str]:
-    """With aligned decimals, and at least this many digits; or with powers of ten, if that would take too many."""
+    """Numbers with aligned decimals and at least this many digits; or powers of ten, if that would be too long."""
     sizes = [abs(value) for value in values if value and np.isfinite(value)]
     decimals = max(0, digits - 1 - int(np.floor(np.log10(min(sizes, default=1)))))
     is_wide = decimals > 7 or max(sizes, default=0) >= 1e6
@@ -256,7 +290,7 @@ def _significant(values: Sequence[float | None], digits: int) -> list[str]:
 
 
 def along(fit: Fit) -> Table | None:
-    """On a grid, the exponent of each index."""
+    """The exponent of each index of a grid."""
     if not (fit.grid and fit.grid.along):
         return None
     each = fit.grid.along.values()
@@ -269,7 +303,7 @@ def along(fit: Fit) -> Table | None:
 
 
 def comparable(fits: Sequence[Fit]) -> list[Fit]:
-    """Those that have risks along one index, if it is the same for all."""
+    """The fits that have risks along one index, if it is the same for all."""
     found = [fit for fit in fits if fit.risk and not fit.grid]
     return found if len({fit.axes for fit in found}) == 1 else []
 
@@ -278,8 +312,7 @@ def risks(fits: Sequence[Fit], most: int | None = None) -> Table:
     """A row for each of the `comparable` fits, with its risk at each size, or at `most` evenly chosen ones."""
     axis = fits[0].axes[0]
     sizes = sorted({size for fit in fits for size in fit.sizes}, key=axis.size)
-    if most and len(sizes) > most:
-        sizes = [sizes[position] for position in np.linspace(0, len(sizes) - 1, most).round().astype(int)]
+    sizes = evenly(sizes, most or len(sizes))
     by_size = [dict(zip(fit.sizes, zip(fit.risk, fit.risk_se))) for fit in fits]
     body = []
     for size in sizes:

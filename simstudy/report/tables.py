@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 from simstudy.ladder import show
 
@@ -12,6 +13,7 @@ _MOST_DECIMALS = 6  # beyond these, and for numbers of more digits than these, a
 _FINEST = 1e-4  # no number is shown more finely than this share of itself
 _ROUNDING = 1e-9  # a standard error below this share of its number is only rounding
 
+T = TypeVar("T")
 Numbers = Sequence[float | None]
 
 
@@ -26,6 +28,7 @@ class Column:
         errors: The numbers' standard errors, which follow them in brackets.
         marked: Whether each number is followed by MARK.
         is_formula: Whether the heading is an index, or an equation such as n = 100.
+        is_typeset: Whether the cells are formulas.
         is_group: Whether a cell is left blank when it repeats the one above.
     """
 
@@ -35,6 +38,7 @@ class Column:
     errors: Sequence[str] = ()
     marked: Sequence[bool] = ()
     is_formula: bool = False
+    is_typeset: bool = False
     is_group: bool = False
 
     def error(self, row: int) -> str:
@@ -65,7 +69,7 @@ class Table:
 
     @classmethod
     def of_rows(cls, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
-        """The first column names the rows."""
+        """A table of given text, whose first column names the rows."""
         first, *others = (Column(heading, cells) for heading, *cells in zip(headings, *rows))
         return cls([first], others)
 
@@ -83,7 +87,7 @@ class Table:
         return range(max((len(column.cells) for column in self.columns), default=0))
 
     def opens_panel(self, row: int, first: int = 0) -> bool:
-        """`first` is the row at the top of the page."""
+        """Whether a panel's heading stands above a row. `first` is the row at the top of the page."""
         return bool(self.panels) and (row == first or self.panels[row] != self.panels[row - 1])
 
     def opens_group(self, row: int) -> bool:
@@ -94,45 +98,64 @@ class Table:
         return own != above and below == [own]
 
     def cell(self, column: Column, row: int, first: int = 0) -> str:
-        repeats = column.is_group and row > first and column.cells[row] == column.cells[row - 1]
-        return "" if repeats and not self.opens_panel(row) else column.cells[row]
+        """A cell's text. That of a group is blank while it, and all to its left, repeat the row above."""
+        if not column.is_group or row == first or self.opens_panel(row):
+            return column.cells[row]
+        leading = self.stub[: self.stub.index(column) + 1]
+        return "" if all(each.cells[row] == each.cells[row - 1] for each in leading) else column.cells[row]
 
-    def split(self, width: Callable[[Column], float], room: float) -> list["Table"]:
-        """The fewest tables that each fit `room`, with the stub repeated and the other columns shared out evenly."""
-        room -= sum(map(width, self.stub))
-        widths = [width(column) for column in self.body]
-        fewest = len(_packed(widths, room, len(widths)))
-        most_each = math.ceil(len(widths) / fewest)
-        while len(groups := _packed(widths, room, most_each)) > fewest:
-            most_each += 1
-        parts = [replace(self, body=[self.body[index] for index in group], note="") for group in groups]
-        return [*parts[:-1], replace(parts[-1], note=self.note)]
+    def fitted(self, width: Callable[[Column], float], room: float) -> list["Table"]:
+        """The table, as it fits the room.
 
+        One that is too wide gets its standard errors beneath their numbers, if that is enough. Otherwise it is cut
+        into the fewest tables that fit, with the stub repeated and the other columns shared out evenly.
+        """
 
-def _packed(widths: list[float], room: float, most_each: int) -> list[list[int]]:
-    groups: list[list[int]] = [[]]
-    for index, width in enumerate(widths):
-        used = sum(widths[each] for each in groups[-1])
-        if groups[-1] and (used + width > room or len(groups[-1]) == most_each):
-            groups.append([])
-        groups[-1].append(index)
-    return groups
+        def fits(table: Table) -> bool:
+            return len(table.body) <= 1 or sum(map(width, table.columns)) <= room
+
+        if fits(self):
+            return [self]
+        if fits(stacked := self._with_errors_beneath()):
+            return [stacked]
+        for each in range(len(self.body) - 1, 0, -1):
+            each = math.ceil(len(self.body) / math.ceil(len(self.body) / each))
+            parts = [replace(self, body=self.body[start : start + each]) for start in range(0, len(self.body), each)]
+            if all(map(fits, parts)):
+                break
+        return parts
+
+    def _with_errors_beneath(self) -> "Table":
+        def doubled(column: Column) -> Column:
+            below = column.cells if column.is_group else [column.error(row) for row in self.rows]
+            return replace(
+                column, cells=[cell for pair in zip(column.cells, below) for cell in pair], errors=(), marked=()
+            )
+
+        panels = [panel for panel in self.panels for _ in range(2)]
+        return Table([*map(doubled, self.stub)], [*map(doubled, self.body)], panels, self.note)
 
 
 def filled(columns: Iterable[Column]) -> list[Column]:
-    """Those that hold anything."""
+    """The columns that hold anything."""
     return [column for column in columns if any(column.cells)]
 
 
+def evenly(values: Sequence[T], most: int) -> list[T]:
+    """At most so many of the values, evenly chosen from the first to the last."""
+    count = min(most, len(values))
+    return [values[round(step * (len(values) - 1) / max(count - 1, 1))] for step in range(count)]
+
+
 def number(value: float | None, form: str = ".3f") -> str:
-    """Nothing for a missing value, and never -0."""
+    """A number as text, which is empty for a missing value and never -0."""
     if value is None or math.isnan(value):
         return ""
     return format(value, "z" + form)
 
 
 def index_cells(values: Sequence[int | float]) -> list[str]:
-    """Where some sizes need a power of ten, all that are shorter for it get one."""
+    """An index's values as text. If some need a power of ten, all that are shorter for it get one."""
     cells = [show(value) for value in values]
     if not any("e" in cell for cell in cells):
         return cells

@@ -54,7 +54,7 @@ def say(text: str, stderr: bool = False) -> None:
 
 
 def table(headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool | Sequence[bool] = False) -> None:
-    """`numeric` aligns all columns on the right, or says it of each. Empty headings are left out."""
+    """Print rows of text. `numeric` aligns all columns on the right, or says it of each."""
     has_headings = any(headings)
     grid = RichTable(box=box.SIMPLE_HEAD if has_headings else None, show_header=has_headings)
     grid.show_edge = False
@@ -67,7 +67,7 @@ def table(headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool 
 
 
 def show(whole: Table, split: bool = True) -> None:
-    """With `split`, a table that is too wide is cut into several; without, its text wraps."""
+    """Print a table. One that is too wide is fitted to the terminal; or if not `split`, its text wraps."""
     if whole.panels:
         stub = [Column("Model", whole.panels, numeric=False, is_group=True), *whole.stub]
         whole = Table(stub, whole.body, whole.panels, whole.note)
@@ -75,7 +75,7 @@ def show(whole: Table, split: bool = True) -> None:
     def width(column: Column) -> float:
         return max(map(cell_len, [column.heading, *_cells(whole, column)])) + _GAP
 
-    for position, part in enumerate(whole.split(width, _console().width + _GAP) if split else [whole]):
+    for position, part in enumerate(whole.fitted(width, _console().width + _GAP) if split else [whole]):
         if position:
             say("")
         body = zip(*(_cells(part, column) for column in part.columns))
@@ -123,6 +123,9 @@ def _in_full(fit: Fit) -> None:
         say("")
         show(along)
     say("\n".join(["", *rows.parts(fit)]))
+    if fit.candidates:
+        listed = (f"{rate} ({chance})" for rate, chance in rows.candidates(fit))
+        say(f"Rates that fit: {', '.join(listed)}.")
     if fit.first_failure:
         say(f"{rows.first_failure(fit)}\n{fit.first_failure.traceback}")
     say(rows.headline(fit))

@@ -6,8 +6,6 @@
 
 shared:
   - &dimension {unless: {dimension: [1, null]}, say: ", in ${dimension}$ dimensions"}
-  - &function {when: {_target_: [null]}, say: a Python function}
-  - &target the function {_target_}
   - &params " (with {params})"
   - &innovations ", {innovation} innovations and standard deviation ${sd}$"
   - &noise_scale " and $s(x) = {noise_scale}$"
@@ -78,12 +76,7 @@ model:
     - {unless: {multiples: [[1]]}, say: ". Their bandwidths are multiplied, in turn, by ${multiples}$"}
     - *held
     - *lead
-  custom:
-    - {when: {has_estimator: [true]}, say: "a sample drawn by "}
-    - {when: {has_estimator: [false]}, say: "the loss returned by "}
-    - *function
-    - *target
-    - *params
+  custom: ["our own model, with {params}"]
 
 process:
   iid: ["an iid sequence with a {innovation} law and standard deviation ${sd}$"]
@@ -105,7 +98,7 @@ process:
     - a sticky Markov chain of 2-mixing size ${size}$ and joint-density index $q = {q}$,
     - " with a {shape} marginal law and standard deviation ${sd}$"
   frozen: ["a constant path, whose one value is normal with standard deviation ${sd}$"]
-  custom: ["the process drawn by ", *function, *target, *params]
+  custom: [a process of our own, *params]
 
 innovation:
   normal: [normal]
@@ -129,7 +122,12 @@ estimator:
   nadaraya_watson: [the Nadaraya–Watson estimator, *kernel]
   kde: [the kernel density estimator, *kernel]
   panel_mean: [the ratio of kernel sums pooled over the individuals, *kernel]
-  custom: [*function, *target, *params, *derivative, ", with {bandwidth}"]
+  custom:
+    - {when: {bandwidth: [null]}, say: "our own, with {params}"}
+    - {unless: {bandwidth: [null]}, say: our own}
+    - {unless: {bandwidth: [null]}, say: " (with {params})"}
+    - {unless: {bandwidth: [null], derivative: [0]}, say: " for the derivative of order ${derivative}$"}
+    - ", with {bandwidth}"
 
 kernel:
   epanechnikov: [Epanechnikov]
@@ -155,7 +153,7 @@ bandwidth:
     - {when: {block: [null]}, say: " $log n$"}
     - " observations"
   oracle: ["the bandwidth of least risk in ${replications}$ separate samples of each size"]
-  custom: ["a bandwidth chosen by ", *function, *target, *params]
+  custom: [a bandwidth chosen by a rule of our own, *params]
 
 loss:
   sup: [the largest absolute error, *region, *unit_region, *centred_region, *own_region, *either_region]
@@ -168,18 +166,17 @@ loss:
     - {when: {at: [null], design: [custom]}, say: " at the middle of the design"}
     - {when: {at: [null], design: [mixed]}, say: " at each model's default point"}
   rho: [the absolute error of the estimated lag-one autocorrelation]
-  custom: ["given by ", *function, *target, *params, *region]
+  custom: [our own, *params, *region]
   given: ["the {stored_name}"]
 
 study:
   model: ["We simulate {model}."]
-  models: ["We simulate ${count}$ models."]
+  models: ["We simulate ${count}$ models", ": {names}", "."]
   estimator: ["The estimator is {estimator}."]
-  estimators: ["We compare ${count}$ estimators on the same data."]
+  estimators: ["We compare ${count}$ estimators on the same data", ": {names}", "."]
   one_model: ["The model {names} is {words}."]
-  like_models: ["Each of {names} is {words}."]
   one_estimator: ["{names} is {words}."]
-  like_estimators: ["Each of {names} is {words}."]
+  alike: ["Each of {names} is {words}."]
   truth:
     - The truth
     - " of “{model}”"
@@ -201,6 +198,8 @@ study:
     - ", with between ${fewest}$ and ${most}$ replications each"
     - ", from the seed {seed}"
     - "."
+  parameter: ["We take {values}, on common random numbers."]
+  searched: ["At each size we search for the worst ${parameter}$ in $[{range}]$, and measure it on further replications."]
   nested: ["In each replication the smaller samples are the beginnings of the largest."]
   sums: ["The kernel sums of the Gaussian errors are drawn directly from their exact joint law."]
   some_sums: ["Where they can be, the kernel sums of Gaussian errors are drawn directly from their exact joint law."]

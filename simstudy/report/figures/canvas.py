@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ from simstudy.errors import quote, require
 
 ACCENT = "#1f5fa8"
 GREY = "#777777"
-_COLOURS = ("#c2571a", "#2a7f4f", "#8a3f9e")  # of the third and later series
+_COLOURS = ("#c2571a", "#2a7f4f", "#8a3f9e", "#9a7b00")  # of the third and later series
 _DPI = 200
 
 # Lengths are in inches.
@@ -48,6 +49,7 @@ _STYLE = _TEXT | {
     "lines.markeredgewidth": 0.7,
     "legend.frameon": False,
     "legend.fontsize": 6.5,
+    "legend.title_fontsize": 6.5,
     "legend.handlelength": 1.8,
     "legend.borderaxespad": 0.2,
     "mathtext.default": "regular",  # each further font costs a PDF as much as all its drawing
@@ -79,7 +81,7 @@ class StyledFigure(Figure):
 
 
 def shown_width(figure: Figure) -> int:
-    """In a browser's pixels."""
+    """A figure's width in a browser's pixels."""
     return round(figure.get_figwidth() * _DPI * 0.6)
 
 
@@ -111,8 +113,13 @@ def series(axes: Axes) -> Iterator[Look]:
     lines = cycle(["-", "--", "-.", ":"])
     for position, marker in enumerate(cycle("os^Dv<P")):
         colour = next(colours)
-        fill = "none" if position // 5 % 2 else colour
+        fill = "none" if position // 6 % 2 else colour
         yield {"color": colour, "marker": marker, "linestyle": next(lines), "markerfacecolor": fill}
+
+
+def fine(count: int) -> Look:
+    """The change of look that keeps a line of many points from being all markers."""
+    return {"markersize": 2.0} if count > 8 else {}
 
 
 def figure_of(axes: Axes) -> Figure:
@@ -135,10 +142,10 @@ def stacked(title: str, *heights: float, left: float = _LEFT, bottom: float = _B
     return figure.axes
 
 
-def side_by_side(title: str, names: Sequence[str], legend: Sequence[str] = (), across: int = 0) -> list[Axes]:
-    """A panel for each name, `across` to a row, with room below them for a legend of these labels."""
+def side_by_side(title: str, names: Sequence[str], across: int = 0) -> list[Axes]:
+    """A panel for each name, `across` to a row, in a figure one page wide. A single panel is one column wide."""
     if len(names) == 1:
-        return stacked(title or wrapped(names[0]), 2.0, bottom=_BOTTOM + _legend_height(legend, _COLUMN))
+        return stacked(title or wrapped(names[0]), 2.0)
     across = across or (2 if len(names) in (2, 4) else 3)
     down = math.ceil(len(names) / across)
     width = _PAGE / across - 0.5 - 0.18 / across - _RIGHT / 2
@@ -147,7 +154,7 @@ def side_by_side(title: str, names: Sequence[str], legend: Sequence[str] = (), a
     height = min(1.9, 0.95 * width)
     top = 1.5 * _LINE * len(title.splitlines())
     pitch = above + height + _BOTTOM
-    total = top + down * pitch + _legend_height(legend, _PAGE)
+    total = top + down * pitch
     figure = StyledFigure(figsize=(_PAGE, total))
     for position, heading in enumerate(headings):
         row, column = divmod(position, across)
@@ -155,7 +162,7 @@ def side_by_side(title: str, names: Sequence[str], legend: Sequence[str] = (), a
         y = total - top - row * pitch - above - height
         figure.add_axes((x / _PAGE, y / total, width / _PAGE, height / total)).set_title(heading, y=1)
     if title:
-        figure.suptitle(title, y=1 - 0.05 / total, fontsize=9)
+        figure.suptitle(title, y=0.995, fontsize=9)
     return figure.axes
 
 
@@ -168,30 +175,29 @@ def given(ax: Axes | Sequence[Axes], count: int) -> list[Axes]:
     return axes
 
 
-def _legend_columns(labels: Sequence[str], inches: float) -> int:
-    widest = 0.55 + _LETTER * max(map(len, labels))
-    return max(1, min(len(labels), int(inches / widest)))
-
-
-def _legend_height(labels: Sequence[str], inches: float) -> float:
-    if not labels:
-        return 0.0
-    return 0.06 + 1.15 * _LINE * math.ceil(len(labels) / _legend_columns(labels, inches))
-
-
 def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
-    """The legend for which `side_by_side` left room. `entries` has the artist of each label."""
-    if entries:
-        columns = _legend_columns(list(entries), figure.get_figwidth())
-        figure.legend(entries.values(), entries, loc="lower center", ncols=columns, borderaxespad=0.1, handlelength=2.6)
+    """Lengthen a figure by a legend at its foot. `entries` has the artist of each label."""
+    if not entries:
+        return
+    width, height = figure.get_size_inches()
+    widest = 0.5 + _LETTER * max(len(re.sub(r"\\[a-z]+|[\\${}^]", "", label)) for label in entries)
+    lines = math.ceil(len(entries) / max(1, int(width / widest)))
+    added = 0.06 + 1.05 * _LINE * lines
+    figure.set_figheight(height + added)
+    kept = height / (height + added)
+    for axes in figure.axes:
+        left, bottom, across, down = axes.get_position().bounds
+        axes.set_position((left, 1 - (1 - bottom) * kept, across, down * kept))
+    columns = math.ceil(len(entries) / lines)
+    figure.legend(entries.values(), entries, loc="lower center", ncols=columns, handlelength=2.6, columnspacing=1.4)
 
 
 def legend(axes: Axes, entries: dict[str, Any], **options: Any) -> None:
-    """Adds to what the caller's axes already list."""
+    """Add entries to what the axes' legend already lists."""
     handles, labels = axes.get_legend_handles_labels()
     earlier = {label: handle for label, handle in zip(labels, handles) if label not in entries}
     if everything := earlier | entries:
-        axes.legend(everything.values(), everything, **options)
+        axes.legend(everything.values(), everything, alignment="left", **options)
 
 
 def pdf(figure: Figure) -> bytes:
@@ -202,7 +208,7 @@ def pdf(figure: Figure) -> bytes:
 
 
 def png(figure: Figure) -> bytes:
-    """In a palette, which makes a report with hundreds of figures a third of the size."""
+    """A figure as a PNG file with a palette, which makes a report with hundreds of figures a third of the size."""
     figure.set_dpi(_DPI)
     canvas = FigureCanvasAgg(figure)
     with warnings.catch_warnings(action="ignore"):

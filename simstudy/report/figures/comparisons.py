@@ -3,20 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from simstudy.arrays import Array
 from simstudy.rates.fit import EXACT_RISK, Fit
 from simstudy.report import rows
-from simstudy.report.figures import canvas
-from simstudy.report.figures.canvas import ACCENT, ink, shortened, side_by_side, stacked, wrapped
-from simstudy.report.figures.labels import risk_label
-from simstudy.report.figures.scales import index_label, logarithmic, positive, with_intervals
+from simstudy.report.figures import canvas, panels
+from simstudy.report.figures.canvas import ACCENT, ink, shortened, stacked, wrapped
+from simstudy.report.figures.labels import index_label, risk_label
+from simstudy.report.figures.panels import Frame, Series
+from simstudy.report.figures.scales import logarithmic, positive, with_intervals
+from simstudy.report.figures.slopes import claimed_slope
 
 _MOST_LABELS = 150  # rows of a forest plot that are named
 _MOST_SERIES = 8
@@ -101,7 +103,7 @@ def exponents(fits: Sequence[Fit]) -> Figure:
     if len(lines) > _MOST_SERIES or (not numeric and len(categories) > _MOST_CATEGORIES):
         return forest(fits)
 
-    (axes,) = side_by_side(_title(fits, "dashes"), [""], list(lines) if len(lines) > 1 else [])
+    (axes,) = stacked(_title(fits, "dashes"), 2.0)
     if numeric:
         x = np.array([each[key] for each in settings], float)
     else:
@@ -125,26 +127,26 @@ def exponents(fits: Sequence[Fit]) -> Figure:
 
 
 def risk_curves(fits: Sequence[Fit]) -> Figure:
-    """Every fit's risk against the size. Many are told apart only by their shade, from the first to the last."""
-    names = [shortened(name, 44) for name in rows.short_names(fits)]
+    """Every fit's risk against the size, with its claimed slope. Of many, only the first and last are named."""
+
+    def prepare(axes: Axes) -> dict[str, Any]:
+        logarithmic(axes)
+        for fit in fits[1:-1] if is_many else ():
+            axes.plot(np.array(fit.sizes, float), positive(fit.risk), color="0.7", linewidth=0.4)
+        return {}
+
+    def curve(fit: Fit, axes: Axes, look: canvas.Look) -> Any:
+        return with_intervals(axes, fit.sizes, fit.risk, fit.risk_se, **look)
+
     is_many = len(fits) > _MOST_CURVES
-    listed = [names[0], names[-1]] if is_many else names
-    (axes,) = side_by_side(f"Risks of all {len(fits):,}" if is_many else "Risks with 95% intervals", [""], listed)
-    logarithmic(axes)
-    if is_many:
-        depths = np.linspace(0.25, 1, len(fits))[:, None]
-        lines = [
-            axes.plot(np.array(fit.sizes, float), positive(fit.risk), color=shade, linewidth=0.5)[0]
-            for fit, shade in zip(fits, 1 - depths * (1 - np.array(to_rgb(ACCENT))))
-        ]
-        handles: list[Any] = [lines[0], lines[-1]]
-    else:
-        looks = zip(fits, canvas.series(axes))
-        handles = [with_intervals(axes, fit.sizes, fit.risk, fit.risk_se, **look) for fit, look in looks]
+    series = [
+        Series("", name, partial(curve, fit), partial(claimed_slope, fit, dict(zip(fit.sizes, fit.risk)), 1))
+        for name, fit in zip(rows.short_names(fits), fits)
+    ]
     losses = {risk_label(fit) for fit in fits}
-    axes.set(xlabel=index_label(fits[0].axes[0].name), ylabel=losses.pop() if len(losses) == 1 else "Risk")
-    canvas.legend_below(canvas.figure_of(axes), dict(zip(listed, handles)))
-    return canvas.figure_of(axes)
+    title = f"Risks of all {len(fits):,}" if is_many else "Risks with 95% intervals"
+    frame = Frame(title, index_label(fits[0].axes[0].name), losses.pop() if len(losses) == 1 else "Risk", prepare)
+    return panels.draw([series[0], series[-1]] if is_many else series, frame)
 
 
 def exhibit(spec: dict[str, Any], fits: Sequence[Fit]) -> Figure:

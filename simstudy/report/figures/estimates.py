@@ -93,9 +93,54 @@ def curves(
         series.append(Series(panel, "" if is_overlaid else _MEDIAN, partial(band, each)))
     where = str(Point(tuple(shown[0].point.items())))
     heading = f"{shown[0].estimator}, {where}" if len(shown) == 1 else where
-    usual = Frame(canvas.wrapped(heading), "x", "Estimate", prepare, [_TRUTH])
+    usual = Frame(canvas.wrapped(heading), "x", "Estimate", prepare)
     across = len(estimators) if 1 < len(estimators) <= _MOST_ACROSS else 0
     return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax, across)
+
+
+def quantiles(
+    errors: Mapping[tuple[str, str], Array],
+    law: Any = None,
+    quantity: str = "Studentised estimate",
+    where: str = "",
+    ax: Axes | Sequence[Axes] | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+) -> Figure:
+    """A QQ plot: the quantiles of scaled errors against those of their supposed limit law.
+
+    Args:
+        errors: The scaled errors, by their panel and their name in the legend.
+        law: Anything with a quantile function `ppf`. The default is N(0, 1).
+        quantity: What the errors are, in words.
+        where: The point of the ladder at which they were drawn, in words.
+        ax: The axes to draw on: one for each panel, or one for all.
+        title: In place of `where`.
+        xlabel: In place of the law's name.
+        ylabel: In place of `quantity`.
+    """
+
+    def prepare(axes: Axes) -> dict[str, Any]:
+        centre = float(quantile(0.5))
+        axes.axline((centre, centre), slope=1, color=GREY, linewidth=0.6)
+        return {}
+
+    def points(values: Array, axes: Axes, look: Look) -> Any:
+        """Of many values, those are drawn that lie evenly on the normal scale, which keeps all of the tails."""
+        values = np.sort(values[~np.isnan(values)])
+        levels = (np.arange(len(values)) + 0.5) / len(values)
+        normal = ndtri(levels)
+        kept = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QUANTILES)))
+        thin: Look = look | {"linestyle": "none", "markersize": 1.8, "markeredgewidth": 0.3}
+        return axes.plot(quantile(levels[kept]), values[kept], **thin)[0]
+
+    quantile = ndtri if law is None else law.ppf
+    series = [Series(*names, partial(points, values)) for names, values in errors.items() if np.isfinite(values).any()]
+    require(series, "A QQ plot", "needs estimates and their truth.")
+    of_law = "Normal quantile" if law is None else "Quantile of the limit law"
+    usual = Frame(canvas.wrapped(where), of_law, canvas.literal(quantity), prepare)
+    return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax)
 
 
 def qq(

@@ -12,8 +12,8 @@ from simstudy.ladder import Point
 from simstudy.rates.fit import Fit
 from simstudy.report.figures import canvas
 from simstudy.report.figures.canvas import ACCENT, GREY
-from simstudy.report.figures.labels import rate_in_mathtext, risk_label
-from simstudy.report.figures.scales import index_label, leave_headroom, logarithmic, positive, with_intervals
+from simstudy.report.figures.labels import index_label, mathtext, risk_label
+from simstudy.report.figures.scales import leave_headroom, logarithmic, positive, with_intervals
 from simstudy.report.tables import number
 
 _MOST_SERIES = 6  # that a legend tells apart
@@ -63,7 +63,8 @@ def collapse(axes: Axes, fit: Fit) -> None:
     entries = _lines(axes, fit, moving, bound)
     ends = [np.nanmin(bound), np.nanmax(bound)]
     (entries["risk = bound"],) = axes.plot(ends, ends, color=GREY, linewidth=0.8, zorder=1)
-    axes.set_xlabel(f"{rate_in_mathtext(fit) or 'The bound'}, with fitted constants")
+    written = mathtext(fit.theory.rate if fit.theory else None)
+    axes.set_xlabel(f"{written or 'The bound'}, with fitted constants")
     canvas.legend(axes, entries)
 
 

@@ -1,8 +1,10 @@
-"""A fit's words in a figure."""
+"""The words of a figure."""
 
 from simstudy.errors import capitalised
+from simstudy.ladder import show
 from simstudy.rates.fit import EXACT_RISK, Fit
-from simstudy.report.figures.canvas import wrapped
+from simstudy.report.characters import GREEK
+from simstudy.report.figures.canvas import literal, wrapped
 from simstudy.report.formulas import typeset
 from simstudy.report.tables import number
 
@@ -29,13 +31,21 @@ def risk_label(fit: Fit) -> str:
     return wrapped(name, 2.1, lines=2)
 
 
-def rate_in_mathtext(fit: Fit) -> str | None:
-    """The claimed rate, if it is short enough."""
-    if fit.theory is None or len(fit.theory.rate) > _LONGEST_FORMULA:
-        return None
-    math = typeset(fit.theory.rate, small=True)
+def index_label(name: str) -> str:
+    """The label of an axis that holds an index or a parameter."""
+    return "Sample size n" if name == "n" else literal(GREEK.get(name, name))
+
+
+def place(name: str, value: float) -> str:
+    """The value of an index or a parameter, as in θ = 0.5."""
+    return f"{GREEK.get(name, name)} = {show(value).replace('-', '−')}"
+
+
+def mathtext(formula: str | None) -> str | None:
+    """A formula as matplotlib typesets it, if it is short enough."""
+    math = typeset(formula, small=True) if formula and len(formula) <= _LONGEST_FORMULA else None
     return f"${math.tex}$" if math else None
 
 
 def claimed_label(fit: Fit) -> str:
-    return f"claimed {rate_in_mathtext(fit) or number(fit.theory_exponent)}"
+    return f"claimed {mathtext(fit.theory.rate if fit.theory else None) or number(fit.theory_exponent)}"

@@ -1,11 +1,11 @@
 """The figures of one fit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from simstudy.arrays import Array
 from simstudy.errors import require
@@ -15,86 +15,102 @@ from simstudy.rates.record import Example
 from simstudy.report import rows
 from simstudy.report.figures import canvas, grids
 from simstudy.report.figures.canvas import ACCENT, GREY, ink, stacked, wrapped
-from simstudy.report.figures.labels import claimed_label, risk_label, verdict_title
-from simstudy.report.figures.scales import index_label, leave_headroom, logarithmic, positive, with_intervals
+from simstudy.report.figures.labels import claimed_label, index_label, mathtext, risk_label, verdict_title
+from simstudy.report.figures.scales import leave_headroom, logarithmic, mark_sizes, positive, with_intervals
 from simstudy.report.tables import number
 
-_BAND: Any = {"color": ACCENT, "alpha": 0.16, "linewidth": 0}  # of the limit's interval
+_BAND: Any = {"color": ACCENT, "alpha": 0.16, "linewidth": 0}  # of an interval
+_LEAST_SPAN = 1.1  # of the axis of risk/rate, as a factor, so that a level line looks level
+_WIDEST_BAND = 2.0  # that axis follows the constant's interval up to this factor beyond what else it shows
 
 
 def rate(
-    fit: Fit, ax: Axes | None = None, title: str | None = None, xlabel: str | None = None, ylabel: str | None = None
+    fit: Fit,
+    ax: Axes | Sequence[Axes] | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
 ) -> Figure:
-    """The risk with 95% intervals, its fit and the claim; on a grid, the risk against the bound.
+    """The risk with 95% intervals beside its rate, and below them risk/rate; on a grid, the risk against the bound.
+
+    The rate is the claim, or else the most probable candidate. If it is right, risk/rate levels off at a constant.
 
     Args:
         fit: The result.
-        ax: The axes to draw on. Without them, a new figure also shows the exponents between neighbouring sizes.
+        ax: The axes to draw on: one for the risk, or a second for risk/rate too.
         title: In place of the label and the verdict.
         xlabel: In place of the index's name.
         ylabel: In place of the loss's name.
     """
     require(fit.risk, fit.label, f"has no risks to draw. {fit.reason}")
     title = verdict_title(fit) if title is None else title
+    has_ratio = not fit.grid and np.isfinite(_ratio(fit)).any()
     with canvas.style(ax):
-        if ax is not None:
-            panels = canvas.given(ax, 1)
-            panels[0].set_title(title)
-        elif fit.local_exponents:
-            panels = stacked(title, 1.8, 0.85)
+        if ax is None:
+            panels = stacked(title, 1.6, 1.1) if has_ratio else stacked(title, 2.2)
         else:
-            panels = stacked(title, 2.2)
+            panels = canvas.given(ax, 2 if has_ratio else 1)
+            panels[0].set_title(title)
         top = panels[0]
         if fit.grid:
             grids.collapse(top, fit)
         else:
-            _ladder(panels, fit)
+            _risk_panel(top, fit)
+            panels[-1].set_xlabel(index_label(fit.axes[0].name))
+        if len(panels) > 1:
+            _ratio_panel(panels[1], fit)
+            if ax is None:
+                _join(*panels)
         top.set_ylabel(risk_label(fit) if ylabel is None else ylabel)
         if xlabel is not None:
             panels[-1].set_xlabel(xlabel)
     return canvas.figure_of(top)
 
 
-def _ladder(panels: list[Axes], fit: Fit) -> None:
-    top = panels[0]
-    logarithmic(top)
-    entries: dict[str, Any] = {}
-    if fit.limit is not None:
-        entries[rows.estimate_in_brief(fit)] = Patch(visible=len(panels) > 1, **_BAND)
-    if fit.fitted:
-        slope = rows.estimate_in_brief(fit) if fit.limit is None else f"slope {number(fit.exponent)}"
-        (entries[slope],) = top.plot(_used(fit), positive(fit.fitted), color=ACCENT)
-    if fit.fitted and fit.claimed:
-        entries[claimed_label(fit)] = _claimed(top, fit, color=ink(top), linestyle="--")
-    entries |= _risks(top, fit)
-    if fit.exact:
-        look: Any = {"color": GREY, "marker": "x", "markersize": 5, "linestyle": "none"}
-        (entries["exact risk"],) = top.plot(np.array(fit.sizes, float), positive(fit.exact.risk), **look)
-    if len(panels) > 1:
-        with_intervals(
-            panels[1], _midpoints(fit.sizes_used), fit.local_exponents, fit.local_se, color=ACCENT, marker="o"
-        )
-        _exponent_panel(top, panels[1], fit)
-        leave_headroom(top)
-    panels[-1].set_xlabel(index_label(fit.axes[0].name))
-    canvas.legend(top, entries)
-
-
 def _used(fit: Fit) -> Array:
     return np.array(fit.sizes_used, float)
 
 
-def _midpoints(sizes: list[Any]) -> Array:
-    values = np.array(sizes, float)
-    return np.sqrt(values[1:] * values[:-1])
+def _ratio(fit: Fit) -> Array:
+    """The size of risk/rate at the sizes that were used."""
+    return positive(np.abs(rows.ratios(fit)[0]))
+
+
+def _join(top: Axes, bottom: Axes) -> None:
+    """Let two stacked panels share the lower one's horizontal axis."""
+    bottom.sharex(top)
+    top.tick_params(labelbottom=False)
+
+
+def _risk_panel(axes: Axes, fit: Fit) -> None:
+    logarithmic(axes)
+    mark_sizes(axes, np.array(fit.sizes, float))
+    entries = _risks(axes, fit)
+    if np.isfinite(_ratio(fit)).any():
+        label = claimed_label(fit) if fit.theory else _candidate_label(fit)
+        entries[label] = _rate_line(axes, fit, color=ACCENT, linestyle="--")
+    elif fit.fitted:
+        (entries["fitted line"],) = axes.plot(_used(fit), positive(fit.fitted), color=ACCENT)
+    if fit.exact:
+        look: Any = {"color": GREY, "marker": "x", "markersize": 5, "linestyle": "none"}
+        (entries["exact risk"],) = axes.plot(np.array(fit.sizes, float), positive(fit.exact.risk), **look)
+    leave_headroom(axes)
+    canvas.legend(axes, entries, title=rows.estimate_in_brief(fit) if fit.exponent is not None else None)
+
+
+def _candidate_label(fit: Fit) -> str:
+    chance = f" ({rows.chance(fit.candidates[0])})" if fit.candidates else ""
+    return f"{mathtext(fit.reference) or 'rate'}{chance}"
 
 
 def _risks(axes: Axes, fit: Fit) -> dict[str, Any]:
-    """Sizes that the fit left out have open markers. A risk that a logarithmic axis cannot hold is on its edge."""
-    sizes, risk, se = np.array([fit.sizes, fit.risk, fit.risk_se], float)
-    used = np.isin(sizes, _used(fit)) | (not fit.fitted)
+    """Draw the risks. Those left out of the fit have open markers, and those of 0 or infinity are on the edge."""
+    sizes, risk, se = np.abs(np.array([fit.sizes, fit.risk, fit.risk_se], float))
+    used = np.isin(sizes, _used(fit)) | (fit.exponent is None)
     look: Any = {"color": ink(axes), "marker": "o", "linestyle": "none"}
-    name = "risk, with 95% interval" if np.any(se > 0) else "risk"
+    name = "worst risk" if fit.worst else "risk"
+    name = f"size of the {name}" if min(fit.risk) < 0 else name
+    name += ", with 95% interval" if np.any(se > 0) else ""
     entries: dict[str, Any] = {name: with_intervals(axes, sizes[used], risk[used], se[used], **look)}
     if np.any(positive(risk[~used]) > 0):
         left_out = with_intervals(axes, sizes[~used], risk[~used], se[~used], markerfacecolor="none", **look)
@@ -106,25 +122,33 @@ def _risks(axes: Axes, fit: Fit) -> dict[str, Any]:
     return entries
 
 
-def _claimed(axes: Axes, fit: Fit, **look: Any) -> Any:
-    """The claimed rate, through the fit at the coarsest size."""
-    claimed = positive(fit.claimed)
-    return axes.plot(_used(fit), positive(claimed / claimed[0] * fit.fitted[0]), **look)[0]
+def _rate_line(axes: Axes, fit: Fit, **look: Any) -> Any:
+    """Draw the rate through the risk at the finest size, which is the nearest to the limit."""
+    ratio = _ratio(fit)
+    risk = np.abs(np.array(fit.risk, float))[np.isin(fit.sizes, fit.sizes_used)]
+    return axes.plot(_used(fit), positive(risk / ratio * ratio[np.isfinite(ratio)][-1]), **look)[0]
 
 
-def _exponent_panel(top: Axes, axes: Axes, fit: Fit) -> None:
-    """Exponents between neighbouring sizes, against the claimed one and the limit's interval."""
-    if fit.limit_interval and np.isfinite(fit.limit_interval).all():
-        axes.axhspan(*fit.limit_interval, **_BAND)
-    if fit.theory_exponent is not None:
-        axes.axhline(fit.theory_exponent, color=ink(axes), linestyle="--")
+def _ratio_panel(axes: Axes, fit: Fit) -> None:
+    """Draw risk/rate, with the constant that it tends to and the claimed one."""
+    logarithmic(axes)
+    with_intervals(axes, _used(fit), _ratio(fit), rows.ratios(fit)[1], color=ink(axes), marker="o", linewidth=0.6)
+    entries: dict[str, Any] = {}
+    constant = f"constant {number(fit.constant, '.3g')}"
+    if fit.constant:
+        entries[constant] = axes.axhline(abs(fit.constant), color=ACCENT)
+    if fit.claimed_constant:
+        entries[f"claimed {fit.claimed_constant:g}"] = axes.axhline(fit.claimed_constant, color=GREY, linestyle="--")
     low, high = axes.get_ylim()
-    padding = max(0.01 - (high - low) / 2, 0.08 * (high - low))  # never so close that rounding fills the panel
-    axes.set(ylim=(low - padding, high + padding), ylabel="Local exponent")
-    axes.locator_params(axis="y", nbins=4)
-    logarithmic(axes, "x")
-    axes.sharex(top)
-    top.tick_params(labelbottom=False)
+    if fit.constant and fit.constant_interval:
+        ends = np.clip(np.sign(fit.constant) * np.array(fit.constant_interval), low / _WIDEST_BAND, high * _WIDEST_BAND)
+        band = axes.axhspan(*ends, **_BAND)
+        entries = {f"{constant} ({rows.span(fit.constant_interval, '.3g')})": (band, entries.pop(constant))} | entries
+        low, high = min(low, *ends), max(high, *ends)
+    padding = max(1, _LEAST_SPAN * low / high) ** 0.5
+    axes.set(ylim=(low / padding, high * padding), ylabel="Risk / rate")
+    leave_headroom(axes, 0.22 * len(entries))
+    canvas.legend(axes, entries, loc="upper right")
 
 
 def parts(fit: Fit) -> Figure:
@@ -136,9 +160,9 @@ def parts(fit: Fit) -> Figure:
         if term.exponent is None:
             continue
         label = f"{name}: {number(rows.estimate(term).value)}"
-        if term.claimed:
+        if term.claimed and np.isfinite(_ratio(term)).any():
             label += f" (claimed {number(term.theory_exponent)})"
-            _claimed(axes, term, color=look["color"], linestyle=look["linestyle"])
+            _rate_line(axes, term, color=look["color"], linestyle=look["linestyle"])
         entries[label] = with_intervals(axes, term.sizes, term.risk, term.risk_se, **look | {"linestyle": "none"})
     axes.set(xlabel=index_label(fit.axes[0].name), ylabel=risk_label(fit))
     canvas.legend(axes, entries)
@@ -146,18 +170,25 @@ def parts(fit: Fit) -> Figure:
 
 
 def exact(fit: Fit) -> Figure:
+    """The exact risk with the simulated one, and below them its exponent between neighbouring sizes."""
     assert fit.exact
     top, bottom = stacked("The exact risk, far beyond the simulation", 1.2, 0.85)
     logarithmic(top)
-    top.plot(fit.exact.far_sizes, positive(fit.exact.far_risk), color=ACCENT, label="exact")
+    sizes = np.array(fit.exact.far_sizes, float)
+    top.plot(sizes, positive(fit.exact.far_risk), color=ACCENT, label="exact")
     look: Any = {"color": ink(top), "marker": "o", "markersize": 2, "linestyle": "none"}
     with_intervals(top, fit.sizes, fit.risk, fit.risk_se, label="simulated", **look)
     top.set_ylabel("Risk")
     top.legend()
+    logarithmic(bottom, "x")
     if fit.exact.local_exponents:
-        bottom.plot(_midpoints(fit.exact.far_sizes), fit.exact.local_exponents, color=ACCENT)
-    _exponent_panel(top, bottom, fit)
-    bottom.set_xlabel(index_label(fit.axes[0].name))
+        bottom.plot(np.sqrt(sizes[1:] * sizes[:-1]), fit.exact.local_exponents, color=ACCENT)
+    if fit.theory_exponent is not None:
+        bottom.axhline(fit.theory_exponent, color=ink(bottom), linestyle="--")
+    low, high = bottom.get_ylim()
+    bottom.set(ylim=(low - 0.01, high + 0.01), xlabel=index_label(fit.axes[0].name), ylabel="Local exponent")
+    bottom.locator_params(axis="y", nbins=4)
+    _join(top, bottom)
     return canvas.figure_of(top)
 
 

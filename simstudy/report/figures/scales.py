@@ -10,7 +10,6 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.ticker import FixedLocator, Formatter, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.arrays import Array
-from simstudy.report.figures.canvas import literal
 
 Z = 1.96  # standard errors in half of a 95% interval
 _MOST_TICKS = 6
@@ -95,8 +94,3 @@ def with_intervals(axes: Axes, x: Any, y: Any, se: Any, **look: Any) -> Errorbar
         y = np.where(np.isfinite(y), y, np.nan)
         bars = [reach, reach]
     return axes.errorbar(np.array(x, float), y, bars, elinewidth=0.7, **look)
-
-
-def index_label(name: str) -> str:
-    """The label of an axis that holds an index."""
-    return "Sample size n" if name == "n" else literal(name)
