@@ -22,9 +22,11 @@ from . import (
     textbook_held_out,
     time_series,
 )
+from .grid_problem import GridProblem
+from .grids import GRIDS
 from .problem import TRUE, Problem
 
-__all__ = ["PROBLEMS", "TRUE", "Problem"]
+__all__ = ["GRIDS", "PROBLEMS", "TRUE", "GridProblem", "Problem"]
 
 FIELDS = (causal, smoothing, shapes, time_series, learning, monte_carlo, high_dimensions, tails, resampling)
 PROBLEMS: list[Problem] = [
