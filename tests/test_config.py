@@ -162,7 +162,7 @@ VALUES = st.recursive(SCALARS | TEXTS, lambda inner: st.lists(inner, max_size=3)
 def test_a_stored_parameter_reads_back_as_written(value):
     stored = config(None, "model._target_=mine.error")
     stored["model"]["params"] = {"value": value}
-    content = yaml_files.load(configs.dump(stored), "config.yaml")
+    content = yaml_files.load(configs.dump(stored).encode(), "config.yaml")
     assert repr(configs.resolve(None, content)["model"]["params"]["value"]) == repr(value)
 
 
@@ -284,12 +284,12 @@ def test_a_mistake_exits_2_with_a_short_message_and_leaves_nothing(cli, words, n
     [
         ("", "must hold keys and values"),
         ("noise:\n\trho: 0.5\n", "line 2"),
-        ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
+        ("seed: 1\nseed: 2\n", "line 2: this is not valid YAML (found duplicate key seed)"),
         ("defaults:\n  - override /nosie: ar1\n", "Did you mean noise?"),
         ("defaults: [study.yaml]\n", "builds on itself"),
         ("noise: {rho: [1, 2]}\n", "noise.rho"),
         ("noise: 0.5\n", "noise cannot be"),
-        ("seed: !!python/object/apply:os.getcwd []\n", "seed"),
+        ("seed: !!python/object/apply:os.getcwd []\n", "line 1"),
         ("a: &a [*a]\n", "study.yaml"),
         (
             "a: &a [1,1,1,1,1,1,1,1]\n"

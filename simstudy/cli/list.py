@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 from simstudy.cli.output import Output
 from simstudy.config import groups
-from simstudy.config.yaml_files import load_file
 
 _NARROWEST_TEXT = 30
 
@@ -17,7 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace, output: Output) -> int:
-    studies = {name: load_file(groups.EXPERIMENTS / f"{name}.yaml").get("claim") or "" for name in groups.experiments()}
+    studies = {name: groups.claim_of(name) for name in groups.experiments()}
     options = {part: groups.options(part) for part in groups.GROUPS}
 
     def show() -> None:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from typing import Any
 
-from simstudy import config
+from simstudy import config, files
 from simstudy.cli.arguments import add_out, add_study, launcher_words, target
 from simstudy.cli.output import Output
 from simstudy.config import references, text, yaml_files
@@ -67,10 +67,11 @@ def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Nam
     require(all(len(each) == 1 for each in values.values()), "--cfg job", "shows one study, not a sweep.")
     require(arguments.out is None, "--out", "has no effect with --cfg job, which writes nothing.")
     shown = config.storable(config.resolve(study, {key: each[0] for key, each in values.items()}))
+    shown = {"format": files.FORMAT} | shown
     if arguments.package:
         require_option("--package", arguments.package, shown)
         shown = {arguments.package: shown[arguments.package]}
-    output.set(shown, lambda: print(yaml_files.dump(shown), end=""))
+    output.set(shown, lambda: print(yaml_files.write(yaml_files.as_study(shown)), end=""))
     return 0
 
 

@@ -10,11 +10,12 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
-from simstudy.config.yaml_files import scalar
+from simstudy.config.yaml_files import NOT_FINITE
 from simstudy.errors import ParameterError, quote, require
 from simstudy.formula.tree import read_number
 
 _PLAIN = (bool, int, float, str)
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -38,14 +39,13 @@ def coerce(value: Any, kind: Any, key: str) -> Any:
         return _of_union(value, typing.get_args(kind), key)
     if kind not in _PLAIN and origin is not tuple:
         return value
-    require(value is not None, key, "needs a value.")
+    require(value is not None and not (isinstance(value, str) and not value), key, "needs a value.")
     if origin is tuple:
         items = value if is_list(value) else [value]
         return tuple(coerce(item, typing.get_args(kind)[0], key) for item in items)
     if kind is bool:
-        truth = scalar(str(value))
-        require(isinstance(truth, bool), key, f"must be true or false, not {quote(value)}.")
-        return truth
+        require(str(value).lower() in _TRUTH, key, f"must be true or false, not {quote(value)}.")
+        return _TRUTH[str(value).lower()]
     require(isinstance(value, str | Real) and not isinstance(value, bool), key, f"cannot be {quote(value)}.")
     if kind is str:
         return str(value)
@@ -59,7 +59,7 @@ def is_list(value: Any) -> bool:
 
 def is_null(value: Any) -> bool:
     """Whether a value says that a key which may be left out is left out."""
-    return value is None or (isinstance(value, str) and value.lower() == "none")
+    return value is None or (isinstance(value, str) and value.lower() in ("", "none"))
 
 
 def _of_union(value: Any, kinds: tuple[Any, ...], key: str) -> Any:
@@ -77,9 +77,9 @@ def _of_union(value: Any, kinds: tuple[Any, ...], key: str) -> Any:
 
 
 def _number(value: Any, kind: type, key: str) -> Any:
-    number = scalar(value) if isinstance(value, str) else value
-    if number is None or isinstance(number, str | bool):
-        number = read_number(value, key)
+    number = value
+    if isinstance(value, str):
+        number = NOT_FINITE[value] if value in NOT_FINITE else read_number(value, key)
     require(isinstance(number, Integral) or not math.isnan(number), key, "must be a number, not NaN.")
     if kind is int:
         require(abs(number) != math.inf and number == int(number), key, f"must be a whole number, not {quote(value)}.")

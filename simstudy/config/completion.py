@@ -1,145 +1,130 @@
-"""From a draft to a config that holds every key. A setting that finds no use in it is refused."""
+"""From the settings that stand to a config that holds every key. A setting that finds no use in it is refused."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from simstudy.config import Config, composition, groups
-from simstudy.config.draft import Draft, is_inherited
-from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, GROUPS, NESTED, PLURALS, PROCESSES
+from simstudy.config import Config, composition, groups, layering
+from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, NESTED, PLURALS, PROCESSES
 from simstudy.config.refusals import refusal
-from simstudy.config.settings import OPEN, REMOVED, Entry, Setting
-from simstudy.errors import require, require_option, require_used
+from simstudy.config.settings import BY_ENTRY, OPEN, REMOVED, Entry, Setting
+from simstudy.config.sizes import sizes_of
+from simstudy.errors import require, require_option, suggest
+
+Choices = Mapping[str, str | None]  # the option of each part that a study may have
 
 _SHARED_WITH_REFERENCE = ("degree", "derivative", "kernel")
 
 
 class Completion:
-    """Fills a draft in with the defaults of its options, and notes which settings it has used."""
+    """Sets the keys of the options that Hydra composes, and notes which settings it has used."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.used: set[int] = set()
+    def __init__(self, settings: list[Setting]) -> None:
+        self.settings = settings
+        self.shared = layering.within(settings, None)
+        self.entries = layering.entries(settings)
+        self.with_claims = {each.entry.plural for each in settings if each.entry and each.key[:2] == ("theory", "name")}
+        self.used = {each for each in settings if not each.key or (each.part and len(each.key) == 1)}
 
     def config(self) -> Config:
         """The complete config."""
-        config = self._top_level()
-        models = self._entries("models")
-        if models:
-            config["models"] = {entry.name: self._nested(self._model(entry)) for entry in models}
-        else:
-            config |= self._model(None)
+        require(len(self.with_claims) < 2, "theory", "may be given for each model or for each estimator, not both.")
+        config = self._top_level() | self._one_or_several("models", {})
         choices = self._shared_choices(groups.model_options(config))
-
-        estimators = self._entries("estimators")
-        if estimators:
-            config["estimators"] = {entry.name: self._nested(self._estimator(choices, entry)) for entry in estimators}
-        else:
-            config |= self._estimator(choices, None)
-        if "estimator" in config or estimators:
-            config |= self._part("reference", choices, None)
+        config |= self._one_or_several("estimators", choices)
+        if "estimator" in config or "estimators" in config:
+            config |= self._parts(["reference"], choices, self.shared)
             self._share_with_reference(config)
-            if choices["loss"] == "given" and not self.draft.under("loss"):
+            if choices["loss"] == "given" and not any(each.part == "loss" and each.key[1:] for each in self.shared):
                 choices["loss"] = None  # only the user's code shows whether it estimates a curve or a number
-        config |= self._part("loss", choices, None)
-        config |= self._part("theory", choices, None)
-        self._refuse_unused(config)
+        config |= self._parts(["loss"] if self.with_claims else ["loss", "theory"], choices, self.shared)
+
+        for setting in self.settings:
+            if setting not in self.used and not self._has_lapsed(setting):
+                raise refusal(setting, config)
         return config
-
-    def _entries(self, plural: str) -> list[Entry]:
-        return [entry for entry in self.draft.entries if entry.plural == plural]
-
-    def _use(self, setting: Setting) -> None:
-        self.used.add(id(setting))
 
     def _top_level(self) -> Config:
-        defaults = composition.for_model(DEFAULT_MODEL).content
-        config = {key: copy.copy(value) for key, value in defaults.items() if key not in (*GROUPS, "hydra")}
-        for setting in self.draft.under():
-            head, *inner = setting.key
-            if head in config and not inner:
+        defaults = groups.top_level()
+        config = dict(defaults)
+        sizes = []
+        for setting in self.settings:
+            if not setting.key or setting.key[0] not in config:
+                continue
+            head, *inner = (*setting.key, setting.entry.name) if setting.entry else setting.key
+            if head == "sizes":
+                sizes += [setting] if inner else []
+            elif not inner:
                 config[head] = defaults[head] if setting.value is REMOVED else setting.value
-            elif head == "sizes" and len(inner) == 1:
-                config[head][inner[0]] = defaults[head][inner[0]] if setting.value is REMOVED else setting.value
-            elif head == "truth":
-                config[head] = self._truths(config[head], setting)
+            elif head in (*BY_ENTRY, "over"):
+                config[head] = self._with_name(head, config[head], inner[0], setting)
             else:
                 continue
-            self._use(setting)
-        for key, value in config["sizes"].items():
-            idle = config["sizes"]["values"] is not None and key != "values" and value != defaults["sizes"][key]
-            require_used(not idle, f"sizes.{key}", "has no effect beside a list of sizes.")
-        return config
+            self.used.add(setting)
+        return config | {"sizes": sizes_of(sizes)}
 
-    def _truths(self, truth: Any, setting: Setting) -> dict[str, Any]:
-        """The truth by model, with one model's changed."""
-        name = setting.key[1]
-        if name == "_target_":
-            truths = {}
-        elif isinstance(truth, Mapping):
-            truths = dict(truth)
+    def _with_name(self, key: str, before: Any, name: str, setting: Setting) -> Config | None:
+        """A mapping by names, with one value changed. A value that stood for all entries stays that of the others."""
+        if name == "_target_" or before is None:
+            mapping = {}
+        elif isinstance(before, Mapping) and "_target_" not in before:
+            mapping = dict(before)
         else:
-            truths = {entry.name: truth for entry in self._entries("models") if truth is not None}
-        truths[name] = setting.value
-        return {name: value for name, value in truths.items() if value is not REMOVED}
+            plural = "estimators" if key != "truth" and Entry("estimators", name) in self.entries else "models"
+            mapping = {entry.name: before for entry in self.entries if entry.plural == plural}
+        _put(mapping, [name], setting)
+        return mapping or None
 
     def _shared_choices(self, models: list[str]) -> dict[str, str | None]:
         """The default options that go with the models. There is none where theirs differ."""
-        first, *others = (composition.for_model(model).choices for model in models)
+        first, *others = map(groups.parts_of, models)
         choices = dict(first)
         for part in ("estimator", "loss"):
             if any(other[part] != first[part] for other in others):
                 choices[part] = None
-        named = choices["estimator"] or self.draft.get("estimator", "name") or self._entries("estimators")
-        require(named or set(models) == {CUSTOM}, "estimator", "must be chosen, as these models' defaults differ.")
+        is_named = choices["estimator"] or layering.chosen("estimator", self.settings)
+        require(is_named or set(models) == {CUSTOM}, "estimator", "must be chosen, as these models' defaults differ.")
         return choices
 
-    def _model(self, entry: Entry | None) -> Config:
-        parts = self._part("model", {"model": DEFAULT_MODEL}, entry)
-        choices = composition.for_model(parts["model"]["name"]).choices
-        # A user's model seldom takes a process, so among other models it gets one only by naming it.
-        apart = entry and parts["model"]["name"] == CUSTOM and self.draft.option("model", None) != CUSTOM
-        for process in PROCESSES:
-            if not apart or self.draft.under(process, entry=entry):
-                parts |= self._part(process, choices, entry)
-        return parts
+    def _one_or_several(self, plural: str, choices: Choices) -> Config:
+        """Entries hold their nested parts. A single model's or estimator's stand beside it, as Hydra's groups do."""
+        owner = PLURALS[plural]
+        found = {}
+        for entry in [entry for entry in self.entries if entry.plural == plural]:
+            parts = self._owner(owner, choices, layering.inherited(self.settings, entry), entry)
+            require(parts, ".".join(entry), "needs an option or a _target_.")
+            found[entry.name] = parts.pop(owner) | parts
+        return {plural: found} if found else self._owner(owner, choices, self.shared, None)
 
-    def _estimator(self, choices: Mapping[str, str | None], entry: Entry | None) -> Config:
-        parts = self._part("estimator", choices, entry)
-        require(parts or not entry, ".".join(entry or ()), "needs an option or a _target_.")
-        if parts:
-            parts |= self._part("bandwidth", choices, entry)
-        return parts
+    def _owner(self, owner: str, choices: Choices, settings: list[Setting], entry: Entry | None) -> Config:
+        """A model with its processes, or an estimator with its bandwidth."""
+        nested = list(NESTED[owner])
+        if owner == "model":
+            choices = groups.parts_of(layering.chosen("model", settings) or DEFAULT_MODEL)
+            # A user's model seldom takes a process, so among other models it gets one only by naming it.
+            if entry and choices["model"] == CUSTOM and layering.chosen("model", self.shared) != CUSTOM:
+                nested = [part for part in PROCESSES if any(each.entry and each.part == part for each in settings)]
+        if entry and entry.plural in self.with_claims:
+            nested.append("theory")
+        parts = self._parts([owner], choices, settings)
+        return parts and parts | self._parts(nested, choices, settings)
 
-    @staticmethod
-    def _nested(parts: Config) -> Config:
-        owner = next(part for part in parts if part in NESTED)
-        return parts.pop(owner) | parts
+    def _parts(self, wanted: Sequence[str], defaults: Choices, settings: list[Setting]) -> Config:
+        """Those of the wanted parts that the study has, each with every key of its option."""
+        picks = {each.key[0]: each for each in settings if each.chooses and each.part in defaults}
+        choices = {**defaults, **{part: pick.value for part, pick in picks.items()}, "model": defaults["model"]}
+        composed = composition.defaults({part: name for part, name in choices.items() if name})
+        for part in picks.keys() & wanted:
+            self.used.add(picks[part])
+            if defaults[part] is not None:
+                require_option(str(picks[part]), picks[part].value, groups.options(part))
 
-    def _part(self, part: str, choices: Mapping[str, str | None], entry: Entry | None) -> Config:
-        """One part under its key, or nothing if the study has none."""
-        if part not in choices:
-            return {}
-        choice = self.draft.get(part, "name", entry=entry) or self.draft.get(part, "name")
-        name = choices[part]
-        if choice:
-            self._use(choice)
-            if name is not None:
-                require_option(str(choice), choice.value, groups.options(part))
-            name = choice.value
-        if name is None:
-            return {}
-
-        values = copy.deepcopy(dict(composition.defaults(part, name)))
-        settings = self.draft.under(part)
-        if entry:
-            settings = [setting for setting in settings if is_inherited(setting, self.draft, entry)]
-            settings += self.draft.under(part, entry=entry)
+        parts = {part: composed[part] for part in wanted if part in composed}
         for setting in settings:
-            if _fits(setting, values):
+            if setting.part in parts and _fits(setting, values := parts[setting.key[0]]):
                 _assign(values, setting)
-                self._use(setting)
-        return {part: values}
+                self.used.add(setting)
+        return parts
 
     def _share_with_reference(self, config: Config) -> None:
         """A reference estimates the same thing in the same way, unless it is told otherwise."""
@@ -147,44 +132,56 @@ class Completion:
         estimators = list(config["estimators"].values()) if "estimators" in config else [config["estimator"]]
         for key in _SHARED_WITH_REFERENCE:
             values = [estimator[key] for estimator in estimators if key in estimator]
-            if key in reference and values and not self.draft.get("reference", key):
+            if key in reference and values and not any(each.key == ("reference", key) for each in self.shared):
                 agree = all(value == values[0] for value in values)
                 require(agree, f"reference.{key}", "must be given, as the estimators differ in it.")
                 reference[key] = values[0]
 
-    def _refuse_unused(self, config: Config) -> None:
-        governed = {part for entry in self.draft.entries for part in _parts_of(entry)}
-        for setting in self.draft.settings.values():
-            is_default = setting.entry is None and setting.key[0] in governed
-            lapsed = is_default and setting.layer < self.draft.entries_changed and _is_spelt_well(setting)
-            if id(setting) not in self.used and not lapsed:
-                raise refusal(setting, config)
-
-
-def _parts_of(entry: Entry) -> tuple[str, ...]:
-    part = PLURALS[entry.plural]
-    return (part, *NESTED[part])
-
-
-def _is_spelt_well(setting: Setting) -> bool:
-    return bool(groups.owners(*setting.key[:2]))
+    def _has_lapsed(self, setting: Setting) -> bool:
+        """Whether some option has an unused key, and a later layer chose another for its part or for what holds it."""
+        part = setting.part
+        if not part or not groups.owners(part, setting.key[1]):
+            return False
+        holders = {part, *(owner for owner, nested in NESTED.items() if part in nested)}
+        if part == "loss":
+            holders.add("model")  # whose default it may be
+        for later in self.settings:
+            if later.layer > setting.layer and setting.entry in (None, later.entry):
+                if not later.key and later.entry and PLURALS[later.entry.plural] in holders:
+                    return True
+                if later.part in holders and later.key[1:] in ((), ("name",)):
+                    return True
+        return False
 
 
 def _fits(setting: Setting, values: Config) -> bool:
     """Whether an option has a setting's key. Only `custom` takes another function or bound."""
-    part, key, *inner = setting.key
-    if key == "name" or key not in values or (inner and key not in OPEN):
+    if len(setting.key) < 2 or setting.chooses or (setting.is_own_code and values["name"] != CUSTOM):
         return False
-    return values["name"] == CUSTOM or key != ("bound" if part == "theory" else "_target_")
+    return setting.key[1] in values and (len(setting.key) == 2 or setting.key[1] in OPEN)
 
 
 def _assign(values: Config, setting: Setting) -> None:
-    _, key, *inner = setting.key
-    if inner and setting.value is REMOVED:
-        values[key].pop(inner[0], None)
-    elif inner:
-        values[key][inner[0]] = setting.value
-    elif setting.value is not REMOVED and key in OPEN:
-        require(setting.value is None, str(setting), "must hold keys and values.")
-    elif setting.value is not REMOVED:
+    part, key, *inner = setting.key
+    if inner:
+        _put(values[key], inner, setting)
+    elif setting.value is REMOVED:
+        values[key] = copy.deepcopy(groups.option(part, values["name"])[key])
+    elif key in OPEN:
+        require(setting.value in (None, {}), str(setting), "must hold keys and values.")
+    else:
         values[key] = setting.value
+
+
+def _put(mapping: Config, path: Sequence[Any], setting: Setting) -> None:
+    """Set or remove a value, at any depth, in a mapping whose keys are the user's own."""
+    for name in path[:-1]:
+        inner = mapping.get(name)
+        require(not isinstance(inner, list), str(setting), f"lies within the list {name}. Give the whole list.")
+        mapping[name] = dict(inner) if isinstance(inner, Mapping) else {}
+        mapping = mapping[name]
+    if setting.value is REMOVED:
+        require(path[-1] in mapping, f"~{setting}", f"removes nothing. {suggest(path[-1], mapping)}")
+        del mapping[path[-1]]
+    else:
+        mapping[path[-1]] = setting.value

@@ -1,98 +1,77 @@
-"""Hydra's composition of options, from conf/ and from the folders of `--config-dir`.
+"""Hydra's composition of options: the shipped ones of conf/, and a user's own from the folders of `--config-dir`."""
 
-`hydra.compose` needs Hydra's global state, which a calling application may hold, and spends a tenth of a second on
-Hydra's own settings. So its defaults list is asked for directly, on a repository that holds our files alone.
-"""
-
+import copy
+import json
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import groups
+from simstudy.config import Config, groups
 from simstudy.errors import InputError, shorten
 
-EMPTY = "empty"
+_shipped: dict[tuple[str, str], Config] = {}  # each part's options, as far as they have been composed
+_one_at_a_time = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Composed:
-    """What a defaults list comes to.
+def defaults(choices: Mapping[str, str]) -> Config:
+    """Each part with the default keys of the shipped option chosen for it.
 
-    Attributes:
-        content: The merged keys and values, with references left as they are.
-        choices: The option taken for each part, or None for a part that may be added.
+    A composition takes a tenth of a second, so there is one only when some option is met for the first time.
     """
-
-    content: Mapping[str, Any]
-    choices: Mapping[str, str | None]
-
-
-@contextmanager
-def version_base() -> Iterator[None]:
-    """Hydra 1.3's behaviour, for the duration. A calling application then gets its own back."""
-    from hydra.version import VersionBase, setbase
-
-    host = VersionBase.instance().version_base
-    setbase("1.3")
-    try:
-        yield
-    finally:
-        VersionBase.instance().version_base = host
+    if not _shipped.keys() >= set(choices.items()):
+        composed = _compose("config", [f"{part}={name}" for part, name in choices.items()])
+        _shipped.update({(part, name): composed[part] for part, name in choices.items()})
+    return {part: copy.deepcopy(_shipped[part, name]) for part, name in choices.items()}
 
 
-def compose(primary: str, overrides: Sequence[str], folders: Sequence[Path] = ()) -> Composed:
-    """Follow Hydra's defaults list, and merge the files that it names.
+def own_option(group: str, name: Any, folders: Sequence[Path]) -> Config:
+    """The keys that an option from a user's folders sets. `group` may name a package, as in process@noise."""
+    versions = tuple((file, file.stat().st_mtime_ns) for folder in folders for file in folder.rglob("*.yaml"))
+    return _own_option(f"+{group}={name}", tuple(folders), versions)
 
-    Args:
-        primary: The config to start from: "config", or `EMPTY`.
-        overrides: Choices of options, in Hydra's grammar.
-        folders: Where to look after conf/.
-    """
-    from hydra._internal.config_repository import ConfigRepository
-    from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-    from hydra._internal.core_plugins.file_config_source import FileConfigSource
-    from hydra._internal.defaults_list import create_defaults_list
-    from hydra.core.override_parser.overrides_parser import OverridesParser
+
+@lru_cache(maxsize=256)
+def _own_option(override: str, folders: tuple[Path, ...], versions: object) -> Config:
+    search_path = json.dumps([f"file://{folder.as_posix()}" for folder in folders], ensure_ascii=False)
+    return _compose("empty", [override, f"hydra.searchpath={search_path}"])
+
+
+def _compose(primary: str, overrides: list[str]) -> Any:
+    from hydra import compose
     from hydra.errors import HydraException
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
     from yaml import YAMLError
 
-    repository = ConfigRepository(ConfigSearchPathImpl())
-    repository.sources = [FileConfigSource("simstudy", str(folder)) for folder in (groups.CONF, *folders)]
-    merged = OmegaConf.create()
     try:
-        with version_base():
-            parsed = OverridesParser.create().parse_overrides(list(overrides))
-            found = create_defaults_list(repository, primary, parsed, prepend_hydra=False, skip_missing=False)
-            for default in found.defaults:
-                file: Any = repository.load_config(str(default.config_path))
-                if default.package:
-                    OmegaConf.update(merged, default.package, file.config, merge=True)
-                else:
-                    merged.merge_with(file.config)
+        with _one_at_a_time, _our_hydra():
+            return OmegaConf.to_container(compose(primary, overrides))
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError, RecursionError) as error:
-        raise InputError(f"{shorten(' '.join(overrides))} cannot be composed: {shorten(error, 250)}") from None
-    content: Any = OmegaConf.to_container(merged)
-    choices = {key.rpartition("@")[2]: name for key, name in found.overrides.known_choices.items()}
-    return Composed(content, choices)
+        raise InputError(f"{shorten(overrides[0])} cannot be composed: {shorten(error, 250)}") from None
 
 
-@cache
-def for_model(model: str) -> Composed:
-    """The defaults of a study of a shipped model: the top-level keys, and the parts that the model uses."""
-    return compose("config", [f"model={model}"])
+@contextmanager
+def _our_hydra() -> Iterator[None]:
+    """Hydra's state is global. A calling application's is set aside for the duration, and then put back."""
+    from hydra import initialize_config_dir
+    from hydra.core.config_store import ConfigStore
+    from hydra.core.global_hydra import GlobalHydra
+    from hydra.core.plugins import Plugins
+    from hydra.core.utils import JobRuntime
+    from hydra.version import VersionBase
 
-
-@cache
-def defaults(part: str, name: str) -> Mapping[str, Any]:
-    """The keys of a shipped option, with their default values."""
-    return compose(EMPTY, [choice(part, name)]).content[part]
-
-
-def choice(part: str, name: str) -> str:
-    """The override with which Hydra takes one option for a part."""
-    return f"+{groups.GROUPS[part]}@{part}={name}"
+    Plugins.instance()  # which add their configs to the store, for the application too
+    store = ConfigStore.instance()
+    current = GlobalHydra.instance()
+    version = VersionBase.instance()
+    callers = (store.repo, current.hydra, version.version_base)
+    try:
+        store.repo = {"hydra": store.repo["hydra"]}  # a schema called `config` or `loss/mse` would apply to ours
+        current.clear()
+        initialize_config_dir(str(groups.CONF), job_name=JobRuntime().get("name"), version_base="1.3")
+        yield
+    finally:
+        store.repo, current.hydra, version.version_base = callers

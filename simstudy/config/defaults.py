@@ -10,11 +10,11 @@ from typing import Any
 
 import simstudy
 from simstudy.config import groups
-from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, GROUPS, PROCESSES
+from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, GROUPS, PROCESSES, PROSE
 from simstudy.config.normal import top_level_keys
 from simstudy.config.parts import BASES, WRAPPERS
 from simstudy.config.serialisation import json_safe
-from simstudy.config.yaml_files import PROSE, write
+from simstudy.config.yaml_files import write
 from simstudy.study.study import Study
 
 # A study file that names only a model gets this estimator; Nadaraya-Watson if the model is not listed.

@@ -1,4 +1,4 @@
-"""What is shipped: the option groups under conf/, and the experiments."""
+"""What is shipped: the option groups under conf/, and the experiments. Looking them up needs no Hydra."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from simstudy.config.yaml_files import load_file
+import yaml
 
 CONF = Path(str(files("simstudy.conf")))
 EXPERIMENTS = Path(str(files("simstudy.experiments")))
@@ -33,12 +33,22 @@ NESTED = {"model": PROCESSES, "estimator": ("bandwidth",)}
 DEFAULT_MODEL = "fixed_design"
 CUSTOM = "custom"  # the option that stands for a user's own function, class or bound
 OBJECT = "<Python object>"  # stands, in stored files, for a function that was passed in directly
+PROSE = ("label", "claim")  # keys whose values are text, whatever they look like
 
 
 @cache
-def top_level() -> dict[str, Any]:
+def _file(path: Path) -> dict[str, Any]:
+    return yaml.safe_load(path.read_bytes())
+
+
+def _keys(path: Path) -> dict[str, Any]:
+    return {key: value for key, value in _file(path).items() if key not in ("defaults", "hydra")}
+
+
+@cache
+def top_level() -> Mapping[str, Any]:
     """The keys that belong to no part, with their defaults."""
-    return {key: value for key, value in load_file(CONF / "config.yaml").items() if key not in ("defaults", "hydra")}
+    return _keys(CONF / "config.yaml")
 
 
 @cache
@@ -49,14 +59,15 @@ def options(part: str) -> list[str]:
 
 @cache
 def option(part: str, name: str) -> Mapping[str, Any]:
-    """One option's file, as it stands."""
-    return load_file(CONF / GROUPS[part] / f"{name}.yaml")
+    """The keys of a shipped option, with their defaults."""
+    return _keys(CONF / GROUPS[part] / f"{name}.yaml")
 
 
-def default_option(model: str, part: str) -> str | None:
-    """The option that a model's defaults list names for a part."""
-    key = f"/{part}@_global_.{part}"
-    return next((entry[key] for entry in option("model", model)["defaults"] if key in entry), None)
+@cache
+def parts_of(model: str) -> Mapping[str, str | None]:
+    """The parts that a study of a model may have, each with its default option or None."""
+    listed = [entry for entry in _file(CONF / "model" / f"{model}.yaml")["defaults"] if entry != "_self_"]
+    return {"model": model} | {key.rpartition(".")[2]: name for entry in listed for key, name in entry.items()}
 
 
 def model_options(config: Mapping[str, Any]) -> list[str]:
@@ -71,15 +82,17 @@ def owners(part: str, key: str) -> list[str]:
 
 
 def option_of(part: str, target: object) -> str | None:
-    """The option whose class a `_target_` names, by its public name or by any path within simstudy."""
+    """The option whose class a `_target_` names, such as ar1 for simstudy.AR1."""
     if isinstance(target, str) and target.startswith("simstudy."):
-        public = f"simstudy.{target.rpartition('.')[2]}"
-        for name in options(part):
-            if option(part, name).get("_target_") == public:
-                return name
+        return next((name for name in options(part) if option(part, name).get("_target_") == target), None)
     return None
 
 
 def experiments() -> list[str]:
     """The names of the shipped studies."""
     return sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
+
+
+def claim_of(experiment: str) -> str:
+    """The sentence in which a shipped study states its claim, if it does."""
+    return _file(EXPERIMENTS / f"{experiment}.yaml").get("claim") or ""

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from simstudy import files
 from simstudy.config import composition, groups
-from simstudy.config.groups import GROUPS
-from simstudy.config.migration import is_format_1, migrate
-from simstudy.config.yaml_files import PROSE, as_study, load_file
+from simstudy.config.groups import GROUPS, PROSE
+from simstudy.config.migration import migrate
+from simstudy.config.settings import part_of
+from simstudy.config.yaml_files import as_study, load_file
 from simstudy.errors import InputError, quote, require, shorten, suggest
 
 _DEEPEST = 20  # studies that build on one another; more can only be a circle
@@ -67,8 +69,7 @@ def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Lay
     content = dict(load_file(path))
     entries = content.pop("defaults", None) or []
     require(isinstance(entries, list), f"{path}: defaults", "must be a list, such as `- override /noise: ar1`.")
-    if is_format_1(content):
-        content = as_study(migrate(content))
+    content = in_todays_format(content, str(path), _format_of_folder(path))
     if depth > 0:
         content = {key: value for key, value in content.items() if key not in PROSE}
     homes = _homes(path, content.pop("source", None), folders)
@@ -85,6 +86,26 @@ def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Lay
     yield Layer(content, homes)
 
 
+def in_todays_format(content: Mapping[str, Any], name: str, unstated: int = files.FORMAT) -> dict[str, Any]:
+    """The keys of a study, without the `format` that a stored config states. One of format 2 needs no change."""
+    content = dict(content)
+    stated = content.pop("format", unstated)
+    problem = f"has format {shorten(stated)}, and this simstudy reads formats 1 to {files.FORMAT}."
+    require(stated in range(1, files.FORMAT + 1), name, problem)
+    if stated > 1:
+        return content
+    try:
+        return as_study(migrate(content))
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(f"{name} has format 1, but lacks keys that such a config holds. Restore them.") from None
+
+
+def _format_of_folder(path: Path) -> int:
+    """Before format 3 a run's config.yaml did not state its format, and the run.json beside it did."""
+    manifest = path.with_name("run.json")
+    return files.read_json(manifest)["format"] if path.name == "config.yaml" and manifest.is_file() else files.FORMAT
+
+
 def _pairs(entry: Any) -> list[tuple[str, Any]]:
     """An entry of a defaults list as (group, option). A bare name is a study to build on."""
     if not isinstance(entry, dict):
@@ -97,15 +118,6 @@ def _pairs(entry: Any) -> list[tuple[str, Any]]:
             require("@" not in name or Path(name).suffix, quote(name), "cannot be put in a package with Hydra's @.")
         pairs.append((group, name))
     return pairs
-
-
-def part_of(group: str) -> str | None:
-    """The part that a group stands for, in either spelling: `noise`, or Hydra's `process@noise`."""
-    source, _, package = group.partition("@")
-    part = package.removeprefix("_global_.") or source
-    if part in GROUPS and source in (part, GROUPS[part]):
-        return part
-    return None
 
 
 def is_own_group(group: str, folders: Sequence[Path]) -> bool:
@@ -121,7 +133,7 @@ def of_group(group: str, name: Any, folders: Sequence[Path], place: str) -> Laye
     require(is_own_group(group, folders), place, f"has no group {quote(group)}. {suggest(group, GROUPS)}")
     if name is None:
         return None
-    return Layer(composition.compose(composition.EMPTY, [f"+{group}={name}"], folders).content, (*folders, Path.cwd()))
+    return Layer(composition.own_option(group, name, folders), (*folders, Path.cwd()))
 
 
 def _homes(path: Path, source: Any, folders: Sequence[Path]) -> tuple[Path, ...]:

@@ -9,21 +9,13 @@ from simstudy.config.groups import CUSTOM, GROUPS, PROCESSES
 from simstudy.config.yaml_files import arithmetic
 from simstudy.errors import InputError
 
-_ALWAYS_STORED = {"sizes", "replications", "precision", "budget", "nested", "sampling", "tolerance", "model", "theory"}
 _FORMER_TOLERANCE = 0.03  # it was the default, so it was seldom a choice
 _FORMERLY_BY_SUMS = ("iid", "ar1")  # the errors of a fixed design whose sums were drawn
 
 
-def is_format_1(content: Mapping[str, Any]) -> bool:
-    """Whether a study file is the config.yaml of a run of format 1, which held every key that there was."""
-    parts = [content[part] for part in GROUPS if part in content]
-    named = all(isinstance(values, dict) and "name" in values for values in parts)
-    return named and content.keys() >= _ALWAYS_STORED and "failures" not in content
-
-
 def migrate(old: Mapping[str, Any]) -> Config:
     """Today's config for one of format 1. Parts are known by their `name`, as their modules have moved."""
-    config = copy.deepcopy(groups.top_level() | dict(old))
+    config = copy.deepcopy({**groups.top_level(), **old})
     for part in GROUPS:
         if part in config and config[part]["name"] in groups.options(part):
             config[part] = _part(part, config[part])
@@ -39,8 +31,8 @@ def migrate(old: Mapping[str, Any]) -> Config:
 
 
 def _part(part: str, old: Config) -> Config:
-    option = {key: value for key, value in groups.option(part, old["name"]).items() if key != "defaults"}
-    values = copy.deepcopy(option) | old
+    option = groups.option(part, old["name"])
+    values = copy.deepcopy(dict(option)) | old
     if old["name"] == CUSTOM and part != "theory":
         values["params"] = {name: arithmetic(value) for name, value in values["params"].items()}
     elif "_target_" in option:

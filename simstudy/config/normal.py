@@ -5,9 +5,8 @@ from typing import Any
 
 from simstudy.config import Config
 from simstudy.config.coerce import coerce, is_list, is_null, keys_of, seconds
-from simstudy.config.groups import GROUPS, NESTED, PLURALS
+from simstudy.config.groups import GROUPS, NESTED, PLURALS, PROSE
 from simstudy.config.parts import class_of, typed
-from simstudy.config.yaml_files import PROSE
 from simstudy.errors import InputError
 from simstudy.ladder import Ladder, require_in_order
 from simstudy.study.sizes import Sizes

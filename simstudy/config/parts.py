@@ -14,7 +14,7 @@ import simstudy
 from simstudy.config import groups, user_code
 from simstudy.config.coerce import coerce, keys_of
 from simstudy.config.groups import CUSTOM, GROUPS, OBJECT
-from simstudy.config.yaml_files import NOT_FINITE
+from simstudy.config.yaml_files import restored
 from simstudy.errors import ParameterError, require, require_option, require_used, shorten, suggest
 from simstudy.estimators.bandwidth import Bandwidth, CustomBandwidth, Optimal, takes_y
 from simstudy.estimators.base import CurveEstimator, Estimator
@@ -186,17 +186,6 @@ class Builder:
         elif self.observed:
             user_code.require_signature(target, [*self.observed, "at", "bandwidth"], params, f"{key}._target_")
         return instantiate(CustomEstimator, values, key, function=function, **nested)
-
-
-def restored(value: Any) -> Any:
-    """A user's parameters, with the numbers that JSON could only store as text."""
-    if isinstance(value, str):
-        return NOT_FINITE.get(value, value)
-    if type(value) is dict:
-        return {name: restored(each) for name, each in value.items()}
-    if type(value) is list:
-        return [restored(each) for each in value]
-    return value
 
 
 def _bound(target: Any, params: Mapping[str, Any], key: str) -> Any:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from simstudy.config import Config
-from simstudy.config.yaml_files import PROSE, literal
+from simstudy.config.groups import PROSE
+from simstudy.config.yaml_files import literal
 from simstudy.errors import InputError, require, shorten
 
 _RESOLVER = re.compile(r"(?<!\\)(?:\\\\)*\$\{((?:\$\{[^{}]*\}|[^}:])*):")

@@ -1,8 +1,8 @@
 """Why a setting has no place in a config, and what the user may have meant."""
 
-from simstudy.config import Config, composition, groups
-from simstudy.config.groups import CUSTOM, GROUPS, NESTED, PLURALS, PROCESSES
-from simstudy.config.settings import Setting, is_own_code
+from simstudy.config import Config, groups
+from simstudy.config.groups import CUSTOM, NESTED, PLURALS, PROCESSES
+from simstudy.config.settings import Setting
 from simstudy.errors import InputError, UnusedError, quote, shorten, suggest
 
 _HYDRA_INSTANTIATION = ("_partial_", "_args_", "_recursive_", "_convert_")
@@ -10,24 +10,27 @@ _HYDRA_INSTANTIATION = ("_partial_", "_args_", "_recursive_", "_convert_")
 
 def refusal(setting: Setting, config: Config) -> InputError:
     """The error for a setting that nothing took: an `UnusedError` if other options would have taken it."""
-    part = setting.key[0]
-    if part.startswith("hydra"):
+    if setting.key[0].startswith("hydra"):
         hint = "Of Hydra's own keys, `simstudy run` takes hydra.run.dir, hydra.sweep.dir and those of a launcher."
         return InputError(f"{shorten(setting)} is not supported here. {hint}")
     if setting.key[-1] in _HYDRA_INSTANTIATION:
         return InputError(f"{shorten(setting)}: Hydra's {setting.key[-1]} is not supported. Use _target_ and params.")
-    if part not in GROUPS:
+    if not setting.part:
         return _unknown(str(setting), config)
 
-    parts = config
     if setting.entry:
         values = config[setting.entry.plural][setting.entry.name]
-        parts = values | {PLURALS[setting.entry.plural]: values}
-    elif plural := _governing(part, config):
-        return _taken_by_no_entry(setting, plural, config)
-    if part not in parts:
-        return _without_part(setting, parts)
-    return _not_a_key(setting, parts[part])
+        config = values | {PLURALS[setting.entry.plural]: values}
+    if setting.part in config:
+        return _not_a_key(setting, config[setting.part])
+    if not groups.owners(*setting.key[:2]):
+        keys = {
+            f"{setting.part}.{key}"
+            for name in groups.options(setting.part)
+            for key in groups.option(setting.part, name)
+        }
+        return InputError(f"There is no key {quote(setting)}. {suggest(setting, sorted(keys))}")
+    return UnusedError(str(setting), _why_no_part(setting.part, setting, config))
 
 
 def _unknown(key: str, config: Config) -> InputError:
@@ -38,50 +41,36 @@ def _unknown(key: str, config: Config) -> InputError:
     return InputError(f"There is no key {quote(key)}. {hint}")
 
 
-def _governing(part: str, config: Config) -> str | None:
-    """The key under which the config's entries hold a part, if they do."""
+def _why_no_part(part: str, setting: Setting, config: Config) -> str:
     for plural, owner in PLURALS.items():
-        if plural in config and part in (owner, *NESTED[owner]):
-            return plural
-    return None
-
-
-def _taken_by_no_entry(setting: Setting, plural: str, config: Config) -> InputError:
-    part, key = setting.key[:2]
-    if not groups.owners(part, key):
-        keys = {f"{part}.{key}" for name in groups.options(part) for key in groups.option(part, name)}
-        return InputError(f"There is no key {quote(setting)}. {suggest(setting, sorted(keys))}")
-    own = str(setting).removeprefix(f"{PLURALS[plural]}").removeprefix(".")
-    example = f"{plural}.{next(iter(config[plural]))}.{own}".removesuffix(".")
-    hint = f"Change one of them, as with {example}=..., or remove them all with ~{plural}."
-    return UnusedError(str(setting), f"is used by none of the {plural}: each has its own, or no use for it. {hint}")
-
-
-def _without_part(setting: Setting, parts: Config) -> InputError:
-    part = setting.key[0]
-    model = groups.model_options(parts)[0]
-    choices = composition.for_model(model).choices
-    if part not in choices:
-        problem = f"is not used by model={model}."
-        others = [other for other in PROCESSES if other in choices]
-        if others and part in PROCESSES:
-            problem += f" Did you mean {others[0]}?"
-        return UnusedError(str(setting), problem)
-    if part in ("bandwidth", "reference") and not {"estimator", "estimators"} & parts.keys():
-        return UnusedError(str(setting), f"is not used by model={model} without an estimator.")
+        for name, entry in config.get(plural, {}).items():
+            if part in (owner, *NESTED[owner], *entry):
+                example = f"{plural}.{name}.{str(setting).removeprefix(owner).lstrip('.')}".rstrip(".")
+                hint = f"Change one of them, as with {example}=..., or remove them all with ~{plural}."
+                return f"is used by none of the {plural}: each has its own, or no use for it. {hint}"
+    model = groups.model_options(config)[0] if not setting.entry or "model" in config else CUSTOM
+    if part not in groups.parts_of(model):
+        return (
+            f"is not used by model={model}. Did you mean {next(p for p in groups.parts_of(model) if p in PROCESSES)}?"
+        )
+    if part in ("bandwidth", "reference") and not {"estimator", "estimators"} & config.keys():
+        return f"is not used by model={model} without an estimator."
     example = next(name for name in [*groups.owners(part, setting.key[1]), *groups.options(part)] if name != CUSTOM)
-    return UnusedError(str(setting), f"needs an option for {part} first, such as {part}={example}.")
+    return f"needs an option for {part} first, such as {part}={example}."
 
 
 def _not_a_key(setting: Setting, values: Config) -> InputError:
     part, key, *inner = setting.key
     chosen = f"{part}={values['name']}"
-    if is_own_code(setting):
+    if setting.is_own_code and str(setting.value).startswith("simstudy."):
+        hint = "If simstudy 0.1 stored this config, keep it beside its run.json, or add the line `format: 1`."
+        return InputError(f"{setting} is {values.get(key)} for {chosen}, not {shorten(setting.value)}. {hint}")
+    if setting.is_own_code:
         return UnusedError(str(setting), f"is not used by {chosen}. It belongs to {part}={CUSTOM}.")
     problem = f"is not a key of {chosen}."
     owners = groups.owners(part, key)
     if owners and key not in values:
         return UnusedError(shorten(setting, 200), f"{problem} It belongs to {part}={' or '.join(owners[:4])}.")
-    prefix = str(setting).removesuffix(".".join([key, *inner]))
+    prefix = str(setting).removesuffix(".".join(map(str, [key, *inner])))
     keys = [f"{prefix}{each}" for each in values if each not in ("name", "_target_")]
     return InputError(f"{shorten(setting)} {problem} {suggest(setting, keys)}".strip())

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import Config, composition, groups, layers, references, settings
+from simstudy.config import Config, composition, groups, layering, layers, references, settings
 from simstudy.config.completion import Completion
-from simstudy.config.draft import Draft
 from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
 from simstudy.config.layers import Layer
 from simstudy.config.settings import REMOVED, Setting
@@ -25,17 +24,18 @@ def resolve(study: str | Path | Config | None, overrides: Mapping[str, Any] | No
             as a user's function.
     """
     stack, folders = _stack(study, overrides or {})
-    draft = Draft()
+    standing: list[Setting] = []
     for number, layer in enumerate(stack):
-        found = settings.read(layer.content, 2 * number + 1, draft.entries)
-        own = [setting for setting in found if _is_own_option(setting, folders)]
-        draft.take([each for setting in own for each in _own_option(setting, folders)])
-        draft.take([setting for setting in found if not any(setting is each for each in own)])
+        found = settings.read(layer.content, 2 * number + 1, layering.entries(standing))
+        own = {choice: keys for choice in found if (keys := _own_option(choice, folders))}
+        if own:
+            standing = layering.laid(standing, [setting for keys in own.values() for setting in keys])
+        standing = layering.laid(standing, [setting for setting in found if setting not in own])
 
-    config = Completion(draft).config()
-    if "model" in config and not draft.get("label"):
+    config = Completion(standing).config()
+    if "model" in config and not any(setting.key == ("label",) for setting in standing):
         config["label"] = config["model"]["name"]
-    config = references.resolved(config, _top_level_parts(draft))
+    config = references.resolved(config, _top_level_parts(standing))
     if modules := [target.replace(":", ".").partition(".")[0] for target in targets(config)]:
         config["source"] = str(_source(stack, modules, folders))
     else:
@@ -52,7 +52,13 @@ def label_of(study: str | Path | None, overrides: Mapping[str, Any]) -> str | No
 
 def _stack(study: str | Path | Config | None, overrides: Mapping[str, Any]) -> tuple[list[Layer], list[Path]]:
     """The layers, lowest first, and the folders of `--config-dir`."""
-    changes = {str(key).lstrip("+"): value for key, value in overrides.items()}
+    from omegaconf import OmegaConf
+
+    changes = {}
+    for key, value in overrides.items():  # which may be a config that Hydra has composed
+        changes[str(key).lstrip("+")] = (
+            OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+        )
     folders = _folders(changes.pop(SEARCH_PATH, []))
     stack: list[Layer] = []
     for source in (study, changes.pop("experiment", None)):
@@ -67,6 +73,7 @@ def _stack(study: str | Path | Config | None, overrides: Mapping[str, Any]) -> t
 
 
 def _layer(content: dict[str, Any]) -> Layer:
+    content = layers.in_todays_format(content, "The config")
     source = content.pop("source", None)
     return Layer(content, (Path(str(source)).resolve(),) if source else ())
 
@@ -100,44 +107,32 @@ def _own_groups(changes: dict[str, Any], folders: Sequence[Path]) -> list[Layer]
     """Take out of the overrides those that choose from a user's own group, such as `+sizes=long`."""
     found = []
     for key, name in list(changes.items()):
-        if isinstance(name, str) and not layers.part_of(key) and layers.is_own_group(key, folders):
+        if isinstance(name, str) and not settings.part_of(key) and layers.is_own_group(key, folders):
             found.append(layers.of_group(key, changes.pop(key), folders, "The command line"))
     return [layer for layer in found if layer]
 
 
-def _own_group_of(setting: Setting, folders: Sequence[Path]) -> str | None:
-    part = setting.key[0]
-    for group in (part, GROUPS[part]):
-        if any((folder / group / f"{setting.value}.yaml").is_file() for folder in folders):
-            return group
-    return None
-
-
-def _is_own_option(setting: Setting, folders: Sequence[Path]) -> bool:
-    """Whether a setting chooses an option that a user keeps in a folder of `--config-dir`."""
-    if not setting.chooses or setting.value in groups.options(setting.key[0]):
-        return False
-    return _own_group_of(setting, folders) is not None
-
-
 def _own_option(choice: Setting, folders: Sequence[Path]) -> list[Setting]:
-    """What a user's own option comes to, as a layer just below the one that chooses it."""
-    part = choice.key[0]
-    override = f"+{_own_group_of(choice, folders)}@{part}={choice.value}"
-    content = dict(composition.compose(composition.EMPTY, [override], folders).content)
-    if choice.entry:
-        owner = PLURALS[choice.entry.plural]
-        nested = {name: content[name] for name in NESTED[owner] if name in content}
-        content = {choice.entry.plural: {choice.entry.name: content.get(owner, {}) | nested}}
-    return settings.read(content, choice.layer - 1, ())
+    """If a setting chooses an option from a folder of `--config-dir`: its keys, as a layer just below that setting."""
+    if not choice.chooses or choice.value in groups.options(part := choice.key[0]):
+        return []
+    for group in (part, GROUPS[part]):
+        if any((folder / group / f"{choice.value}.yaml").is_file() for folder in folders):
+            content = composition.own_option(f"{group}@{part}", choice.value, folders)
+            if choice.entry:
+                owner = PLURALS[choice.entry.plural]
+                nested = {name: content[name] for name in (*NESTED[owner], part) if name in content and name != owner}
+                content = {choice.entry.plural: {choice.entry.name: content.get(owner, {}) | nested}}
+            return settings.read(content, choice.layer - 1, ())
+    return []
 
 
-def _top_level_parts(draft: Draft) -> Config:
+def _top_level_parts(standing: list[Setting]) -> Config:
     """The keys that the top level gives as defaults for entries, so that a reference can name them."""
     parts: Config = {}
-    for setting in draft.under():
-        if setting.key[0] in GROUPS and len(setting.key) == 2 and setting.value is not REMOVED:
-            parts.setdefault(setting.key[0], {})[setting.key[1]] = setting.value
+    for setting in layering.within(standing, None):
+        if setting.part and len(setting.key) == 2 and setting.value is not REMOVED:
+            parts.setdefault(setting.part, {})[setting.key[1]] = setting.value
     return parts
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from simstudy.config.coerce import keys_of
 from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
 from simstudy.config.normal import normalised, top_level_keys
 from simstudy.config.parts import BASES, WRAPPERS, NamedAs
+from simstudy.config.yaml_files import PAIRS
 from simstudy.errors import require
 from simstudy.estimators.bandwidth import Optimal
 from simstudy.estimators.base import CurveEstimator
@@ -54,7 +56,6 @@ def describe(part: str, value: Any) -> Config:
     if kind.__module__.startswith("simstudy.") and (name := groups.option_of(part, f"simstudy.{kind.__name__}")):
         option = groups.option(part, name)
         values = {key: getattr(value, key) if key in keys_of(kind) else option[key] for key in option}
-        values.pop("defaults", None)
         for process in NESTED.get(part, ()):
             if getattr(value, process, None) is not None:
                 values[process] = describe(process, getattr(value, process))
@@ -68,7 +69,6 @@ def describe(part: str, value: Any) -> Config:
 def _own(part: str, value: Any) -> Config:
     """The keys of a user's function, class or object."""
     values = {**groups.option(part, CUSTOM), "_target_": value, "params": {}}
-    values.pop("defaults", None)
     kind: type = type(value)
     if kind in (WRAPPERS[GROUPS[part]], CustomStatistic):
         values |= {key: getattr(value, key) for key in values if key in keys_of(kind)}
@@ -111,7 +111,7 @@ def _truth(truth: Any) -> Any:
 
 def _default_loss(study: Study, config: Config) -> str | None:
     """The loss that resolving the config would fill in."""
-    names = {groups.default_option(model, "loss") for model in groups.model_options(config)}
+    names = {groups.parts_of(model)["loss"] for model in groups.model_options(config)}
     has_estimators = study.estimator is not None or study.estimators is not None
     if len(names) > 1 or (has_estimators and names == {"given"}):
         return None
@@ -138,6 +138,8 @@ def storable(config: Config) -> Config:
 
 def json_safe(value: Any) -> Any:
     """Any value as plain data. A shipped part becomes its keys, and any other object becomes `OBJECT`."""
+    if isinstance(value, Mapping) and any(isinstance(key, Real | None) for key in value):
+        return {PAIRS: [[json_safe(key), json_safe(each)] for key, each in value.items()]}
     if isinstance(value, Mapping):
         return {str(key): json_safe(each) for key, each in value.items()}
     if isinstance(value, list | tuple | range):

@@ -1,4 +1,4 @@
-"""A layer's nested and dotted keys as a flat list of settings, each with one spelling."""
+"""A layer's keys as a flat list of settings. Each shorthand of the manual is expanded here, to one spelling."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from simstudy.config import groups
 from simstudy.config.groups import CUSTOM, GROUPS, NESTED, PLURALS
-from simstudy.config.layers import part_of
 from simstudy.errors import InputError, quote, require, suggest
 
-Key = tuple[str, ...]
+Key = tuple[Any, ...]
 
-OPEN = ("params", "assumptions")  # mappings whose keys are the user's own
+OPEN = ("params", "assumptions")  # a part's mappings whose keys are the user's own
+BY_ENTRY = ("truth", "expect", "constant")  # top-level keys that may map each entry's name to a value of its own
 SIZE_KEYS = tuple(groups.top_level()["sizes"])  # any other key of `sizes` is the name of an index
 REMOVED: Any = object()  # the value that `~key` gives
 
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     """One value that a layer gives.
 
@@ -41,46 +41,65 @@ class Setting:
     entry: Entry | None = None
 
     @property
+    def part(self) -> str | None:
+        """The part that it belongs to, if any."""
+        return self.key[0] if self.key and self.key[0] in GROUPS else None
+
+    @property
     def chooses(self) -> bool:
         """Whether it chooses a part's option."""
-        return self.key[1:] == ("name",) and self.key[0] in GROUPS
+        return self.part is not None and self.key[1:] == ("name",)
+
+    @property
+    def is_own_code(self) -> bool:
+        """Whether only the option `custom` can take it."""
+        return self.part is not None and self.key[1:] == ("bound" if self.part == "theory" else "_target_",)
 
     def __str__(self) -> str:
         key = self.key[:1] if self.chooses else self.key
-        if self.entry is None:
-            return ".".join(key)
-        if key[:1] == (PLURALS[self.entry.plural],):
+        if self.entry and self.part == PLURALS[self.entry.plural]:
             key = key[1:]
-        return ".".join([*self.entry, *key])
+        return ".".join(map(str, (*(self.entry or ()), *key)))
+
+
+def part_of(group: str) -> str | None:
+    """The part that a group stands for, in either spelling: `noise`, or Hydra's `process@noise`."""
+    source, _, package = group.partition("@")
+    part = package.removeprefix("_global_.") or source
+    return part if part in GROUPS and source in (part, GROUPS[part]) else None
 
 
 def read(content: Mapping[str, Any], layer: int, entries: Collection[Entry]) -> list[Setting]:
     """The settings of one layer, given the entries that earlier layers have declared."""
     found: list[Setting] = []
-    for dotted, value in content.items():
+    entries_first = sorted(content.items(), key=lambda item: not str(item[0]).lstrip("+~").startswith(tuple(PLURALS)))
+    for dotted, value in entries_first:
         dotted = str(dotted).lstrip("+")
         if dotted.startswith("~"):
             require(value is None, dotted, "takes no value. Hydra's ~key=value is not supported.")
-            dotted = dotted[1:]
+            dotted = dotted[1:].removesuffix(".name")
             value = REMOVED
         head, _, rest = dotted.partition(".")
+        known = [*entries, *(setting.entry for setting in found if setting.entry)]
         if head in PLURALS:
-            known = [*entries, *(setting.entry for setting in found if setting.entry)]
             found += _of_entries(head, rest, value, layer, [name for plural, name in known if plural == head])
-        elif head == "truth" and rest:
+        elif head in ("theory", "rate") and (rest or isinstance(value, Mapping)):
+            found += _of_claims(head, {rest: value} if rest else value, layer, known)
+        elif head in BY_ENTRY and rest:
             found.append(Setting((head, rest.strip("'\"")), value, layer))
         else:
             key = (part_of(head) or head, *dotted.split(".")[1:])
             found += [Setting(*pair, layer) for pair in _flattened(key, value)]
-    bounds = [setting for setting in found if setting.key == ("theory", "bound") and setting.value is not REMOVED]
-    require(len(bounds) < 2, "rate", "and theory.bound are the same key. Give one.")
+    bounds = [each.entry for each in found if each.key == ("theory", "bound") and each.value is not REMOVED]
+    require(len(bounds) == len(set(bounds)), "rate", "and theory.bound are the same key. Give one.")
     return _with_implied_options(found)
 
 
 def _of_entries(plural: str, rest: str, value: Any, layer: int, names: list[str]) -> Iterator[Setting]:
+    """The settings under `models` or `estimators`. `rest` is what follows that in a dotted key."""
     part = PLURALS[plural]
     if not rest and (value is None or value is REMOVED):
-        yield Setting((plural,), REMOVED, layer)
+        yield from (Setting((), REMOVED, layer, Entry(plural, name)) for name in names)
         return
     if rest:
         name, key = _split_name(rest, names)
@@ -94,13 +113,14 @@ def _of_entries(plural: str, rest: str, value: Any, layer: int, names: list[str]
         given = dict(value)
 
     for name, each in given.items():
+        require(not isinstance(name, bool), plural, f"has a name that YAML reads as {name}. Put quotes round it.")
         entry = Entry(plural, str(name))
         if each is REMOVED and not key:
             yield Setting((), REMOVED, layer, entry)
             continue
-        yield Setting((), None, layer, entry)
-        for pair in _flattened((part, *key), each):
-            yield Setting(*pair, layer, entry)
+        if entry.name not in names or not rest:
+            yield Setting((), None, layer, entry)
+        yield from (Setting(*pair, layer, entry) for pair in _flattened((part, *key), each))
 
 
 def _split_name(dotted: str, names: list[str]) -> tuple[str, Key]:
@@ -115,8 +135,22 @@ def _split_name(dotted: str, names: list[str]) -> tuple[str, Key]:
     return name, tuple(rest.split(".")[1:])
 
 
+def _of_claims(head: str, given: Mapping[Any, Any], layer: int, entries: Collection[Entry]) -> Iterator[Setting]:
+    """`theory: {OLS: 1/n}` is short for the `theory` of the entry OLS, and so is `rate: {OLS: 1/n}`."""
+    for key, value in given.items():
+        name = str(key).strip("'\"")
+        named = {entry for entry in entries if entry.name == name}
+        if head == "theory" and (not named or groups.owners("theory", name)):
+            yield from (Setting(*pair, layer) for pair in _flattened((head, *name.split(".")), value))
+            continue
+        require(named, head, f"names no model or estimator {quote(name)}. {suggest(name, [e.name for e in entries])}")
+        require(len(named) == 1, head, f"names {quote(name)}, which is both a model and an estimator.")
+        yield from (Setting(*pair, layer, *named) for pair in _flattened((head,), value))
+
+
 def _flattened(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
-    if key[1:2] and key[1] in NESTED.get(key[0], ()):
+    """Each plain value within a value, under its whole key. As in Hydra, a mapping adds to an earlier one."""
+    if key[0] in NESTED and key[1:2] and key[1] in (*NESTED[key[0]], "theory", "expect"):
         key = key[1:]  # model.noise is noise
     if key == ("rate",):
         key = ("theory", "bound")
@@ -124,17 +158,28 @@ def _flattened(key: Key, value: Any) -> Iterator[tuple[Key, Any]]:
         value = vars(value)
     head = key[0]
 
-    if head in GROUPS and len(key) > 2 and key[1] in OPEN:
-        yield (head, key[1], ".".join(key[2:])), value
-    elif key == ("sizes",) and value is not REMOVED and not _is_geometric(value):
+    if key == ("sizes",) and value is not REMOVED and not _is_geometric(value):
         yield ("sizes", "values"), value
-    elif isinstance(value, Mapping) and (head in GROUPS or key == ("sizes",)):
+    elif isinstance(value, Mapping) and len(key) == 1 and head in (*GROUPS, "sizes"):
         for inner, each in value.items():
-            yield from _flattened((*key, *str(inner).split(".")), each)
+            yield from _flattened((head, *str(inner).split(".")), each)
+    elif type(value) is dict and value and head in (*GROUPS, "over"):
+        for inner, each in value.items():
+            yield from _flattened((*key, inner), each)
     elif head in GROUPS and len(key) == 1 and value is not REMOVED:
         yield from _of_part(head, value)
+    elif head == "over" and key[2:] and key[-1] == "between":
+        yield (head, _dotted(key[1:-1])), {"between": value}
+    elif head == "over" and key[1:]:
+        yield (head, _dotted(key[1:])), value
+    elif key[:2] == ("theory", "assumptions") and key[2:]:
+        yield (*key[:2], _dotted(key[2:])), value
     else:
         yield key, value
+
+
+def _dotted(key: Key) -> str:
+    return ".".join(map(str, key))
 
 
 def _is_geometric(sizes: Any) -> bool:
@@ -143,7 +188,7 @@ def _is_geometric(sizes: Any) -> bool:
 
 def _of_part(part: str, value: Any) -> Iterator[tuple[Key, Any]]:
     """A part that is given whole: by an option's name, as a shipped object, or as a user's own function."""
-    if value is None or (isinstance(value, str) and value.lower() == "none"):
+    if value is None or (isinstance(value, str) and value.lower() in ("", "none")):
         yield (part, "name"), None
     elif isinstance(value, str):
         is_formula = part == "theory" and not re.fullmatch(r"[\w-]{2,}", value)
@@ -158,31 +203,18 @@ def _of_part(part: str, value: Any) -> Iterator[tuple[Key, Any]]:
 
 def _with_implied_options(settings: list[Setting]) -> list[Setting]:
     """A `_target_` or a bound chooses its part's option, unless the same layer names one."""
-    named = {(setting.entry, setting.key[0]): setting.value for setting in settings if setting.chooses}
+    named = {(setting.entry, setting.part): setting.value for setting in settings if setting.chooses}
     found = []
     for setting in settings:
-        if not is_own_code(setting) or setting.value is REMOVED or setting.value is None:
+        if not setting.is_own_code or setting.value is REMOVED or setting.value is None:
             found.append(setting)
             continue
-        part = setting.key[0]
-        shipped = groups.option_of(part, setting.value)
+        part, key = setting.key
+        name = named.get((setting.entry, part))
         if (setting.entry, part) not in named:
-            found.append(replace(setting, key=(part, "name"), value=shipped or CUSTOM))
-        name = named.get((setting.entry, part), shipped)
-        if not _is_default(setting, name, shipped):
+            name = groups.option_of(part, setting.value) or CUSTOM
+            found.append(replace(setting, key=(part, "name"), value=name))
+        is_shipped = name != CUSTOM and name in groups.options(part)
+        if not (is_shipped and setting.value == groups.option(part, str(name)).get(key)):  # as a stored config repeats
             found.append(setting)
     return found
-
-
-def is_own_code(setting: Setting) -> bool:
-    """Whether a setting is one that only the option `custom` can take."""
-    if setting.key == ("theory", "bound"):
-        return True
-    return setting.key[1:] == ("_target_",) and setting.key[0] in GROUPS and setting.key[0] != "theory"
-
-
-def _is_default(setting: Setting, name: Any, shipped: str | None) -> bool:
-    """Whether a `_target_` or a bound only repeats that of the option, as in a stored config."""
-    if setting.key[0] == "theory":
-        return name in groups.options("theory") and setting.value == groups.option("theory", name).get("bound")
-    return shipped is not None and shipped == name

@@ -3,30 +3,19 @@
 import copy
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 from simstudy.config import groups
 from simstudy.config.coerce import coerce, is_list
 from simstudy.config.groups import CUSTOM
-from simstudy.config.parts import instantiate, restored
+from simstudy.config.parts import instantiate
+from simstudy.config.yaml_files import restored
 from simstudy.errors import require, require_option, require_used
 from simstudy.study.study import Study
+from simstudy.theory.shipped import shipped, shipped_theorems
 from simstudy.theory.theorem import Theorem
 
 AUTO = "auto"  # the option that takes the first of its candidates to suit the study
-
-
-@cache
-def shipped_theorems() -> tuple[Theorem, ...]:
-    """The candidates of `theory=auto`, in order."""
-    return tuple(shipped(name) for name in groups.option("theory", AUTO)["candidates"])
-
-
-@cache
-def shipped(name: str) -> Theorem:
-    """One theorem of conf/theory."""
-    return instantiate(Theorem, groups.option("theory", name), "theory")
 
 
 def named() -> list[str]:
