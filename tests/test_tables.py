@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 import simstudy as ss
-from simstudy.tables import delimited, numbers
-from simstudy.tables.sheet import framed
+from simstudy.tables import grid, numbers
 
 SIZES = np.repeat([1000, 10_000, 100_000, 1_000_000], 40)
 ERRORS = (np.random.default_rng(0).lognormal(0, 0.1, len(SIZES)) * 30 * SIZES**-0.4).round(6)
@@ -32,7 +31,6 @@ WIDE = FRAME.pivot(index="rep", columns="n", values="error")
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
     monkeypatch.setattr("simstudy.report.write", lambda *arguments, **options: None)
-    monkeypatch.setattr("simstudy.report.write_collection", lambda *arguments, **options: None)
 
 
 def save(content, name="table.csv"):
@@ -324,14 +322,6 @@ def test_a_stored_run_is_read_from_its_folder_or_its_table(cli):
     assert means == pytest.approx(stored.risk)
 
 
-@pytest.mark.parametrize(
-    "form", ["clean", "decimal commas", "write.table", "title row", "footnote", "blank rows", "thousands points"]
-)
-def test_a_long_file_is_read_as_a_short_one_is(cli, monkeypatch, form):
-    monkeypatch.setattr(delimited, "LONG", 1000)
-    assert_clean(cli("fit", save(TEXTS[form]), "--json"))
-
-
 @settings(max_examples=60)
 @given(
     st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=5),
@@ -343,7 +333,8 @@ def test_a_number_in_any_convention_is_read_rightly_or_not_at_all(digits, places
     values = [whole / 10**places for whole in digits]
     marks = {".": decimal, ",": {".": ",", ",": "."}[decimal] if thousands == "other" else thousands}
     cells = [f"{value:,.{places}f}".translate(str.maketrans(marks)) for value in values]
-    sheet = framed("table", [("n", "error"), *(("10", cell) for cell in cells)], ["n"], ";")
+    (rows,) = grid.tables([("n", "error"), *(("10", cell) for cell in cells)])
+    sheet = grid.sheet_of("table", rows, ";")
     try:
         assert list(numbers.values(sheet, "error")) == values
     except ss.InputError as error:

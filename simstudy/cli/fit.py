@@ -10,14 +10,23 @@ from simstudy.cli.output import Output
 from simstudy.errors import require
 
 if TYPE_CHECKING:
-    from simstudy.tables.fit import Question
+    from simstudy.tables.series import Question
 
-_OF_A_JUDGEMENT = ("of", "quantile", "tolerance", "failures", "expect")
+_OF_A_JUDGEMENT = ("of", "constant", "quantile", "tolerance", "failures", "expect")
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--rate", metavar="FORMULA", help="the claimed rate, such as '(log(n)/n)^(2/5)' or 'h^2'")
-    parser.add_argument("--of", metavar="MEASURE", help="judge this measure of the estimates, such as bias or rmse")
+    parser.add_argument("--constant", metavar="C", help="the claimed bound on the limit of risk/rate")
+    parser.add_argument("--of", metavar="MEASURE", help="judge a measure of the estimates: bias, rmse, kolmogorov...")
+    parser.add_argument(
+        "--over",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="judge the worst case over these parameters",
+    )
     parser.add_argument(
         "--n", metavar="COL", action="append", default=[], help="the sizes: a column or formula; NAME=... on a grid"
     )
@@ -30,7 +39,7 @@ def declare(parser: ArgumentParser) -> None:
         help="a column or formula of errors, or of estimates with --truth; repeat it to judge several",
     )
     parser.add_argument("--se", metavar="COL", help="standard errors, when there is one row per size")
-    parser.add_argument("--loss", metavar="abs|squared", help="the loss of signed errors or raw estimates")
+    parser.add_argument("--loss", metavar="abs|squared|signed", help="what to make of negative values or raw estimates")
     parser.add_argument("--paired", metavar="COL", help="rows with one value in this column come from the same data")
     table_options.add_tables(parser)
     parser.add_argument("--quantile", metavar="Q", help="judge this quantile of the losses, not their mean")
@@ -41,12 +50,14 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def _question(arguments: Namespace) -> "Question":
-    from simstudy.tables.fit import Question
+    from simstudy.tables.series import Question
 
     for name in ("tolerance", "failures", "expect"):
         require(arguments.rate or getattr(arguments, name) is None, f"--{name}", "needs --rate.")
     return Question(
         rate=arguments.rate,
+        constant=table_options.number(arguments.constant, "--constant"),
+        over=arguments.over,
         loss=arguments.loss,
         of=arguments.of,
         quantile=table_options.number(arguments.quantile, "--quantile"),
@@ -90,10 +101,12 @@ def execute(arguments: Namespace, output: Output) -> int:
         se=arguments.se,
         paired=arguments.paired,
         by=arguments.by,
+        over=arguments.over,
         where=arguments.where,
         pool=arguments.pool,
-        of_errors=bool(arguments.loss or arguments.of or arguments.quantile),
+        of_errors=bool(arguments.loss or arguments.quantile),
+        of_measure=bool(arguments.of),
         layout=table_options.layout(arguments),
     )
-    summary, folder = fit_files(table_options.paths(arguments), request, question, output.command, arguments.out)
-    return conclude(output, summary, folder)
+    result, folder = fit_files(table_options.paths(arguments), request, question, output.command, arguments.out)
+    return conclude(output, result, folder)

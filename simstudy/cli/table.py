@@ -54,7 +54,8 @@ def _of_runs(folders: list[Path], arguments: Namespace) -> "pd.DataFrame":
 
 
 def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
-    from simstudy.tables import shapes
+    from simstudy.tables import columns, shapes
+    from simstudy.tables.request import Request
     from simstudy.tables.table import Tabulation, tabulate
 
     given = {name: getattr(arguments, name) for name in ("truth", *_QUANTITIES) if getattr(arguments, name) is not None}
@@ -67,11 +68,10 @@ def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
         from_shell=True,
         **_settings(arguments),
     )
-    expected = [*given.values(), *arguments.by, *arguments.quantities]
-    layout = table_options.layout(arguments)
-    sheet = shapes.one_sheet(table_options.paths(arguments), expected, layout, arguments.n_from_name, arguments.where)
+    request = Request(n_from_name=arguments.n_from_name, layout=table_options.layout(arguments))
+    sheet = columns.selected(shapes.joined(table_options.paths(arguments), request), arguments.where)
     measures = tabulate(sheet, asked)
-    return measures, [f"Read {len(sheet.frame):,} rows of {'; '.join([sheet.source, *sheet.notes()])}."]
+    return measures, [f"Read {len(sheet.frame):,} rows of {'; '.join([sheet.source, *sheet.remarks])}."]
 
 
 def execute(arguments: Namespace, output: Output) -> int:

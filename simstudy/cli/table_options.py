@@ -29,6 +29,7 @@ def add_tables(parser: ArgumentParser) -> None:
     parser.add_argument("--sheet", metavar="NAME", help="the sheet, table or variable, in a file that holds several")
     parser.add_argument("--separator", metavar="NAME", help="comma, semicolon, tab, bar or space (default: detected)")
     parser.add_argument("--decimal", metavar="point|comma", help="the decimal mark, if the numbers leave it open")
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1250 (default: detected)")
 
 
 def paths(arguments: Namespace) -> list[Path]:
@@ -41,7 +42,9 @@ def layout(arguments: Namespace) -> "Format":
     """What the options say of the files' format."""
     from simstudy.tables.formats import Format
 
-    return Format(sheet=arguments.sheet, separator=arguments.separator, decimal=arguments.decimal)
+    return Format(
+        sheet=arguments.sheet, separator=arguments.separator, decimal=arguments.decimal, encoding=arguments.encoding
+    )
 
 
 def number(text: str | None, option: str) -> float | None:

@@ -31,8 +31,13 @@ def simple(name: str) -> str:
 
 
 def is_size(name: str) -> bool:
-    """A small t is left out, since it is as often a running time or a statistic."""
+    """Whether the name is that of a sample size. A small t is not: it is as often a time or a statistic."""
     return name == "T" or simple(name) in SIZES
+
+
+def is_usual(name: str) -> bool:
+    """Whether the name is a usual one of sizes, errors or estimates, which marks its row as a header."""
+    return is_size(name) or simple(name) in (*ERRORS, *ESTIMATES)
 
 
 def is_loss(name: str) -> bool:
@@ -41,7 +46,13 @@ def is_loss(name: str) -> bool:
     return name in ERRORS or bool(_OF_A_LOSS.search(name) and not _OF_AN_ESTIMATE.search(name))
 
 
+def is_signed_loss(name: str) -> bool:
+    """Whether the name says that negative values are losses too, and not errors whose size is meant."""
+    return bool({"loss", "risk", "regret", "excess"} & set(simple(name).split("_")))
+
+
 def is_estimate(name: str) -> bool:
+    """Whether the name says that its values are raw estimates, which need a truth."""
     return bool(_OF_AN_ESTIMATE.search(simple(name))) and not _OF_A_LOSS.search(simple(name))
 
 

@@ -1,4 +1,4 @@
-"""What the user says about the columns of a table."""
+"""What the user says about the files that `simstudy fit` and `simstudy table` read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,10 +9,10 @@ from simstudy.tables.formats import Format
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The options of `simstudy fit` that say what to read.
+    """The options that say what to read.
 
     Attributes:
-        indices: The names in the rate.
+        indices: The names of the indices in the rate.
         n: The column or formula of each index that is not a column of its own name.
         n_from_name: A regular expression that finds each file's size in its name.
         sizes: Sizes that the files lack: one for each file, row or column.
@@ -21,9 +21,11 @@ class Request:
         se: The column or formula of the standard errors.
         paired: The column that names the replications.
         by: The columns whose values make groups.
+        over: The columns of parameters, over which the claim is uniform.
         where: Conditions that a row must meet.
         pool: Whether all rows of a size are replications, whatever other columns suggest.
         of_errors: Whether the values are said to be signed errors or estimates, and so are not several measures.
+        of_measure: Whether they are estimates of which a measure, such as coverage, is judged.
         layout: How the files are laid out.
     """
 
@@ -36,9 +38,11 @@ class Request:
     se: str | None = None
     paired: str | None = None
     by: Sequence[str] = ()
+    over: Sequence[str] = ()
     where: Sequence[str] = ()
     pool: bool = False
     of_errors: bool = False
+    of_measure: bool = False
     layout: Format = field(default_factory=Format)
 
     def __post_init__(self) -> None:
@@ -47,4 +51,4 @@ class Request:
             require(not self.n_from_name, "--n", "and --n-from-name exclude each other.")
             require(not self.sizes, "--n", "and --sizes exclude each other.")
         require(not (self.se and len(self.errors) > 1), "--se", "belongs to one column, and --error names several.")
-        require(len(set(self.by)) == len(self.by), "--by", "names a column twice.")
+        require(len({*self.by, *self.over}) == len([*self.by, *self.over]), "--by", "or --over names a column twice.")

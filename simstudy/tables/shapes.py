@@ -1,184 +1,213 @@
-"""Files of any shape as long tables, which have their sizes in a column and only the rows that were asked for."""
+"""Files of any shape as one long table, whose sizes are in a column, and which has only the rows asked for."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from simstudy.errors import InputError, quote, require, shorten
-from simstudy.tables import columns, formats, indices, names, numbers, pooling
-from simstudy.tables.pooling import FILE
+from simstudy.arrays import Array
+from simstudy.errors import InputError, quote, require
+from simstudy.tables import columns, formats, names, numbers, pooling, roles
 from simstudy.tables.request import Request
-from simstudy.tables.sheet import Sheet
+from simstudy.tables.sheet import FILE, ROW, Sheet
+
+_VALUE = "value"  # the column that a table with its sizes across is stacked into
+_SIZE = (
+    r"(?:(?P<name>[^\W\d]\w*)\s*=\s*|(?P<letter>[nNT])_?)?(?P<size>\d[\d.,\s]*(?:[×x*·]\s*10)?(?:[e^/][-+]?\d+|[kKM])?)"
+)
+_MEASURE = r"(?P<measure>[^\W\d].*?)(?<![=\s])"
+_HEADINGS = [re.compile(form) for form in (_SIZE, f"{_SIZE} {_MEASURE}", f"{_MEASURE} {_SIZE}")]
 
 
-@dataclass(frozen=True)
-class Shaped:
-    """The `request` as it applies to a long table, and the `origin` of sizes that were in no column of the file."""
+def joined(paths: Sequence[Path], request: Request) -> Sheet:
+    """The rows of all the files, with a column of sizes if each file has one size."""
+    is_once = len({path.resolve() for path in paths}) == len(paths)
+    require(is_once, "A file", "is named twice, which would count its rows twice.")
+    sheets = [formats.read(path, request.layout) for path in paths]
+    sheet = sheets[0] if len(sheets) == 1 else _concatenated(sheets)
+    lengths = [len(each.frame) for each in sheets]
+    if request.n_from_name:
+        sizes = [_size_in_name(path, request.n_from_name) for path in paths]
+        return _with_sizes(sheet, request, np.repeat(sizes, lengths), "the files' names")
+    if len(request.sizes) == len(paths) > 1:
+        return _with_sizes(sheet, request, np.repeat(request.sizes, lengths), "--sizes")
+    return sheet
 
-    request: Request
-    origin: str | None = None
+
+def long_table(paths: Sequence[Path], request: Request) -> tuple[Sheet, Request]:
+    """The rows that are to be judged, and the request as it applies to their columns."""
+    sheet = joined(paths, request)
+    if request.sizes and not sheet.origins:  # the sizes belong to the rows that --where leaves
+        return _with_given_sizes(columns.selected(sheet, request.where), request)
+    given = request.by
+    if not sheet.origins and sheet.has_header:
+        sheet, request = _with_sizes_from_header(sheet, request)
+    sheet = columns.selected(sheet, request.where)
+    pooling.refuse_totals(sheet, [column for column in request.by if column not in given])
+    return sheet, request
 
 
-def _supplied_index(sheet: Sheet, request: Request) -> str:
-    """The name of the index that the file has no column for."""
+def _concatenated(sheets: Sequence[Sheet]) -> Sheet:
+    """Files that have the same columns, in any order and letter case, with a column that names the file."""
+    first = sheets[0]
+    spelling = {name.lower(): name for name in first.frame}
+    frames = {}
+    for sheet in sheets:
+        frame = sheet.frame.rename(
+            columns=lambda name: name if name in first.frame else spelling.get(name.lower(), name)
+        )
+        odd = ", ".join(sorted(set(frame) ^ set(first.frame)))
+        require(not odd, sheet.source, f"and {first.source} must have the same columns, but only one has {odd}.")
+        frames[sheet.source] = frame
+    whole = pd.concat(frames)
+    stems = {source: Path(source).stem for source in frames}
+    if FILE not in whole:
+        sources = whole.index.get_level_values(0)
+        whole[FILE] = sources.map(stems) if len(set(stems.values())) == len(stems) else sources
+    remarks = [f"{remark} of {sheet.source}" for sheet in sheets for remark in sheet.remarks]
+    return replace(first, source="the set of files", frame=whole, remarks=remarks)
+
+
+def _size_in_name(path: Path, pattern: str) -> float:
+    """The size that a regular expression finds in a file's name, or else in its path."""
+    try:
+        match = re.search(pattern, path.name) or re.search(pattern, path.as_posix())
+    except re.error as error:
+        raise InputError(f"--n-from-name is not a valid regular expression: {error}.") from None
+    text = match[min(match.re.groups, 1)] if match else None
+    found = re.findall(r"\d+(?:\.\d+)?(?:e[-+]?\d+)?", text or "")
+    problem = f"{quote(pattern)} finds no sample size in {path.name}. Put it in brackets, as in 'n_(\\d+)'."
+    require(len(found) == 1 and float(found[0]), "--n-from-name", problem)
+    return float(found[0])
+
+
+def _lacking_index(sheet: Sheet, request: Request) -> str:
+    """The name of the index that the files have no column for."""
     named = [text.partition("=")[0].strip() for text in request.n]
-    names_left = [name for name in request.indices if name not in named]
-    lacking = [name for name in names_left if not columns.matching(sheet, name)] or names_left or ["n"]
+    left = [name for name in request.indices if name not in named]
+    lacking = [name for name in left if not sheet.matching(name)] or left or ["n"]
     require(len(lacking) == 1, "--rate", f"has several indices ({', '.join(lacking)}) that {sheet.source} may lack.")
     return lacking[0]
 
 
-def _measured(sheet: Sheet) -> list[str]:
-    return [name for name, cells in sheet.frame.items() if not names.is_bookkeeping(name) and numbers.is_numeric(cells)]
+def _with_sizes(sheet: Sheet, request: Request, sizes: Array, origin: str) -> Sheet:
+    """The sheet with a column of sizes that its file lacks."""
+    name = _lacking_index(sheet, request)
+    return replace(sheet, frame=_assigned(sheet.frame, {name: sizes}), origins={name: origin})
 
 
-def _row_labels(sheet: Sheet, sizes: Collection[str]) -> list[str]:
-    """The columns that tell the rows of a table with its sizes across apart: those of text, or else of settings."""
-    varying = [name for name, cells in sheet.frame.items() if name not in sizes and cells.astype("str").nunique() > 1]
-    texts = [name for name in varying if not numbers.is_numeric(sheet.frame[name])]
-    if texts and not sheet.frame[texts].astype("str").duplicated().any():
-        return texts
-    counters = [name for name in varying if names.is_bookkeeping(name) or pooling.is_numbering(sheet.frame[name])]
-    labels = [name for name in varying if name in texts or name not in counters]
-    return [] if sheet.frame[labels].astype("str").duplicated().any() else labels
+def _assigned(frame: pd.DataFrame, added: Mapping[str, object]) -> pd.DataFrame:
+    """The frame with further columns. Those of the file that have the same names are renamed, and not lost."""
+    return frame.rename(columns={name: f"{name} (in the file)" for name in added}).assign(**added)
 
 
-def _stacked(sheet: Sheet, request: Request, header: indices.Across) -> tuple[Sheet, Request]:
-    """Each row of such a table is a series of its own, if its other columns tell it from the rest."""
-    if not (request.by or request.pool):
-        request = replace(request, by=_row_labels(sheet, header.listed))
-    if len(header.columns) == 1:
-        request = replace(request, errors=request.errors or list(header.columns))
-    return indices.stacked(sheet, header), request
-
-
-def _with_given_sizes(sheet: Sheet, request: Request, name: str) -> tuple[Sheet, Request]:
-    """--sizes belong to the rows of each group, or else to the columns."""
+def _with_given_sizes(sheet: Sheet, request: Request) -> tuple[Sheet, Request]:
+    """Give --sizes to the rows of each group, or else to the columns of numbers."""
     count = len(request.sizes)
-    groups = pd.DataFrame({column: numbers.labels(sheet, columns.find(sheet, column, "--by")) for column in request.by})
-    rows = groups.assign(all=np.zeros(len(sheet.frame))).groupby([*request.by, "all"], observed=True)
-    measured = [column for column in _measured(sheet) if column not in request.by]
+    by = [sheet.find(name, "--by") for name in request.by]
+    groups = [numbers.labels(sheet, column).codes for column in by] or np.zeros(len(sheet.frame))
+    rows = sheet.frame.groupby(groups)
+    measured = [column for column in roles.numeric_columns(sheet) if column not in by]
     of_rows = (rows.size() == count).all()
     of_columns = len(measured) == count and not request.errors
     shape = f"{sheet.source} has {len(sheet.frame):,} rows and {len(measured):,} columns of numbers"
     require(of_rows or of_columns, "--sizes", f"lists {count} sizes, but {shape}. One of those must match.")
     require(not (of_rows and of_columns), "--sizes", f"fits both ways, as {shape}. Name a column with --error.")
     if of_columns:
-        return _stacked(sheet, request, indices.Across(name, list(request.sizes), {indices.VALUE: measured}))
-    sheet = indices.with_sizes(sheet, name, np.array(request.sizes)[rows.cumcount()])
+        return _stacked(sheet, request, _lacking_index(sheet, request), request.sizes, {_VALUE: measured}, "--sizes")
+    sheet = _with_sizes(sheet, request, np.array(request.sizes)[rows.cumcount()], "--sizes")
     if request.pool and not request.errors and len(measured) > 1:  # a row per size, with its replications across
-        frame = sheet.frame.melt(sheet.frame.columns.drop(measured), value_name=indices.VALUE, ignore_index=False)
-        return replace(sheet, frame=frame), replace(request, errors=[indices.VALUE])
+        frame = sheet.frame.melt(sheet.frame.columns.drop(measured), value_name=_VALUE, ignore_index=False)
+        return replace(sheet, frame=frame), replace(request, errors=[_VALUE])
     return sheet, request
 
 
-def _with_sizes_from_header(sheet: Sheet, request: Request) -> tuple[Sheet, Shaped]:
-    header = indices.across(sheet)
-    if header is None:
-        return sheet, Shaped(request)
-    name = header.name
+def _headings(sheet: Sheet) -> dict[str, dict[str, re.Match[str]]]:
+    """For each measure, its columns with the sizes in their names: `n = 100`, `n = 100 MSE` or `MSE n = 100`."""
+    for form in _HEADINGS:
+        found: dict[str, dict[str, re.Match[str]]] = defaultdict(dict)
+        for column in sheet.frame:
+            if match := form.fullmatch(column):
+                found[match.groupdict().get("measure", _VALUE)][column] = match
+        ladders = {tuple(match["size"] for match in own.values()) for own in found.values()}
+        indices = {match["name"] for own in found.values() for match in own.values()}
+        is_plain = _VALUE in found or len(found) > 1 or None not in indices  # `Model 1, Model 2` lists no sizes
+        if len(ladders) == len(indices) == 1 and len(ladders.pop()) > 1 and is_plain:
+            return found
+    return {}
+
+
+def _with_sizes_from_header(sheet: Sheet, request: Request) -> tuple[Sheet, Request]:
+    """A table whose header lists sizes, with those in a column. Any other table is left as it is."""
+    headings = _headings(sheet)
+    if not headings:
+        return sheet, request
+    matches = list(next(iter(headings.values())).values())
+    name = matches[0]["name"]
+    cells = pd.DataFrame({"sizes": [match["size"] for match in matches]})
+    sizes = numbers.settings(Sheet(f"{sheet.source}, header", cells, decimal=numbers.decimal_mark(sheet)), "sizes")
+    if not (name or (matches[0]["letter"] and min(sizes) > 1) or numbers.is_ladder(sizes.tolist())):
+        return sheet, request
+    across = {measure: list(own) for measure, own in headings.items()}
+    for column in sheet.frame.columns.drop([column for own in across.values() for column in own]):
+        problem = f"{quote(column)} is not a size, as the others are. Edit it."
+        require(not re.match(rf"{name or 'n'}\s*=\s*\d[^=]*$", column), f"{sheet.source}, header:", problem)
+
     corner = sheet.frame.columns[0]
-    is_index = names.is_size(corner) or corner in (*request.indices, *request.n, *names.STEPS)
-    if is_index and len(header.columns) == 1 and not numbers.is_numeric(sheet.frame[corner]):
-        return indices.transposed(sheet, header), Shaped(request)
-    has_own_index = bool(indices.candidates(sheet) or request.n) and name not in request.indices
-    if has_own_index or columns.matching(sheet, name):
-        return sheet, Shaped(request)
-    sheet, request = _stacked(sheet, request, header)
-    if not request.indices:
-        return sheet, Shaped(replace(request, n=[f"{name}={name}"]), "its header")
-    return sheet, Shaped(request, "its header" if len(request.indices) == 1 else None)
+    names_index = names.is_size(corner) or corner in (*request.indices, *request.n, *names.STEPS)
+    if names_index and _VALUE in across and not numbers.is_numeric(sheet.frame[corner]):  # each row is a measure
+        frame = sheet.frame.set_index(corner)[across[_VALUE]].T.set_axis(pd.Index(sizes, name=corner))
+        return replace(sheet, frame=Sheet.of("", frame).frame, source=f"{sheet.source}, transposed"), request
+    has_own_sizes = bool(roles.size_columns(sheet) or request.n) and (name or "n") not in request.indices
+    if has_own_sizes or sheet.matching(name or "n"):
+        return sheet, request
+    return _stacked(sheet, request, name or _lacking_index(sheet, request), sizes.tolist(), across, "its header")
 
 
-def _lengthened(sheet: Sheet, request: Request, size: float | None) -> tuple[Sheet, Shaped]:
-    if size is None and not request.sizes:
-        return _with_sizes_from_header(sheet, request)
-    name = _supplied_index(sheet, request)
-    if size is None:
-        sheet, request = _with_given_sizes(sheet, request, name)
-    else:
-        sheet = indices.with_sizes(sheet, name, size)
-    origin = "its name" if request.n_from_name else "--sizes"
-    request = replace(request, n=[*request.n, f"{name}={name}"], n_from_name=None, sizes=())
-    return sheet, Shaped(request, origin if len(request.indices) < 2 else None)
+def _stacked(
+    sheet: Sheet, request: Request, index: str, sizes: Sequence[float], across: Mapping[str, list[str]], origin: str
+) -> tuple[Sheet, Request]:
+    """A table that has its sizes across, as one with a column of sizes and a column for each measure.
+
+    Each row is a series of its own if the other columns tell it from the rest. Otherwise it is one replication at
+    every size, so that the sizes are paired.
+
+    Args:
+        sheet: The table.
+        request: What the user said of it.
+        index: The name of the column of sizes.
+        sizes: Its values.
+        across: For each measure, its column at each of those values.
+        origin: Where the sizes came from.
+    """
+    others = sheet.frame.drop(columns=[column for own in across.values() for column in own])
+    if not (request.by or request.pool):
+        request = replace(request, by=_row_labels(others.drop(columns=list(request.over), errors="ignore")))
+    if len(across) == 1:
+        request = replace(request, errors=request.errors or list(across))
+    keys = others[[sheet.find(name, "--by") for name in (*request.by, *request.over)]].astype("str").assign(all=0)
+    if keys.duplicated().any() and not request.paired:
+        others = others.assign(**{ROW: np.arange(len(others))})
+        request = replace(request, paired=ROW)
+    parts = [
+        _assigned(others, {index: size} | {measure: sheet.frame[own[at]] for measure, own in across.items()})
+        for at, size in enumerate(sizes)
+    ]
+    by_row = np.argsort(np.tile(np.arange(len(others)), len(sizes)), kind="stable")
+    return replace(sheet, frame=pd.concat(parts).iloc[by_row], has_header=True, origins={index: origin}), request
 
 
-def _opened(paths: Sequence[Path], asked: Sequence[str], layout: formats.Format) -> list[Sheet]:
-    """Each file's table. Where there are several, each has a column with its file's name."""
-    distinct = {path.resolve() for path in paths}
-    require(len(distinct) == len(paths), "A file", "is named twice, which would count its rows twice.")
-    words = [*asked, *re.findall(r"[^\W\d]\w*", " ".join(asked))]
-    sheets = [formats.read(path, words, layout) for path in paths]
-    stems_differ = len({path.stem for path in paths}) == len(paths)
-    for path, sheet in zip(paths, sheets):
-        if len(paths) > 1 and FILE not in sheet.frame:
-            label = path.stem if stems_differ else str(path)
-            sheet.frame[FILE] = pd.Categorical.from_codes(np.zeros(len(sheet.frame), int), [label])
-    return sheets
-
-
-def _keep_rows(sheets: Sequence[Sheet], conditions: Sequence[str]) -> None:
-    """Leave each sheet with the rows that meet every condition. Some may be left with none, but not all."""
-    before = [len(sheet.frame) for sheet in sheets]
-    for condition in conditions:
-        chosen = [columns.chosen_rows(sheet, condition) if len(sheet.frame) else np.zeros(0, bool) for sheet in sheets]
-        if not any(rows.any() for rows in chosen):
-            sheet = next(sheet for sheet in sheets if len(sheet.frame))
-            compared = columns.matching(sheet, re.split("[=!<>]", condition)[0])
-            has = "".join(
-                f" It has: {shorten(', '.join(map(str, sheet.frame[name].unique()[:8])))}." for name in compared
-            )
-            raise InputError(f"--where {quote(condition)} matches no row of {sheet.source}.{has}")
-        for sheet, rows in zip(sheets, chosen):
-            sheet.frame = sheet.frame[rows]
-    for sheet, count in zip(sheets, before):
-        if count > len(sheet.frame):
-            sheet.remark(f"--where left out {count - len(sheet.frame):,} more")
-
-
-def long_sheets(paths: Sequence[Path], request: Request) -> list[tuple[Sheet, Shaped]]:
-    """The files that have rows to be judged."""
-    sizes: Sequence[float | None] = [None] * len(paths)
-    if request.n_from_name:
-        sizes = [indices.from_name(path, request.n_from_name) for path in paths]
-    elif len(request.sizes) == len(paths) > 1:
-        sizes = request.sizes
-    asked = [*request.indices, *request.n, *request.by, *request.errors]
-    sheets = _opened(paths, asked, request.layout)
-    if request.sizes and sizes[0] is None:  # the sizes belong to the rows that are left
-        _keep_rows(sheets, request.where)
-        return [_lengthened(sheet, request, None) for sheet in sheets if len(sheet.frame)]
-    long = [_lengthened(sheet, request, size) for sheet, size in zip(sheets, sizes)]
-    _keep_rows([sheet for sheet, _ in long], request.where)
-    long = [(sheet, shaped) for sheet, shaped in long if len(sheet.frame)]
-    for sheet, shaped in long:
-        pooling.refuse_total_groups(sheet, [column for column in shaped.request.by if column not in request.by])
-    return long
-
-
-def one_sheet(
-    paths: Sequence[Path], asked: Sequence[str], layout: formats.Format, n_from_name: str | None, where: Sequence[str]
-) -> Sheet:
-    """The chosen rows of files that have the same columns, with a column n if their names give it."""
-    sheets = _opened(paths, asked, layout)
-    if n_from_name:
-        sizes = [indices.from_name(path, n_from_name) for path in paths]
-        sheets = [indices.with_sizes(sheet, "n", size) for sheet, size in zip(sheets, sizes)]
-    _keep_rows(sheets, where)
-    first = sheets[0]
-    if len(sheets) == 1:
-        return first
-    for sheet in sheets:
-        require(set(sheet.frame) == set(first.frame), sheet.source, f"has other columns than {first.source}.")
-    return Sheet(
-        "the set of files",
-        pd.concat({sheet.source: sheet.frame for sheet in sheets}),
-        is_typed=all(sheet.is_typed for sheet in sheets),
-        separator=first.separator,
-        decimal=first.decimal,
-        remarks=[f"{note} of {sheet.source}" for sheet in sheets for note in sheet.notes()],
-    )
+def _row_labels(others: pd.DataFrame) -> list[str]:
+    """The columns that tell all rows apart, if some do: those of text, or else those and the settings."""
+    text = others.astype("str")
+    varying = [name for name in others if text[name].nunique() > 1]
+    worded = [name for name in varying if not numbers.is_numeric(others[name])]
+    counters = [name for name in varying if names.is_bookkeeping(name) or pooling.is_numbering(others[name])]
+    for labels in (worded, [name for name in varying if name in worded or name not in counters]):
+        if labels and not text[labels].duplicated().any():
+            return labels
+    return []

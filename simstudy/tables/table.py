@@ -44,14 +44,14 @@ class Tabulation:
 
 def _keys(sheet: Sheet, asked: Tabulation, used: set[str]) -> list[str]:
     """The columns that were asked for, and those that plainly name a model, an estimator or a sample size."""
-    by = [columns.find(sheet, name, asked.key("by")) for name in asked.by]
+    by = [sheet.find(name, asked.key("by")) for name in asked.by]
     header = list(sheet.frame)
     implied = [name for name in PAIR if name in header]
     if names.is_stored_run(header):
         implied += header[header.index("estimator") + 1 : header.index("replication")]
     for name in header:
         if names.is_size(name) and name.lower() != "size" and name not in used:
-            sizes = pd.unique(numbers.index_values(sheet, name))
+            sizes = pd.unique(numbers.settings(sheet, name))
             if (sizes % 1 == 0).all():
                 implied.append(name)
     keys = list(dict.fromkeys([*by, *([] if asked.pool else implied)]))
@@ -60,16 +60,16 @@ def _keys(sheet: Sheet, asked: Tabulation, used: set[str]) -> list[str]:
     return keys
 
 
-def _key_column(sheet: Sheet, name: str) -> Any:
-    """A file's cells are text. Those of a setting become numbers, so that they sort and print as such."""
+def _key_column(sheet: Sheet, name: str, from_file: bool) -> Any:
+    """A column that makes groups. Text that spells settings becomes numbers, so that they sort and print as such."""
     cells = sheet.frame[name]
-    if sheet.is_typed:
+    if numbers.is_typed(cells) or not from_file:
         is_whole = names.is_size(name) and pd.api.types.is_float_dtype(cells) and (cells % 1 == 0).all()
         return cells.to_numpy(np.int64) if is_whole and cells.max() < 2**63 else cells.array
     labels = numbers.labels(sheet, name)
     if not (names.is_size(name) or pd.to_numeric(labels.categories.to_series(), errors="coerce").notna().all()):
         return labels
-    values = numbers.index_values(sheet, name)
+    values = numbers.settings(sheet, name)
     if len(pd.unique(values)) < len(labels.categories) and not names.is_size(name):  # as with versions 1.1 and 1.10
         return labels
     return values.astype(np.int64) if (values % 1 == 0).all() and values.max() < 2**63 else values
@@ -92,11 +92,11 @@ def _sources(sheet: Sheet, asked: Tabulation) -> dict[str, Any]:
     sources = dict(asked.given)
     named = {source for source in sources.values() if isinstance(source, str)}
     for quantity in (*STANDARD, "loss", "seconds"):
-        found = [name for name in columns.matching(sheet, quantity) if name not in named]
+        found = [name for name in sheet.matching(quantity) if name not in named]
         if quantity not in sources and len(found) == 1:
             sources[quantity] = found[0]
     for name in asked.quantities:
-        sources[name] = columns.find(sheet, name, asked.key("quantities"))
+        sources[name] = sheet.find(name, asked.key("quantities"))
     if names.is_stored_run(sheet.frame):
         stored = sheet.frame.loc[:, "replication":].select_dtypes("number").columns.drop("replication")
         sources = {name: name for name in stored} | sources
@@ -104,7 +104,7 @@ def _sources(sheet: Sheet, asked: Tabulation) -> dict[str, Any]:
         set(sources) - {"truth", "se", "seconds"},
         sheet.source,
         f"does not say which column holds the estimates. Name it with {asked.key('estimate')}, "
-        f"or name other quantities with {asked.key('quantities')} ({columns.listed(sheet)}).",
+        f"or name other quantities with {asked.key('quantities')} ({sheet.listing}).",
     )
     require(("low" in sources) == ("high" in sources), asked.key("low"), f"and {asked.key('high')} go together.")
     has_use = any(name.startswith(("estimate", "low", "p_value")) for name in sources)
@@ -116,7 +116,7 @@ def _replications(sheet: Sheet, asked: Tabulation, keys: Sequence[str], cells: A
     """What pairs the rows of a comparison: a column that names the replications, or else their order."""
     key = asked.key("paired")
     named = [name for name in sheet.frame if names.is_replication(name) and name not in keys]
-    column = columns.find(sheet, asked.paired, key) if asked.paired else next(iter(named), None)
+    column = sheet.find(asked.paired, key) if asked.paired else next(iter(named), None)
     if column is None:
         counts = pd.Series(cells).value_counts()
         require(counts.nunique() == 1, key, "must name the replications' column, as the groups differ in length.")
@@ -145,15 +145,14 @@ def tabulate(sheet: Sheet, asked: Tabulation) -> pd.DataFrame:
         for column in columns.used_by(sheet, source, asked.key(name)).values()
     }
     keys = _keys(sheet, asked, used)
-    key_columns = {name: _key_column(sheet, name) for name in keys}
+    key_columns = {name: _key_column(sheet, name, asked.from_shell) for name in keys}
     losses = pd.DataFrame(quantities | key_columns, index=pd.RangeIndex(len(sheet.frame)), copy=False)
     if names.is_stored_run(sheet.frame):
         losses["error"] = sheet.frame["error"].where(sheet.frame["error"] != "").array
     if asked.from_shell and not asked.pool:
         unused = [name for name in sheet.frame if name not in (*used, *keys)]
         cells = numbered(losses, keys)
-        pooling.refuse_summary_rows(sheet, unused)
-        pooling.refuse_mixtures(sheet.source, sheet.frame[unused], cells, cells)
+        pooling.refuse_mixtures(sheet, unused, cells, cells, asked.paired)
     if asked.relative_to is not None:
         losses["replication"] = _replications(sheet, asked, keys, numbered(losses, keys))
 
