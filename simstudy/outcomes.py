@@ -1,6 +1,6 @@
 """What a run has produced: its replications, and the records that its verdicts rest on. No user's code is needed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,11 @@ from simstudy.summaries.estimated_curves import Curves
 if TYPE_CHECKING:
     import pandas as pd
 
+    from simstudy.summaries.own import OwnMeasure
+
 _BOOKKEEPING = ("replication", "error", "warning", "sampling", "seconds", "truth")
+_OF_THE_CLAIM = ("theory", "constant", "expect", "tolerance", "failures", "over", "search", "added_from")
+_ORIGIN = ("model", "estimator", "command", "swept", "seed", "axes")  # what a fit repeats of its record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +49,7 @@ class Outcomes:
     simulated: bool = True
 
     def renamed(self, new_names: Mapping[Names, Names]) -> "Outcomes":
-        """With its pairs under other names."""
+        """The same outcomes, with the pairs under other names."""
         records = []
         for record in self.records:
             model, estimator = new_names[record.names]
@@ -64,7 +68,7 @@ class Outcomes:
 
     @property
     def names(self) -> list[Names]:
-        """Each pair's, in the study's order."""
+        """The names of each pair, in the study's order."""
         return [record.names for record in self.records]
 
     def fits(self) -> list[Fit]:
@@ -74,9 +78,7 @@ class Outcomes:
     def fit(self, record: Record) -> Fit:
         """The verdict on a pair's loss, under the claim in `record`."""
         rows = self.rows(record.names)
-        about: dict[str, Any] = {
-            key: getattr(record, key) for key in ("model", "estimator", "command", "swept", "seed", "axes")
-        }
+        about = origin(record)
         if not long_table.size(rows):
             return Fit(label=record.label, reason="No replication has finished yet.", **about)
         if self.simulated and self._has_no_loss(rows):
@@ -88,6 +90,32 @@ class Outcomes:
             record = replace(record, exact=None)  # an unfinished run has not reached every size
         table = evidence(rows, self.keys) if self.simulated else rows
         return replace(assess(table, record), rows=rows)
+
+    def fit_of(self, measure: "str | OwnMeasure", record: Record, level: float) -> Fit:
+        """The verdict on a pair's measure, under the claim in `record`. `level` is that of its intervals."""
+        rows = self.losses.get(record.names, {})
+        if measure == "loss" or not long_table.size(rows):
+            return self.fit(record)
+
+        from simstudy.summaries.summaries import judged, judged_name
+
+        # A measure sees the same columns as in a table, where other pairs may have more.
+        blank = np.broadcast_to(np.nan, long_table.size(rows))
+        others = {name: blank for table in self.losses.values() for name in table if name not in rows}
+        curves = list(self.curves_of(record.names))
+
+        def summarised(part: Mapping[str, Array]) -> Table:
+            return judged(frame([(record.names, part)]), self.indices, measure, curves, level, self.parameters)
+
+        table = summarised(rows | others)
+        bare = Record(  # nothing that is known of the loss applies to another measure
+            **origin(record),
+            **{key: getattr(record, key) for key in _OF_THE_CLAIM},
+            label=record.label,
+            loss=judged_name(measure),
+            paired=record.paired and "replication" in table,
+        )
+        return assess(table, bare)
 
     def rows(self, names: Names) -> Table:
         """A pair's rows, without the columns that only other pairs fill."""
@@ -112,19 +140,6 @@ class Outcomes:
         others = [set(table) - usual for table in self.losses.values() if "sampling" not in table]
         return len(self.records) > 1 or any(others)
 
-    def frame(self) -> "pd.DataFrame":
-        """The long table."""
-        import pandas as pd
-
-        ordered = {names: self.losses[names] for names in self.names if names in self.losses}
-        return pd.DataFrame(long_table.joined(ordered), copy=False)
-
-    def measures(self) -> "pd.DataFrame":
-        """The standard measures of each pair at each point."""
-        from simstudy.summaries.summaries import summarise
-
-        return with_loss_name(summarise(self.frame(), self.keys, curves=self.curves), self.records)
-
     @cached_property
     def curves(self) -> list[Curves]:
         """The kept curves of each pair at each point."""
@@ -133,7 +148,7 @@ class Outcomes:
     def curves_of(self, names: Names) -> Iterator[Curves]:
         """A pair's kept curves at each point. An estimate whose length varies has none."""
         table = self.curve_rows.get(names, {})
-        for values, rows in long_table.grouped(table, self.indices).items():
+        for values, rows in long_table.grouped(table, self.keys).items():
             kept = long_table.take(table, rows)
             count = len(kept["curve"][0])
             if any(len(error) != count for error in kept["curve"]):
@@ -144,7 +159,26 @@ class Outcomes:
             weights = _first_given(kept, "weights", default=np.ones(count))
             truth = _first_given(kept, "truth", default=np.zeros(count))
             estimates = truth + np.stack(list(kept["curve"]))
-            yield Curves(*names, dict(zip(self.indices, values)), at, weights, truth, estimates)
+            yield Curves(*names, dict(zip(self.keys, values)), at, weights, truth, estimates)
+
+
+def origin(record: Record) -> dict[str, Any]:
+    """The fields that a fit repeats of its record."""
+    return {key: getattr(record, key) for key in _ORIGIN}
+
+
+def frame(tables: Iterable[tuple[Names, Mapping[str, Array]]]) -> "pd.DataFrame":
+    """Some pairs' rows as one table, which names them in categorical columns. A single pair's rows are not copied."""
+    import pandas as pd
+
+    pairs = [(names, table) for names, table in tables if table]
+    sizes = [long_table.size(table) for _, table in pairs]
+    columns: dict[str, Any] = {}
+    for part in Names._fields:
+        names = [getattr(names, part) for names, _ in pairs]
+        columns[part] = pd.Categorical(names, categories=list(dict.fromkeys(names))).repeat(sizes)
+    rows = pairs[0][1] if len(pairs) == 1 else long_table.stacked([table for _, table in pairs])
+    return pd.DataFrame({**columns, **rows}, copy=False)
 
 
 def _first_given(table: Table, name: str, default: Array) -> Array:
@@ -167,14 +201,7 @@ def evidence(rows: Table, keys: Sequence[str]) -> Table:
 
 
 def _is_filled(column: Array) -> bool:
+    """Whether a column has any value."""
     if column.dtype == object:
         return any(value is not None for value in column)
     return not np.isnan(column).all()
-
-
-def with_loss_name(measures: "pd.DataFrame", records: Sequence[Record]) -> "pd.DataFrame":
-    """Notes in the table what its measure `loss` is the mean of, if these records agree on it."""
-    names = {record.loss for record in records}
-    if len(names) == 1:
-        measures.attrs["loss"] = names.pop()
-    return measures

@@ -1,15 +1,18 @@
 """Results in Python: their verdicts, their replications, and the tables and figures of a simulation section."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from simstudy import long_table
-from simstudy.errors import ParameterError, RunError, require, require_option
-from simstudy.outcomes import Outcomes, with_loss_name
-from simstudy.rates.assess import assess
+from simstudy.errors import RunError, require, require_option
+from simstudy.ladder import Point
+from simstudy.outcomes import Outcomes, frame, origin
 from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.rates.record import Example, Record
 from simstudy.summaries.estimated_curves import Curves
@@ -19,6 +22,13 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from simstudy.summaries.own import OwnMeasure
+
+T = TypeVar("T")
+
+_OF_TABLES = ("relative_to", "level", "quantiles", "own")
+_OF_LIMITS = ("law", "scale")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -69,17 +79,21 @@ class Result:
         """The table that a single run's report shows; None if there is only the risk of one estimator."""
         if self.members or len(self.runs) != 1 or not self._first.has_measures:
             return None
-        return self._first.measures()
+        return self._summarised(self._rows)
 
     @cached_property
     def losses(self) -> "pd.DataFrame":
-        """A row per replication: model, estimator, each index, and each quantity. Several runs add their `label`."""
-        import pandas as pd
+        """A row per replication: model, estimator, each index and parameter, each quantity, and any `error`.
 
-        if len(self.runs) == 1:
-            return self._first.frame()
-        frames = [outcomes.frame().assign(label=label) for label, outcomes in self.runs.items()]
-        return pd.concat(frames or [pd.DataFrame()], ignore_index=True)
+        Several runs add their `label`.
+        """
+        losses = self._rows.copy(deep=False)
+        if "error" not in losses and any(outcomes.simulated for outcomes in self.runs.values()):
+            losses["error"] = None
+        if len(self.runs) > 1:
+            counts = [sum(map(long_table.size, outcomes.losses.values())) for outcomes in self.runs.values()]
+            losses["label"] = np.repeat(np.array(list(self.runs), object), counts)
+        return losses
 
     @property
     def curves(self) -> list[Curves]:
@@ -87,68 +101,85 @@ class Result:
         return [curves for outcomes in self.runs.values() for curves in outcomes.curves]
 
     def table(
-        self, relative_to: str | None = None, *, level: float = 0.95, quantiles: Sequence[float] = ()
+        self,
+        relative_to: str | None = None,
+        *,
+        measures: str | Sequence[str] | None = None,
+        own: "Mapping[str, OwnMeasure] | None" = None,
+        level: float = 0.95,
+        quantiles: Sequence[float] = (),
     ) -> "pd.DataFrame":
-        """The standard measures, in the columns model, estimator, each index, measure, value and se.
+        """The measures, in the columns model, estimator, each index and parameter, measure, value and se.
 
         Args:
             relative_to: An estimator's name. The others' risks are also given as ratios to its own, on the same data.
+            measures: The names of those that are wanted. The default is every standard one that says something.
+            own: Further measures by name. Each is a function that takes one cell's rows as a DataFrame, and returns
+                a number. Its Monte Carlo error comes from resampling the rows.
             level: The level of the intervals whose coverage is counted.
             quantiles: Adds these quantiles of each quantity.
         """
-        from simstudy.summaries.summaries import summarise
-
-        if self.fits and all(fit.verdict == FAILED for fit in self.fits) and self.losses["error"].notna().all():
-            raise RunError(f"There is nothing to measure. {self.fits[0].reason}")
-        losses = self.losses.drop(columns="label") if len(self.runs) > 1 else self.losses
-        measures = summarise(
-            losses, self._indices, level=level, relative_to=relative_to, quantiles=quantiles, curves=self.curves
-        )
-        return with_loss_name(measures, [record for outcomes in self.runs.values() for record in outcomes.records])
+        self._require_success()
+        options = {"relative_to": relative_to, "own": own, "level": level, "quantiles": quantiles}
+        return self._summarised(self._rows, measures=measures, **options)
 
     def judge(
         self,
-        rate: str | None,
-        of: str = "loss",
+        rate: str | Mapping[str, str] | None,
+        of: "str | OwnMeasure" = "loss",
         *,
+        constant: float | Mapping[str, float] | None = None,
         quantile: float | None = None,
         tolerance: float | None = None,
         failures: float | None = None,
-        expect: str = HOLDS,
+        expect: str | Mapping[str, str] = HOLDS,
         level: float = 0.95,
     ) -> list[Fit]:
         """Judge a rate on what is stored: a fit for each model and estimator. Nothing is drawn.
 
+        With parameters, the verdict is on their worst value at each size. `rate`, `constant` and `expect` may each
+        map the names of estimators, or of models, to their own.
+
         Args:
-            rate: The claim, as a formula in the indices. None only measures the exponent.
-            of: A measure of `table`. For "bias" it is the size of the mean error, and for "coverage" the distance
-                from the nominal level. An estimator that lacks it, where others have it, gets the verdict "failed".
+            rate: The claim, as a formula in the indices and the parameters. None only measures the exponent.
+            of: A measure of `table`, or a function as its `own` takes them. What is judged is the measure's size, and
+                for "coverage" and "rejection" the distance from the nominal level. An estimator that lacks the
+                measure, where others have it, gets the verdict "failed".
+            constant: The claimed bound on the limit of the measure over the rate.
             quantile: Judge this quantile of the loss. The default is the study's own risk.
             tolerance: The shortfall in the exponent that is forgiven. The default is the study's own.
             failures: The share of failed replications that is allowed. The default is the study's own.
             expect: The verdict that counts as success.
             level: The nominal level of intervals.
         """
+        from simstudy.summaries.summaries import AbsentMeasure, judged_name
+
         require(quantile is None or of == "loss", "quantile", f"is for the loss. Judge of='{of}_q{quantile}' instead.")
-        require_option("expect", expect, EXPECTATIONS)
+        pairs = [(outcomes, record) for outcomes in self.runs.values() for record in outcomes.records]
+        rates = _for_each(self._records, "rate", rate, None)
+        constants = _for_each(self._records, "constant", constant, None)
+        expected = _for_each(self._records, "expect", expect, HOLDS)
+        require(constant is None or rate is not None, "constant", "needs a rate.")
+
         fits = []
         refusals = []
-        for outcomes in self.runs.values():
-            for stored in outcomes.records:
-                claim = None if rate is None else stated(rate, outcomes.ladder or stored.axes)
-                record = replace(stored, theory=claim, expect=expect)
-                if tolerance is not None:
-                    record = replace(record, tolerance=tolerance)
-                if failures is not None:
-                    record = replace(record, failures=failures)
-                if quantile not in (None, stored.quantile):
-                    record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
-                try:
-                    fits.append(_judged(outcomes, record, of, level))
-                except ParameterError as refusal:
-                    refusals.append(refusal)
-                    about = {key: getattr(record, key) for key in ("label", "model", "estimator", "axes", "swept")}
-                    fits.append(Fit.failure(reason=f"It has no {of}, so nothing can be judged.", **about))
+        for (outcomes, stored), formula, bound, verdict in zip(pairs, rates, constants, expected):
+            require_option("expect", verdict, EXPECTATIONS)
+            claim = None if formula is None else stated(formula, outcomes.ladder or stored.axes)
+            record = replace(stored, theory=claim, constant=bound if claim else None, expect=verdict)
+            if tolerance is not None:
+                record = replace(record, tolerance=tolerance)
+            if failures is not None:
+                record = replace(record, failures=failures)
+            if quantile not in (None, stored.quantile):
+                record = replace(record, quantile=quantile, exact=None, estimated_bias=None)
+            try:
+                fits.append(outcomes.fit_of(of, record, level))
+            except AbsentMeasure as refusal:
+                refusals.append(refusal)
+                reason = f"It has no {judged_name(of)}, so nothing can be judged."
+                fit = Fit.failure(record.label, reason) if claim else Fit(label=record.label, reason=reason)
+                fits.append(replace(fit, **origin(record)))
         if refusals and len(refusals) == len(fits):
             raise refusals[0]
         return fits
@@ -158,6 +189,7 @@ class Result:
         measures: str | Sequence[str] | None = None,
         *,
         relative_to: str | None = None,
+        own: "Mapping[str, OwnMeasure] | None" = None,
         level: float = 0.95,
         quantiles: Sequence[float] = (),
         se: bool = True,
@@ -167,51 +199,105 @@ class Result:
         """`table` for a journal, as a booktabs tabular that fits the text width.
 
         Args:
-            measures: Those to show. The default is the principal ones.
-            relative_to, level, quantiles: As for `table`.
+            measures: Those to show, beside `own`. The default is the principal ones.
+            relative_to, own, level, quantiles: As for `table`.
             se: Whether to show Monte Carlo errors in brackets.
             digits: The decimals. The default is as many as those errors warrant.
             width: The share of the line's width that it may take.
         """
         from simstudy.report import latex
 
-        frame = self.table(relative_to, level=level, quantiles=quantiles)
-        return latex.measures(frame, self._indices, measures, se=se, digits=digits, width=width)
+        table = self.table(relative_to, measures=measures, own=own, level=level, quantiles=quantiles)
+        if measures is not None:
+            measures = list(dict.fromkeys([*np.atleast_1d(measures).tolist(), *(own or ())]))
+        return latex.measures(table, self._indices, measures, se=se, digits=digits, width=width)
 
     def figure(
         self,
         of: str | None = None,
         ax: "Axes | Sequence[Axes] | None" = None,
         *,
+        x: str | None = None,
         title: str | None = None,
         xlabel: str | None = None,
         ylabel: str | None = None,
         **options: Any,
     ) -> "Figure":
-        """A measure against the size, with every estimator in a panel per model.
+        """A measure against the size or a parameter, for every model and estimator.
 
         Args:
-            of: A measure of `table`; "curves" for median curves with an envelope; or "qq" for a normal QQ plot of
-                the studentised estimates. The default is the risk.
-            ax: The axes to draw on, one for each model.
+            of: A measure of `table`; "curves" for median curves with an envelope; or "qq" for a QQ plot of the scaled
+                errors. The default is the first measure of `own`, or else the risk.
+            ax: The axes to draw on, one for each panel.
+            x: The index or the parameter on a measure's horizontal axis.
             title, xlabel, ylabel: In place of the usual ones.
-            options: For a measure, those of `table`. For curves and QQ plots, a point such as n=500; the default is
-                the finest.
+            options: A value of any index or parameter, such as n=500, keeps only those rows. Curves and QQ plots are
+                of the finest point that is left. A measure also takes the arguments of `table`, and a QQ plot the
+                `law` and `scale` of `Kolmogorov`.
         """
         from simstudy.report import figures
 
-        labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
-        if of not in ("curves", "qq"):
-            return figures.risks(self.table(**options), self._indices, of, **labels)
+        require(of is None or isinstance(of, str), "of", "must be a measure's name. Give a function as own={name: f}.")
+        require(x is None or of not in ("curves", "qq"), "x", "is for the figure of a measure.")
+        keys = (*self._indices, *self._parameters)
+        place = {name: value for name, value in options.items() if name in keys and isinstance(value, Real)}
+        options = {name: value for name, value in options.items() if name not in place}
+        for name in options:
+            require(name not in keys or name in _OF_LIMITS, name, "must be one number.")
+            require_option("An option", name, (*{"curves": (), "qq": _OF_LIMITS}.get(of or "", _OF_TABLES), *keys))
+        rows = _selected(self._rows, place)
 
-        losses = self.losses
-        for name, value in options.items():
-            require_option("An index", name, self._indices)
-            require(value in losses[name].to_numpy(), name, f"= {value} is not on the ladder.")
-            losses = losses[losses[name] == value]
+        labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
+        if of == "curves":
+            return figures.curves(self._curves_among(rows), **labels)
         if of == "qq":
-            return figures.qq(losses, self._indices, **labels)
-        return figures.curves([each for each in self.curves if options.items() <= each.point.items()], **labels)
+            from simstudy.summaries.limit_law import Kolmogorov
+            from simstudy.summaries.qq import scaled_errors
+
+            limit = Kolmogorov(**options)
+            require(limit.law is None or hasattr(limit.law, "ppf"), "law", "needs a method ppf for a QQ plot.")
+            errors, where = scaled_errors(rows, self._indices, self._parameters, limit)
+            return figures.quantiles(errors, limit.law, limit.quantity, where, **labels)
+
+        self._require_success()
+        table = self._summarised(rows, measures=of, **options)
+        of = of or next(iter(options.get("own") or ()), None)
+        return figures.risks(table, self._indices, of, x=x, fits=self.fits, **labels)
+
+    def _curves_among(self, rows: "pd.DataFrame") -> list[Curves]:
+        """The curves in the cells of these rows. Each value of the parameters counts as a model of its own."""
+        cells = rows[[*self._indices, *self._parameters]].drop_duplicates().to_dict("records")
+        found = []
+        for each in self.curves:
+            if any(each.point.items() <= cell.items() for cell in cells):
+                setting = Point(tuple((name, value) for name, value in each.point.items() if name in self._parameters))
+                model = f"{each.model}, {setting}" if setting else each.model
+                found.append(replace(each, model=model, point={name: each.point[name] for name in self._indices}))
+        return found
+
+    def _require_success(self) -> None:
+        """Refuse to measure a study whose every replication raised an error."""
+        has_failed = self.fits and all(fit.verdict == FAILED for fit in self.fits)
+        if has_failed and "error" in self._rows and self._rows["error"].notna().all():
+            raise RunError(f"There is nothing to measure. {self.fits[0].reason}")
+
+    def _summarised(self, rows: "pd.DataFrame", **options: Any) -> "pd.DataFrame":
+        """The table of some of the rows. Its `attrs["loss"]` says what the loss is, if all pairs agree on that."""
+        from simstudy.summaries.summaries import summarise
+
+        table = summarise(rows, self._indices, parameters=self._parameters, curves=self.curves, **options)
+        if len(losses := {record.loss for record in self._records}) == 1:
+            table.attrs["loss"] = losses.pop()
+        return table
+
+    @cached_property
+    def _rows(self) -> "pd.DataFrame":
+        """Every run's replications, in the studies' order."""
+        return frame((names, run.losses.get(names, {})) for run in self.runs.values() for names in run.names)
+
+    @property
+    def _records(self) -> list[Record]:
+        return [record for outcomes in self.runs.values() for record in outcomes.records]
 
     @property
     def _first(self) -> Outcomes:
@@ -224,6 +310,10 @@ class Result:
         require(same, "These runs", "have different indices, so they do not fit in one table.")
         return self._first.indices
 
+    @property
+    def _parameters(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for outcomes in self.runs.values() for name in outcomes.parameters))
+
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.fits))
 
@@ -235,21 +325,23 @@ class Result:
         return "".join(fit._repr_html_() for fit in self.fits)
 
 
-def _judged(outcomes: Outcomes, record: Record, of: str, level: float) -> Fit:
-    """The fit of a measure. Nothing that is known of the loss applies to any other."""
-    if of == "loss":
-        return outcomes.fit(record)
+def _for_each(records: Sequence[Record], key: str, given: T | Mapping[str, T], default: T) -> list[T]:
+    """A setting for each pair. A mapping names estimators, or else models; a pair that it omits has the default."""
+    if not isinstance(given, Mapping):
+        return [given] * len(records)
+    estimators = [record.names.estimator for record in records]
+    models = [record.names.model for record in records]
+    names = models if given.keys() & set(models) and not given.keys() <= set(estimators) else estimators
+    for name in given:
+        require_option(f"A name in {key}", name, filter(None, names) if any(names) else models)
+    return [given.get(name, default) for name in names]
 
-    import pandas as pd
 
-    from simstudy.summaries.summaries import judged, judged_name
-
-    rows = outcomes.rows(record.names)
-    about = ("label", "model", "estimator", "command", "swept", "seed", "axes", "theory", "expect", "tolerance")
-    frame = pd.DataFrame(long_table.joined({record.names: rows}))
-    table = judged(frame, outcomes.indices, of, list(outcomes.curves_of(record.names)), level)
-    paired = record.paired and "replication" in table
-    bare = Record(
-        loss=judged_name(of), failures=record.failures, paired=paired, **{key: getattr(record, key) for key in about}
-    )
-    return assess(table, bare)
+def _selected(rows: "pd.DataFrame", place: Mapping[str, Any]) -> "pd.DataFrame":
+    """The rows at which each index or parameter of `place` has its value there, to within rounding."""
+    for name, value in place.items():
+        values = rows[name].to_numpy(float)
+        rounding = 1e-12 * (abs(value) or np.nanmax(np.abs(values)))
+        rows = rows[np.abs(values - value) <= rounding]
+        require(len(rows), name, f"= {value} is not among its values.")
+    return rows

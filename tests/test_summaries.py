@@ -11,7 +11,7 @@ from scipy import stats
 
 import simstudy as ss
 from simstudy.summaries.estimated_curves import Curves
-from simstudy.summaries.summaries import flagged, judged, summarise
+from simstudy.summaries.summaries import flagged, judged, off_nominal, summarise
 
 Z = stats.norm.ppf(0.975)
 
@@ -145,10 +145,99 @@ def test_each_estimator_has_the_measures_that_its_quantities_allow():
     assert cell(table, estimator="test") == {"rejection": (0.5, pytest.approx(0.125**0.5)), "failed": (0, 0)}
 
 
-def test_arrays_and_named_quantities_keep_names_of_their_own():
-    columns = {"estimate[0]": [1, 3], "estimate[1]": [5, 7], "truth[0]": 1, "truth[1]": 2, "mse": [8, 10], "bias": 4}
-    found = {name: value for name, (value, _) in cell(summarise(of_one(**columns), ["n"])).items()}
-    assert found.items() >= {"bias[0]": 1, "bias[1]": 4, "mean(mse)": 9, "bias_part": 4}.items()
+def values(table, **keys):
+    return {name: value for name, (value, _) in cell(table, **keys).items()}
+
+
+@pytest.mark.parametrize("label", ["0", "const", "x[1]", "a b\nc"])
+def test_components_are_shown_by_their_labels(label):
+    columns = {f"estimate[{label}]": [1, 3], "estimate[slope]": [5, 7], "truth[slope]": 2, f"truth[{label}]": 1}
+    found = values(summarise(of_one(**columns), ["n"]))
+    assert found.items() >= {f"bias[{label}]": 1, "bias[slope]": 4}.items()
+
+
+@pytest.mark.parametrize(
+    "name", ["bias", "mse", "stochastic", "error", "warning", "warned", "sampling", "df", "coverage", "truthful"]
+)
+def test_a_quantity_of_any_name_is_shown_as_its_mean_under_that_name(name):
+    table = summarise(of_one(**{name: [8, 10]}), ["n"])
+    assert values(table) == {name: 9, "failed": 0}
+    assert table.attrs["own"] == [name]
+
+
+def test_a_quantity_and_a_measure_of_one_name_are_both_shown():
+    found = values(summarise(of_one(estimate=[1, 3], truth=0, bias=[8, 10], failed=[0, 1]), ["n"]))
+    assert found.items() >= {"bias": 2, "mean(bias)": 9, "failed": 0, "mean(failed)": 0.5}.items()
+
+
+def test_only_a_shipped_curve_estimator_has_a_bias_part():
+    losses = of_one(loss=1.0, bias=[1, np.nan, 5, 7], sampling=["sums", "sums", None, None])
+    table = summarise(losses.assign(estimator=["shipped", "shipped", "own", "own"]), ["n"])
+    assert values(table, estimator="shipped") == {"loss": 1, "bias_part": 1, "failed": 0}
+    assert values(table, estimator="own") == {"loss": 1, "bias": 6, "failed": 0}
+
+
+def test_a_group_or_a_parameter_may_have_the_name_of_a_column_of_ours():
+    losses = of_one(error=["normal", "normal", "t", "t"], df=[1, 1, 1, 1], estimate=[0, 3, 0, 3], se=1, truth=0)
+    table = summarise(losses, ["n"], parameters=["df"], groups=["error"])
+    assert values(table, error="t").items() >= {"coverage": 0.5, "failed": 0}.items()
+    with pytest.raises(ss.InputError, match="'value' is that of a column"):
+        summarise(losses.assign(value=1), ["n"], parameters=["value"])
+
+
+@pytest.mark.parametrize("truth", [{}, {"truth": 0.5}], ids=["unknown", "false"])
+def test_rejections_are_not_marked_unless_the_null_is_known_to_be_true(truth):
+    table = summarise(of_one(p_value=np.linspace(0, 0.1, 500), **truth), ["n"])
+    assert values(table)["rejection"] == 0.5
+    assert not flagged(table).any()
+
+
+def test_degrees_of_freedom_give_students_intervals_and_tests():
+    x = np.random.default_rng(0).normal(0.3, 1, (2000, 4))
+    own = of_one(estimate=x.mean(axis=1), se=stats.sem(x, axis=1), truth=0.3)
+    table = summarise(pd.concat([own.assign(df=3), own.assign(estimator="normal")]), ["n"], level=0.9)
+    test = stats.ttest_1samp(x, 0, axis=1)
+    low, high = test.confidence_interval(0.9)
+    found = values(table, estimator="e")
+    assert found["coverage"] == np.mean((low <= 0.3) & (high >= 0.3))
+    assert found["rejection"] == np.mean(test.pvalue < 0.1)
+    assert found["length"] == pytest.approx(np.mean(high - low))
+    assert "df" not in found
+    assert values(table, estimator="normal")["length"] == pytest.approx(2 * stats.norm.ppf(0.95) * own["se"].mean())
+
+
+def test_warned_is_the_share_of_rows_with_a_warning():
+    losses = of_one(loss=[1, 2, 3, 4])
+    table = summarise(losses.assign(warning=[None, "No convergence", None, None]), ["n"])
+    assert values(table) == {"loss": 2.5, "warned": 0.25, "failed": 0}
+    assert table.attrs["warning"] == "No convergence"
+    assert "warned" not in values(summarise(losses, ["n"]))
+    assert values(summarise(losses, ["n"], measures="warned")) == {"warned": 0}
+
+
+def test_what_says_nothing_is_left_out_unless_it_is_asked_for():
+    losses = of_one(estimate=[9, 12], truth=10, se=1, loss=[1, 2])
+    assert not {"rejection", "loss"} & values(summarise(losses, ["n"])).keys()
+    assert values(summarise(losses, ["n"], measures=["rejection", "loss"])) == {"rejection": 1, "loss": 1.5}
+    assert values(summarise(losses.assign(p_value=0, loss=7), ["n"])).items() >= {"rejection": 1, "loss": 7}.items()
+
+
+def test_parameters_make_cells_in_ascending_order_and_comparisons_stay_within_them():
+    thetas = np.repeat([0.5, 0.1, 0.3], 2)
+    ours = of_one(theta=thetas, replication=[0, 1] * 3, estimate=thetas, truth=0)
+    losses = pd.concat([ours, ours.assign(estimator="unit", estimate=1.0)])
+    table = summarise(losses, ["n"], parameters=["theta"], relative_to="unit", measures="relative_mse")
+    assert list(table) == ["model", "estimator", "n", "theta", "measure", "value", "se"]
+    assert table["theta"].tolist() == [0.1, 0.3, 0.5] * 2
+    assert table["value"].tolist() == pytest.approx([0.01, 0.09, 0.25, 1, 1, 1])
+
+
+def test_each_row_is_off_the_nominal_level_by_its_own_outcome():
+    rows = {"estimate": np.array([0, 3, np.nan]), "se": np.ones(3), "truth": np.zeros(3)}
+    assert off_nominal(rows).keys() == {"coverage"}
+    np.testing.assert_allclose(off_nominal(rows)["coverage"], [0.05, -0.95, np.nan])
+    np.testing.assert_allclose(off_nominal({"p_value": np.array([0.5, 0.01])})["rejection"], [-0.05, 0.95])
+    assert off_nominal({"loss": np.ones(3)}) == {}
 
 
 def test_integrated_squared_bias_is_unbiased_and_adds_up_with_the_variance():

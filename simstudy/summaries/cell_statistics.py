@@ -32,20 +32,24 @@ class Statistic:
         return Statistic(root, np.where(self.se == 0, 0, self.se / (2 * root)), self.count)
 
 
-def _ranks(column: pd.Series) -> Array:
+def _ranks(column: pd.Series, ascending: bool) -> Array:
     """Each row's place among the distinct values: names as they first appear, numbers from coarse to fine."""
     if not pd.api.types.is_numeric_dtype(column):
         return pd.factorize(column, use_na_sentinel=False)[0]
     ranks, values = pd.factorize(column, sort=True, use_na_sentinel=False)
-    tends_to_zero = len(values) and values.min() > 0 and values.max() < 1
+    tends_to_zero = not ascending and len(values) and values.min() > 0 and values.max() < 1
     return len(values) - 1 - ranks if tends_to_zero else ranks
 
 
-def numbered(frame: pd.DataFrame, keys: Sequence[str]) -> Array:
-    """A number for each row, which rises with its keys and is equal where they all are."""
+def numbered(frame: pd.DataFrame, keys: Sequence[str], ascending: Sequence[str] = ()) -> Array:
+    """A number for each row, which rises with its keys and is equal where they all are.
+
+    Values that all lie between 0 and 1 are step sizes, of which the smaller come later, unless their key is among
+    the `ascending` ones.
+    """
     numbers = np.zeros(len(frame), np.int64)
     for key in keys:
-        ranks = _ranks(frame[key])
+        ranks = _ranks(frame[key], key in ascending)
         if numbers.max(initial=0) > len(frame):  # close the gaps, lest the product overflow
             numbers = pd.factorize(numbers, sort=True)[0]
         numbers *= ranks.max(initial=0) + 1
@@ -53,30 +57,67 @@ def numbered(frame: pd.DataFrame, keys: Sequence[str]) -> Array:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))  # narrow integers sort in linear time
 
 
-class Cells:
-    """The cells of `frame`, which has a row at least. Methods take arrays in the order that `column` gives."""
+def _comparable(column: pd.Series) -> Array:
+    """Numbers that differ wherever the column's values do."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy()
+    return pd.factorize(column)[0]
 
-    def __init__(self, frame: pd.DataFrame, keys: Sequence[str]) -> None:
-        numbers = numbered(frame, keys)
+
+def _run_starts(columns: Sequence[Array], length: int) -> Array:
+    """The rows at which any of the columns changes, beginning with the first."""
+    changes = np.zeros(length, bool)
+    changes[0] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
+
+
+class Cells:
+    """The cells of `frame`, which has a row at least. Methods take arrays in the order that `column` gives.
+
+    Where each cell's rows are adjacent already, as a run's are, nothing is sorted or copied.
+
+    Args:
+        frame, keys, ascending: As for `numbered`.
+
+    Attributes:
+        keys: Each cell's keys.
+        starts: The place of its first row.
+        sizes: The number of its rows.
+        order: The cells in the order of their keys.
+    """
+
+    def __init__(self, frame: pd.DataFrame, keys: Sequence[str], ascending: Sequence[str] = ()) -> None:
         self._frame = frame
-        self._order: Array | slice = slice(None)
-        if (numbers[1:] < numbers[:-1]).any():
-            self._order = np.argsort(numbers, kind="stable")
-        numbers = numbers[self._order]
-        self.starts = np.flatnonzero(np.r_[True, numbers[1:] != numbers[:-1]])
+        self._rows: Array | slice = slice(None)
+        self.starts = _run_starts([_comparable(frame[key]) for key in keys], len(frame))
+        self.keys = self._keys_at(self.starts, keys)
+        numbers = numbered(self.keys, keys, ascending)
+        if len(pd.unique(numbers)) < len(numbers):
+            numbers = np.repeat(numbers, np.diff(self.starts, append=len(frame)))
+            self._rows = np.argsort(numbers, kind="stable")
+            self.starts = _run_starts([numbers[self._rows]], len(frame))
+            self.keys = self._keys_at(self._rows[self.starts], keys)
+            numbers = np.arange(len(self.starts))
         self.sizes = np.diff(self.starts, append=len(frame))
-        first_rows = self.starts if isinstance(self._order, slice) else self._order[self.starts]
-        self.keys = frame[list(keys)].iloc[first_rows].reset_index(drop=True)
+        self.order = np.argsort(numbers)
+
+    def _keys_at(self, rows: Array, keys: Sequence[str]) -> pd.DataFrame:
+        return pd.DataFrame({key: self._frame[key].array.take(rows) for key in keys}, pd.RangeIndex(len(rows)))
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def arranged(self, values: Array) -> Array:
         """Values given in the frame's order, cell after cell."""
-        return values[self._order]
+        return values[self._rows]
 
     def column(self, name: str) -> Array:
-        return self.arranged(self._frame[name].to_numpy(float, na_value=np.nan))
+        """A numeric column as floats, cell after cell."""
+        return self.arranged(self._frame[name].astype(float).to_numpy())
 
     def to_rows(self, of_cells: Array) -> Array:
         """Each cell's value, repeated for each of its rows."""

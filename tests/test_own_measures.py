@@ -1,0 +1,168 @@
+"""Measures of the user's own, and the Kolmogorov distance among them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import simstudy as ss
+from simstudy.outcomes import Outcomes
+from simstudy.rates.record import Names, Record
+from simstudy.summaries.limit_law import Kolmogorov
+
+SIZES = [16, 64, 256, 1024]
+
+
+def result_of(sizes=SIZES, **estimators):
+    """A result in which each estimator is a function from n to the columns of its cell."""
+    losses = {}
+    for name, columns in estimators.items():
+        cells = [pd.DataFrame({"n": n, **columns(n)}).rename_axis("replication").reset_index() for n in sizes]
+        losses[Names("m", name)] = {key: column.to_numpy() for key, column in pd.concat(cells).items()}
+    records = tuple(Record(label=name, model="m", estimator=name) for name in estimators)
+    return ss.Result([], runs={"": Outcomes(indices=("n",), records=records, losses=losses)})
+
+
+def exponential_means(count, seed=0):
+    def columns(n):
+        return {"estimate": np.random.default_rng([seed, n]).gamma(n, 1 / n, count), "truth": 1.0, "se": n**-0.5}
+
+    return columns
+
+
+def exact_distance(n):
+    """Of the standardised mean of n exponentials from N(0, 1)."""
+    t = np.linspace(-4, 4, 8001)
+    return np.abs(stats.gamma(n).cdf(n + t * n**0.5) - stats.norm.cdf(t)).max()
+
+
+def mean_error(rows):
+    return (rows["estimate"] - rows["truth"]).mean()
+
+
+def test_the_resampled_error_of_a_mean_is_the_textbook_one_and_is_repeatable():
+    result = result_of([16, 64], Mean=exponential_means(500))
+    table = result.table(own={"mine": mean_error})
+    mine, bias = (table[table["measure"] == name] for name in ("mine", "bias"))
+    np.testing.assert_allclose(mine["value"], bias["value"])
+    np.testing.assert_allclose(mine["se"], bias["se"], rtol=0.15)
+    alone = result_of([64], Mean=exponential_means(500)).table(own={"mine": mean_error})
+    assert alone.query("measure == 'mine'")["se"].item() == mine["se"].iloc[1]
+
+
+def test_a_measure_sees_the_rows_that_gave_anything_and_cannot_change_them():
+    def vandal(rows):
+        total = rows["estimate"].to_numpy().sum() * rows["n"].iloc[0]
+        rows.loc[:, "estimate"] = 0
+        return total
+
+    result = result_of([10], A=lambda n: {"estimate": [1, 2, np.nan], "truth": 0})
+    for _ in range(2):
+        table = result.table(own={"total": vandal}).set_index("measure")["value"]
+        assert table[["total", "bias", "failed"]].tolist() == [30, 1.5, 1 / 3]
+
+
+def test_an_own_measure_is_typeset_drawn_and_judged():
+    def spread(rows):
+        return stats.iqr(rows["estimate"].to_numpy())
+
+    result = result_of(Mean=exponential_means(1000))
+    assert r"IQR 50\%" in result.latex(["bias"], own={"IQR 50%": spread})
+    assert result.figure(own={"IQR": spread}).axes[0].get_ylabel() == "IQR"
+    (fit,) = result.judge("n^(-1/4)", of=spread)
+    assert fit.verdict == "holds"
+    assert fit.risk == pytest.approx([1.349 / n**0.5 for n in SIZES], rel=0.15)
+    assert result.judge("1/n", of=spread)[0].verdict == "violated"
+
+
+def test_an_estimator_that_lacks_the_inputs_of_a_measure_lacks_the_measure():
+    result = result_of(Mean=exponential_means(50), Bare=lambda n: {"estimate": np.ones(5), "truth": 1.0})
+    for measure in (Kolmogorov(), lambda rows: rows["se"].mean()):
+        assert set(result.table(own={"mine": measure}).query("measure == 'mine'")["estimator"]) == {"Mean"}
+        assert [fit.verdict == "failed" for fit in result.judge("n^(-1/2)", of=measure)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("own", "named"),
+    [
+        ({"bias": mean_error}, "has one already"),
+        ({"mine": 3}, "must be a function"),
+        (mean_error, "must map each measure's name"),
+        ({"mine": lambda rows: rows["estimate"]}, "one number, not a Series"),
+        ({"mine": lambda rows: np.nan}, "NaN in every cell"),
+        ({"mine": Kolmogorov(scale="m")}, "scale cannot be 'm'"),
+        ({"mine": Kolmogorov(law=stats.norm(0, -1))}, "must give probabilities"),
+    ],
+)
+def test_a_bad_measure_is_named(own, named):
+    with pytest.raises(ss.InputError, match=named):
+        result_of([10], Mean=exponential_means(5)).table(own=own)
+
+
+def test_claims_constants_and_expectations_may_differ_between_estimators():
+    result = result_of(Fast=lambda n: {"loss": [1 / n] * 3}, Slow=lambda n: {"loss": [n**-0.5] * 3})
+    fits = result.judge({"Slow": "1/n", "Fast": "1/n"}, expect={"Slow": "violated"}, constant={"Fast": 2})
+    assert [(fit.verdict, fit.expected) for fit in fits] == [("holds", "holds"), ("violated", "violated")]
+    assert [fit.claimed_constant for fit in fits] == [2, None]
+    assert [fit.verdict for fit in result.judge({"Fast": "1/n"})] == ["holds", None]
+    assert [fit.verdict for fit in result.judge({"m": "1/n"})] == ["holds", "violated"]
+    with pytest.raises(ss.InputError, match="Did you mean Slow"):
+        result.judge({"Slwo": "1/n"})
+
+
+@settings(max_examples=40)
+@given(st.lists(st.floats(-3, 3) | st.sampled_from([0.5, np.inf, -np.inf]), min_size=1, max_size=30))
+def test_the_distance_is_that_of_scipys_test(estimates):
+    rows = pd.DataFrame({"n": 4, "estimate": [*estimates, np.nan], "truth": 0.5, "se": 2.0})
+    errors = np.array(estimates) - 0.5
+    assert Kolmogorov()(rows) == pytest.approx(stats.kstest(errors / 2, "norm", method="asymp").statistic)
+    scaled = Kolmogorov(law=stats.expon(), scale="sqrt(n)")
+    assert scaled(rows) == pytest.approx(stats.kstest(2 * errors, "expon", method="asymp").statistic)
+
+
+def test_a_discrete_law_is_at_no_distance_from_itself():
+    rows = pd.DataFrame({"estimate": [0, 1, 1, 2], "truth": 0})
+    assert Kolmogorov(law=stats.binom(2, 0.5), scale=1)(rows) == pytest.approx(0)
+
+
+def test_the_distance_of_a_vector_is_its_worst_components():
+    rows = pd.DataFrame({"estimate[a]": [-1, 1], "estimate[b]": [1, 2], "truth": 0, "se": 1})
+    assert Kolmogorov()(rows) == pytest.approx(stats.norm.cdf(1))
+
+
+def test_the_error_and_the_upward_bias_of_a_distance_are_those_of_repeated_simulations():
+    rng = np.random.default_rng(0)
+    samples = [pd.DataFrame(exponential_means(4000, seed)(4)) for seed in range(80)]
+    value, se, bias, _ = np.array([Kolmogorov().measured(rows, rng) for rows in samples]).T
+    assert se.mean() == pytest.approx(value.std(), rel=0.25)
+    assert value.mean() - exact_distance(4) > 3 * stats.sem(value)
+    assert abs((value - bias).mean() - exact_distance(4)) < 2 * stats.sem(value)
+
+
+def test_a_distance_that_is_only_noise_refutes_no_rate():
+    def exactly_normal(n):
+        return {"estimate": np.random.default_rng(n).normal(size=5000), "truth": 0.0, "se": 1.0}
+
+    (fit,) = result_of([4, 16, 64, 256, 1024, 4096], Normal=exactly_normal).judge("1/n", of=Kolmogorov())
+    assert fit.verdict == "inconclusive"
+    assert fit.sizes_used == []
+
+
+def test_the_berry_esseen_rate_is_found_and_a_faster_one_refuted():
+    sizes = [2, 4, 8, 16, 32, 64, 128]
+    result = result_of(sizes, Mean=exponential_means(300_000))
+    (fit,) = result.judge("1/n", of="kolmogorov")
+    assert fit.verdict == "violated"
+    assert (np.abs(np.subtract(fit.risk, [exact_distance(n) for n in sizes])) < 3 * np.array(fit.risk_se)).all()
+
+
+def test_the_qq_figure_takes_a_law_and_a_scale():
+    def minimum(n):
+        return {"estimate": np.random.default_rng(n).exponential(1 / n, 2000), "truth": 0.0}
+
+    figure = result_of(Minimum=minimum).figure("qq", law=stats.expon(), scale="n", n=64)
+    x, y = max((line.get_xydata() for line in figure.axes[0].lines), key=len).T
+    assert x.min() > 0
+    np.testing.assert_allclose(y[x < 2], x[x < 2], atol=0.15)
