@@ -42,7 +42,7 @@ def tokens_of(element):
     """MathML as a flat list, in which only what the eye sees groups anything: brackets, scripts, bars and roots."""
     inner = [tokens_of(child) for child in element]
     match element.tag:
-        case "mrow":
+        case "math" | "mrow":
             return [token for tokens in inner for token in tokens]
         case "msup":
             return [*inner[0], "^", "(", *inner[1], ")"]
@@ -108,7 +108,7 @@ def test_a_typeset_formula_reads_as_the_same_number(formula):
     python = re.sub(r"\b2\b", "2.0", formula).replace("^", "**")
     try:
         value = eval(python, {"pi": math.pi, **VALUES, **FUNCTIONS})
-        found = Reader(typeset(formula).mathml).sum()
+        found = Reader(prose.formula(formula).html).sum()
     except (ArithmeticError, ValueError, TypeError):
         return
     if "1e12" not in formula or "sin" not in formula:  # the sine of a huge number is all rounding
@@ -141,7 +141,7 @@ def test_a_power_in_a_sentence_is_raised_and_the_rest_is_escaped():
 @given(FORMULAS)
 @settings(max_examples=25)
 def test_matplotlib_reads_the_same_tex(formula):
-    assert MathTextParser("path").parse(f"${typeset(formula).tex}$").width > 0
+    assert MathTextParser("path").parse(f"${typeset(formula)}$").width > 0
 
 
 @needs_latex

@@ -10,7 +10,7 @@ import numpy as np
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.tree import exact, names_in, parse
 from simstudy.rates.fit import Fit
-from simstudy.report import journal, notation, prose, rows
+from simstudy.report import journal, prose, rows
 from simstudy.report.formulas import typeset
 from simstudy.report.prose import Prose
 from simstudy.report.wording import phrase
@@ -210,7 +210,7 @@ def _bandwidth_order(fit: Fit) -> str | None:
 
 
 def _factor(constant: Any) -> Any:
-    return notation.NOTHING if constant == 1 else constant
+    return "" if constant == 1 else constant
 
 
 def _truths(truth: Any) -> Iterator[Prose]:
@@ -246,7 +246,7 @@ def _ladder(config: Config, extent: Extent) -> Prose:
     derived = []
     if isinstance(given, dict) and extent.axes.keys() <= given.keys():
         others = {name: value for name, value in given.items() if name not in extent.axes}
-        derived = [_sentence("derived", index=notation.symbol(name), formula=value) for name, value in others.items()]
+        derived = [_sentence("derived", index=name, formula=value) for name, value in others.items()]
     counts: dict[str, int] = {}
     if len(set(extent.replications)) == 1:
         counts = {"replications": extent.replications[0]}
@@ -257,23 +257,22 @@ def _ladder(config: Config, extent: Extent) -> Prose:
 
 def _parameters(over: Config) -> Iterator[Prose]:
     """A sentence on the values of each parameter, or on the range in which the worst was searched for."""
-    for name, given in over.items():
-        symbol = notation.symbol(name.rpartition(".")[2])
+    for key, given in over.items():
+        name = key.rpartition(".")[2]
         if isinstance(given, dict):
-            yield _sentence("searched", parameter=symbol, range=given["between"])
+            yield _sentence("searched", parameter=name, range=given["between"])
         else:
-            yield _sentence("parameter", values=_axis(name.rpartition(".")[2], given))
+            yield _sentence("parameter", values=_axis(name, given))
 
 
 def _axis(name: str, values: Values) -> Prose:
-    index = notation.symbol(name)
     if len(values) <= _MOST_LISTED:
-        return _sentence("listed", index=index, values=prose.Alternatives(values))
+        return _sentence("listed", index=name, values=prose.Alternatives(values))
     kind = "spread"
     if min(values) > 0:
         factors = np.array(values[1:], float) / np.array(values[:-1], float)
         kind = "geometric" if factors.max() < _EVEN * factors.min() and np.ptp(np.diff(values)) > 1e-9 else kind
-    return _sentence(kind, index=index, count=len(values), first=values[0], last=values[-1])
+    return _sentence(kind, index=name, count=len(values), first=values[0], last=values[-1])
 
 
 def _sampling(config: Config, fits: Sequence[Fit]) -> Iterator[Prose]:

@@ -11,12 +11,11 @@ from typing import Any
 from simstudy.report import notation
 from simstudy.report.characters import latex_math, latex_text
 from simstudy.report.formulas import typeset
-from simstudy.report.notation import Math
+from simstudy.report.mathml import mathml
 
-SLOT = re.compile(r"\{([\w.]+)\}")
+SLOT = re.compile(r"\{([a-z][a-z_.]*)\}")
 _LINE = 100  # characters
 _POWER = re.compile(r"(?<=[\w)])\^(?:\(((?:[^()]|\([^()]*\))+)\)|(-?[\w.]*\w\b(?!\()))")
-_TOKEN = re.compile(r"\{[\w.]+\}|[^\W\d_]+|[\d.]+|\S")
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Prose:
         return f"\\begin{{sloppypar}}\n{lines}\n\\end{{sloppypar}}\n"
 
     def __html__(self) -> str:
-        """For the page's templates. Punctuation stays on the line of the formula before it."""
+        """The HTML, in which punctuation stays on the line of the formula before it."""
         return re.sub(r"<math>(?:(?!</math>).)*</math>[.,;)]", r'<span class="whole">\g<0></span>', self.html)
 
 
@@ -60,14 +59,14 @@ def sentence(text: str) -> Prose:
     return replace(words(text), html=_POWER.sub(lambda found: f"<sup>{found[1] or found[2]}</sup>", escape(text)))
 
 
-def inline(math: Math) -> Prose:
-    return Prose(f"${latex_math(math.tex)}$", f"<math>{math.mathml}</math>")
+def inline(tex: str) -> Prose:
+    return Prose(f"${latex_math(tex)}$", mathml(tex))
 
 
 def formula(text: object) -> Prose:
-    """Typeset, or as it was typed if it is no formula."""
-    math = typeset(text)
-    return inline(math) if math else words(str(text))
+    """A formula typeset, or as it was typed if it is no formula."""
+    tex = typeset(text)
+    return inline(tex) if tex else words(str(text))
 
 
 def equation(text: str) -> Prose:
@@ -77,8 +76,7 @@ def equation(text: str) -> Prose:
         return words(text)
     if not value:
         return inline(notation.symbol(name))
-    number = notation.number(float(value.replace(",", "")))
-    return inline(notation.row(notation.symbol(name), notation.operator("="), number))
+    return inline(f"{notation.symbol(name)} = {notation.number(float(value.replace(',', '')))}")
 
 
 def joined(pieces: Iterable[Prose], between: str = " ") -> Prose:
@@ -96,8 +94,8 @@ def listed(pieces: list[Prose]) -> Prose:
 def filled(template: str, values: Mapping[str, Any]) -> Prose:
     """One of our own templates, with `values` in its slots, such as {degree}.
 
-    Mathematics stands between dollar signs, with scripts written as in Z_(t-1) and σ^2. A slot there takes a
-    number, a formula or a list of them. A slot in the text takes Prose, or a value that is printed as it stands.
+    Mathematics stands between dollar signs, in TeX. A slot there takes a number, a formula or a list of them.
+    A slot in the text takes Prose, or a value that is printed as it stands.
     """
     whole = Prose()
     for position, stretch in enumerate(template.split("$")):
@@ -106,20 +104,24 @@ def filled(template: str, values: Mapping[str, Any]) -> Prose:
 
 
 def _mathematics(template: str, values: Mapping[str, Any]) -> Prose:
-    """Numbers that stand alone are running text."""
+    """Fill a stretch of mathematics. Numbers that stand alone are running text."""
+
+    def fill(slot: re.Match[str]) -> str:
+        is_script = template[: slot.start()].count("{") > template[: slot.start()].count("}")
+        return _tex(values[slot[1]], small=is_script)
+
     slot = SLOT.fullmatch(template)
     value = values[slot[1]] if slot else None
     if isinstance(value, Alternatives):
         return listed([_number(each) for each in value])
     if isinstance(value, int | float):
         return _number(value)
-    return inline(_notation(_TOKEN.findall(template), values))
+    return inline(SLOT.sub(fill, template))
 
 
 def _number(value: float) -> Prose:
-    math = notation.number(value)
-    digits = re.fullmatch(r"<mn>([^<]*)</mn>", math.mathml)
-    return words(digits[1]) if digits else inline(math)
+    tex = notation.number(value)
+    return words(tex.replace("{,}", ",")) if re.fullmatch(r"[\d.{,}]+", tex) else inline(tex)
 
 
 def _text(template: str, values: Mapping[str, Any]) -> Prose:
@@ -130,46 +132,9 @@ def _text(template: str, values: Mapping[str, Any]) -> Prose:
     return whole
 
 
-def _notation(tokens: list[str], values: Mapping[str, Any], small: bool = False) -> Math:
-    """Consumes `tokens` up to the bracket that closes the present group."""
-    pieces = []
-    while tokens and tokens[0] != ")":
-        piece = _item(tokens, values, small)
-        below = _script("_", tokens, values)
-        above = _script("^", tokens, values)
-        pieces.append(notation.scripts(piece, below, above) if below or above else piece)
-    del tokens[:1]
-    return notation.row(*pieces)
-
-
-def _script(sign: str, tokens: list[str], values: Mapping[str, Any]) -> Math | None:
-    if tokens[:1] != [sign]:
-        return None
-    del tokens[0]
-    if tokens[0] == "(":  # these brackets only group
-        del tokens[0]
-        return _notation(tokens, values, small=True)
-    return _item(tokens, values, small=True)
-
-
-def _item(tokens: list[str], values: Mapping[str, Any], small: bool) -> Math:
-    token = tokens.pop(0)
-    if token == "(":
-        return notation.bracketed(_notation(tokens, values, small))
-    if slot := SLOT.fullmatch(token):
-        return _value(values[slot[1]], small)
-    if token[0].isdigit():
-        return notation.number(float(token))
-    if token.isalpha() and len(token) > 1:
-        return notation.row(notation.upright(token), notation.AFTER_FUNCTION)
-    return notation.symbol(token) if token.isalpha() else notation.operator(token)
-
-
-def _value(value: Any, small: bool) -> Math:
-    if isinstance(value, Math):
-        return value
+def _tex(value: Any, small: bool) -> str:
     if isinstance(value, list | tuple):
-        return notation.separated([_value(each, small) for each in value])
+        return ", ".join(_tex(each, small) for each in value)
     if isinstance(value, int | float):
         return notation.number(value)
-    return typeset(value, small) or notation.operator("?")
+    return "" if value == "" else typeset(value, small) or "?"

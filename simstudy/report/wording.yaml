@@ -2,7 +2,7 @@
 #
 # {key} is a key of the option, or the words for one of its parts. A clause is left out if a key in it is not set.
 # A clause may have conditions: `when` needs each key to have one of the listed values, and `unless` the opposite.
-# Mathematics stands between dollar signs; see `prose.filled`.
+# Mathematics stands between dollar signs, in TeX; see `prose.filled`.
 
 shared:
   - &dimension {unless: {dimension: [1, null]}, say: ", in ${dimension}$ dimensions"}
@@ -22,13 +22,13 @@ shared:
 
 model:
   fixed_design:
-    - the regression $Y_t = m(x_t) + ε_t$, $t = 1, …, n$, with $m(x) = {function}$
+    - the regression $Y_t = m(x_t) + ε_t$, $t = 1, \dots, n$, with $m(x) = {function}$
     - *dimension
     - {when: {density: [null]}, say: ", on an equally spaced design in $[0, 1]$"}
     - ", on a fixed design in $[0, 1]$ whose density is proportional to ${density}$"
     - ". The errors follow {noise}"
   density:
-    - observations $Z_1, …, Z_n$ of {process}
+    - observations $Z_1, \dots, Z_n$ of {process}
     - {unless: {dimension: [1]}, say: ", in ${dimension}$ independent coordinates"}
     - {unless: {process.name: [custom]}, say: ", transformed to have a density proportional to ${function}$"}
     - {when: {process.name: [custom]}, say: ", whose density is proportional to ${function}$"}
@@ -38,7 +38,7 @@ model:
   regression:
     - {when: {noise_scale: [null]}, say: "the regression $Y_t = m(Z_t) + ε_t$"}
     - {unless: {noise_scale: [null]}, say: "the regression $Y_t = m(Z_t) + s(Z_t) ε_t$"}
-    - ", $t = 1, …, n$, with $m(x) = {function}$"
+    - ", $t = 1, \\dots, n$, with $m(x) = {function}$"
     - *noise_scale
     - *dimension
     - ". The design $Z_t$ follows {process}"
@@ -47,21 +47,21 @@ model:
     - *held
     - *lead
   volatility:
-    - the model $Y_t = σ(Z_t) ε_t$, $t = 1, …, n$, with $σ^2 (x) = {function}$
+    - the model $Y_t = σ(Z_t) ε_t$, $t = 1, \dots, n$, with $σ^2 (x) = {function}$
     - *dimension
     - ". The design $Z_t$ follows {process}"
     - *design_law
     - ". The errors follow {noise}. The target $σ^2$ is estimated from $Z_t$ and $Y_t^2$"
   autoregression:
-    - {when: {noise_scale: [null]}, say: "the autoregression $X_t = m(X_(t-1)) + ε_t$"}
-    - {unless: {noise_scale: [null]}, say: "the autoregression $X_t = m(X_(t-1)) + s(X_(t-1)) ε_t$"}
-    - ", $t = 1, …, n$, with $m(x) = {function}$"
+    - {when: {noise_scale: [null]}, say: "the autoregression $X_t = m(X_{t-1}) + ε_t$"}
+    - {unless: {noise_scale: [null]}, say: "the autoregression $X_t = m(X_{t-1}) + s(X_{t-1}) ε_t$"}
+    - ", $t = 1, \\dots, n$, with $m(x) = {function}$"
     - *noise_scale
     - ", after a burn-in. The errors follow {noise}"
-    - {when: {response: [square]}, say: ". The target is the mean of $X_t^2$ given $X_(t-1)$"}
+    - {when: {response: [square]}, say: ". The target is the mean of $X_t^2$ given $X_{t-1}$"}
   panel:
-    - {when: {noise_scale: [null]}, say: "the panel $Y_(i t) = m(Z_(i t)) + ε_(i t)$"}
-    - {unless: {noise_scale: [null]}, say: "the panel $Y_(i t) = m(Z_(i t)) + s(Z_(i t)) ε_(i t)$"}
+    - {when: {noise_scale: [null]}, say: "the panel $Y_{i t} = m(Z_{i t}) + ε_{i t}$"}
+    - {unless: {noise_scale: [null]}, say: "the panel $Y_{i t} = m(Z_{i t}) + s(Z_{i t}) ε_{i t}$"}
     - {when: {indexed_by_N: [false]}, say: " of $N = {individuals}$ series of length $T = n$"}
     - {when: {indexed_by_N: [true]}, say: " of $N$ series of length $T$"}
     - ", with $m(x) = {function}$"
@@ -87,9 +87,9 @@ process:
     - {unless: {ar: [null], ma: [null]}, say: " and"}
     - " with the moving-average coefficients $({ma})$"
     - *innovations
-  ma_inf: ["a moving average whose $j$th coefficient is proportional to $(j + 1)^(-θ)$, with $θ = {theta}$", *innovations]
+  ma_inf: ["a moving average whose $j$th coefficient is proportional to $(j + 1)^{-θ}$, with $θ = {theta}$", *innovations]
   arch_inf:
-    - an ARCH($∞$) process whose $j$th coefficient is proportional to $j^(-1 - δ)$, $δ = {delta}$,
+    - an ARCH($∞$) process whose $j$th coefficient is proportional to $j^{-1 - δ}$, $δ = {delta}$,
     - " with a sum of ${persistence}$"
     - *innovations
   garch: ["a GARCH(1, 1) process with $α = {alpha}$, $β = {beta}$", *innovations]
@@ -102,7 +102,7 @@ process:
 
 innovation:
   normal: [normal]
-  t: ["Student $t_({df})$", {when: {df: [null]}, say: Student $t_5$}]
+  t: ["Student $t_{{df}}$", {when: {df: [null]}, say: Student $t_5$}]
   uniform: [uniform]
   exponential: [centred exponential]
 
@@ -143,14 +143,14 @@ bandwidth:
     - {when: {order: [null]}, unless: {scale: [1]}, say: ", multiplied by ${scale}$"}
   power:
     - {when: {exponent: [0]}, say: "the bandwidth $h = {scale}$"}
-    - {when: {log: [false]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} n^(-{power})$"}
-    - {when: {log: [true]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} (log n / n)^({power})$"}
+    - {when: {log: [false]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} n^{-{power}}$"}
+    - {when: {log: [true]}, unless: {exponent: [0]}, say: "the bandwidth $h = {factor} (\\log n / n)^{{power}}$"}
   formula: ["the bandwidth $h = {formula}$"]
   rule_of_thumb: [the normal-reference bandwidth]
   cv:
     - a bandwidth chosen by least-squares cross-validation, with gaps of
     - " ${block}$"
-    - {when: {block: [null]}, say: " $log n$"}
+    - {when: {block: [null]}, say: " $\\log n$"}
     - " observations"
   oracle: ["the bandwidth of least risk in ${replications}$ separate samples of each size"]
   custom: [a bandwidth chosen by a rule of our own, *params]

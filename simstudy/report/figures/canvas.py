@@ -34,12 +34,13 @@ _LEFT = 0.68
 _RIGHT = 0.18
 _BOTTOM = 0.42
 _LINE = 0.135  # of text
-_LETTER = 0.063
+_LETTER = 0.06
 
 _TEXT: Any = {"text.usetex": False, "text.parse_math": True}
 _STYLE = _TEXT | {
-    "font.size": 7.5,
-    "axes.titlesize": 8,
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # both come with matplotlib, and the first is quicker to embed
+    "font.size": 8.5,
+    "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -48,10 +49,11 @@ _STYLE = _TEXT | {
     "lines.markersize": 3.2,
     "lines.markeredgewidth": 0.7,
     "legend.frameon": False,
-    "legend.fontsize": 6.5,
-    "legend.title_fontsize": 6.5,
+    "legend.fontsize": 7.5,
+    "legend.title_fontsize": 7.5,
     "legend.handlelength": 1.8,
     "legend.borderaxespad": 0.2,
+    "mathtext.fontset": "stix",
     "mathtext.default": "regular",  # each further font costs a PDF as much as all its drawing
     "savefig.dpi": _DPI,
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
@@ -162,7 +164,7 @@ def side_by_side(title: str, names: Sequence[str], across: int = 0) -> list[Axes
         y = total - top - row * pitch - above - height
         figure.add_axes((x / _PAGE, y / total, width / _PAGE, height / total)).set_title(heading, y=1)
     if title:
-        figure.suptitle(title, y=0.995, fontsize=9)
+        figure.suptitle(title, y=0.995, fontsize=10)
     return figure.axes
 
 

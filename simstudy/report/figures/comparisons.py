@@ -67,7 +67,7 @@ def forest(fits: Sequence[Fit]) -> Figure:
     y = 1 + np.arange(len(fits))
     if is_named:
         (axes,) = stacked(_title(fits, "bars"), 0.3 + 0.115 * len(fits), left=1.55)
-        axes.set_yticks(y, [shortened(fit.label, 29) for fit in fits], fontsize=6)
+        axes.set_yticks(y, [shortened(fit.label, 29) for fit in fits], fontsize=7)
         axes.grid(axis="y", color="0.92", linewidth=0.5)
     else:
         (axes,) = stacked(_title(fits, "bars"), 3.0)

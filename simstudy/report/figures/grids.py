@@ -85,6 +85,6 @@ def along_each(fit: Fit) -> Figure:
             axes.set_ylim(min(low, 0.5), max(high, 2))  # so that noise around a right bound looks small
         axes.set_xlabel(index_label(name))
         leave_headroom(axes, 0.3)
-        canvas.legend(axes, entries, ncols=2, fontsize=6, loc="upper center")
+        canvas.legend(axes, entries, ncols=2, fontsize=7, loc="upper center")
     panels[0].set_ylabel(risk_label(fit) if bound is None else "Risk over the bound")
     return canvas.figure_of(panels[0])

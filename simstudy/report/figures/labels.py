@@ -43,8 +43,8 @@ def place(name: str, value: float) -> str:
 
 def mathtext(formula: str | None) -> str | None:
     """A formula as matplotlib typesets it, if it is short enough."""
-    math = typeset(formula, small=True) if formula and len(formula) <= _LONGEST_FORMULA else None
-    return f"${math.tex}$" if math else None
+    tex = typeset(formula, small=True) if formula and len(formula) <= _LONGEST_FORMULA else None
+    return f"${tex}$" if tex else None
 
 
 def claimed_label(fit: Fit) -> str:
