@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -39,14 +40,12 @@ def losses():
 
 def test_a_log_axis_of_any_range_has_labels_that_name_their_places():
     rng = np.random.default_rng(0)
-    digits = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
     for low, span in zip(rng.uniform(-30, 30, 500), 10 ** rng.uniform(-3, 2, 500)):
         places = RoundPlaces().tick_values(10**low, 10 ** (low + span))
         labels = ShortLabels().format_ticks(places)
-        if not labels[0].isascii():
-            labels = [label.replace("·10", "e") if "·" in label else "1e" + label[2:] for label in labels]
+        named = [float(re.sub(r"\$10\^\{(.*)\}\$", r"1e\1", label).replace("×1", "")) for label in labels]
         assert 3 <= len(places) <= 7
-        np.testing.assert_allclose([float(label.translate(digits)) for label in labels], places, rtol=1e-9)
+        np.testing.assert_allclose(named, places, rtol=1e-9)
 
 
 def test_a_fit_is_drawn_in_its_own_units_on_the_callers_axes():

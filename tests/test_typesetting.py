@@ -16,10 +16,10 @@ from paper import compile_article, needs_latex, needs_pdftotext, printed
 
 from simstudy import config
 from simstudy.errors import InputError
-from simstudy.report import design, latex, prose, wording
+from simstudy.report import design, journal, latex, prose, wording
 from simstudy.report.characters import latex_text
 from simstudy.report.formulas import typeset
-from simstudy.report.tables import Table, aligned
+from simstudy.report.tables import Column, Table, aligned
 from simstudy.summaries.summaries import summarise
 
 CONF = Path(__file__).parents[1] / "conf"
@@ -223,6 +223,35 @@ def test_a_table_fits_one_of_two_columns(tmp_path):
     assert compile_article(tmp_path, latex.measures(frame, ["n"], width=0.65), "twocolumn") == []
 
 
+@needs_latex
+@pytest.mark.parametrize("name", ["Corrected", "Bias-corrected least squares"])
+@pytest.mark.parametrize("scale", [1, 1e-8])
+def test_four_measures_stay_in_one_piece_within_a_float(tmp_path, name, scale):
+    frame = measures_of(["AR(0.5)"], ["OLS", name], [25, 100, 1600], scale, spread=2)
+    table = latex.measures(frame, ["n"], ["bias", "sd", "rmse", "coverage"])
+    body = rf"\begin{{table}}\caption{{A}}{table}\end{{table}}"
+    assert table.count(r"\begin{tabular}") == 1
+    assert compile_article(tmp_path, body, "12pt") == []
+
+
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=9), st.integers(30, 80))
+def test_a_fitted_table_keeps_every_number_and_fits(digits, room):
+    def width(column):
+        return max(len(cell) + len(column.error(row)) for row, cell in enumerate(column.cells))
+
+    body = [Column(str(place), ["1" * count], errors=["2" * count]) for place, count in enumerate(digits)]
+    parts = Table([Column("n", ["10"])], body).fitted(width, room)
+    kept = ["".join(column.cells) + column.error(0) for part in parts for column in part.body]
+    assert kept == [f"{'1' * count}({'2' * count})" for count in digits]
+    assert all(sum(map(width, part.columns)) <= room for part in parts)
+
+
+def test_what_all_rows_share_gets_no_column():
+    table = journal.table(measures_of(["M"], ["A", "B"], [100]), ["n"], ["bias", "rmse"])
+    assert [column.heading for column in table.columns] == ["Estimator", "Bias", "RMSE"]
+    assert table.note.startswith("n = 100.")
+
+
 def test_a_long_table_is_cut_into_pages_and_loses_no_row():
     pages = latex.tabulars(Table.of_rows(["Row"], [[str(row)] for row in range(100)])).split(r"\toprule")[1:]
     found = [re.findall(r"^(\d+) ", page, re.MULTILINE) for page in pages]
@@ -250,6 +279,15 @@ def test_the_design_says_what_was_simulated():
     wanted = [r"\sin(2\,\pi\,x)", "AR(1)", "0.35", "$t_{7}$", "degree 3", "biweight", "^{1/5}", "[0.1, 0.9]"]
     wanted += ["100 and 200", "50 replications", "seed 41"]
     assert [each for each in wanted if each not in text] == []
+
+
+def test_the_design_gives_the_parameters_and_only_names_a_users_functions():
+    own = {"name": "custom", "_target_": "<Python object>", "params": {}}
+    over = {"theta": [-1, 0, 0.5], "noise.rho": {"between": [0, 0.9]}}
+    text = design.paragraph({"model": own, "estimators": {"A": own, "B": own}, "over": over}, EXTENT).latex
+    assert text.startswith("We compare 2 estimators on the same data: ``A'' and ``B''. We use")
+    assert r"$\theta =$ $-1$, 0 and 0.5" in text
+    assert r"the worst $\rho$ in $[0, 0.9]$" in text
 
 
 def test_a_sweep_over_numbers_has_one_paragraph():

@@ -32,7 +32,7 @@ _COLUMN = 3.4
 _PAGE = 6.5
 _LEFT = 0.68
 _RIGHT = 0.18
-_BOTTOM = 0.42
+_BOTTOM = 0.45
 _LINE = 0.135  # of text
 _LETTER = 0.06
 
@@ -184,7 +184,7 @@ def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
     width, height = figure.get_size_inches()
     widest = 0.5 + _LETTER * max(len(re.sub(r"\\[a-z]+|[\\${}^]", "", label)) for label in entries)
     lines = math.ceil(len(entries) / max(1, int(width / widest)))
-    added = 0.06 + 1.05 * _LINE * lines
+    added = 0.04 + 1.22 * _LINE * lines
     figure.set_figheight(height + added)
     kept = height / (height + added)
     for axes in figure.axes:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _ON_LINEAR_AXES = ("estimate", "bias", "coverage", "rejection", "warned", "failed")
 _REFERENCES = {"bias": 0.0, "relative_mse": 1.0, "relative_loss": 1.0}
-_MOST_VALUES = 6  # of the sizes or parameters that tell lines or panels apart
+_MOST_LINES = 9  # for the values of one index or parameter
 _MOST_ACROSS = 4
 
 # The power of each loss that a measure of the same error goes as.
@@ -73,19 +73,12 @@ def risks(
     require_option("x", x, [*indices, *parameters])
     is_by_size = x in indices
 
-    if is_by_size:
-        keys = [name for name in journal.varying(rows, [x, *groups, *indices, *parameters]) if name != x]
-        line_keys = [name for name in keys if name not in ("model", *parameters)]
-        thinned = [name for name in keys if name in parameters]
-    else:
-        keys = journal.varying(rows, [*groups, *(name for name in parameters if name != x), *indices])
-        line_keys = [name for name in keys if name in indices]
-        thinned = [name for name in keys if name not in groups]
-    line_keys = line_keys or [name for name in keys if name != "model"][:1]
-    panel_keys = [name for name in keys if name not in line_keys]
-    for name in thinned:
-        most = _MOST_VALUES if name in line_keys else max(2, _MOST_VALUES // len(panel_keys))
-        rows = rows[rows[name].isin(evenly(sorted(rows[name].unique()), most))]
+    line_keys, panel_keys = _layout(rows, x, groups, indices, parameters)
+    keys = [*panel_keys, *line_keys]
+    for name in keys:
+        if name in parameters or (name in indices and not is_by_size):
+            most = _MOST_LINES if name in line_keys else _MOST_ACROSS
+            rows = rows[rows[name].isin(evenly(sorted(rows[name].unique()), most))]
 
     nominal = frame.attrs.get("nominal", {}).get(kind)
     power = (_POWERS.get(frame.attrs.get("loss", ""), {}) | {"loss": 1}).get(kind)
@@ -125,3 +118,17 @@ def risks(
     if ax is None and (nominal is not None or not is_by_size):
         panels.share_scale(figure.axes)
     return figure
+
+
+def _layout(
+    rows: "pd.DataFrame", x: str, groups: Sequence[str], indices: Sequence[str], parameters: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The columns that tell lines apart, and those that tell panels apart. A model always has a panel."""
+    if x in indices:
+        keys = [name for name in journal.varying(rows, [x, *groups, *indices, *parameters]) if name != x]
+        lines = [name for name in keys if name not in ("model", *parameters)]
+    else:
+        keys = journal.varying(rows, [*groups, *(name for name in parameters if name != x), *indices])
+        lines = [name for name in keys if name in indices]
+    lines = lines or [name for name in keys if name != "model"][:1]
+    return lines, [name for name in keys if name not in lines]

@@ -17,7 +17,6 @@ _FEWEST_TICKS = 3
 _MULTIPLES = ([1], [1, 3], [1, 2, 5], [1, 2, 3, 5])  # of each power of ten; the first that gives enough ticks is taken
 _SHORT = 4  # characters of a size that can label a tick in a small panel
 _DEEPEST = 20  # an interval that reaches 0 is drawn down to the value over this
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class RoundPlaces(LogLocator):
@@ -50,8 +49,8 @@ class ShortLabels(Formatter):
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         digits, power = f"{x:.5e}".split("e")
-        factor = "" if float(digits) == 1 else f"{float(digits):g}·"
-        return f"{factor}10{str(int(power)).translate(_SUPERSCRIPTS)}"
+        factor = "" if float(digits) == 1 else f"{float(digits):g}×"
+        return f"{factor}$10^{{{int(power)}}}$"
 
 
 def logarithmic(axes: Axes, which: str = "xy") -> None:
