@@ -1,43 +1,23 @@
-"""Dask, on a loopback cluster, and sweeps through submitit's local launcher."""
+"""Sweeps through submitit's local launcher, and the settings that would reach SLURM."""
 
-import _thread
-import ctypes
 import json
-import logging
-import multiprocessing
-import os
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
 import simstudy as ss
 from simstudy.config import launcher
-from simstudy.parallel import Crash, cluster
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 SIZES = [100, 200, 400]
 DOOMED = ss.stream(0, 200, 3).random()  # the first draw of replication 3 at n = 200
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "protocol": "tcp",
-    "dashboard_address": None,
-    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    "silence_logs": logging.CRITICAL,
-    "threads_per_worker": 1,
-}
-
-
-def losses(error, replications=5, **keys):
-    return ss.verify(error, "1/n", SIZES, replications, **keys).losses["loss"].tolist()
 
 
 def wait_for(condition):
@@ -46,132 +26,6 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
-
-@contextmanager
-def dask(workers, processes=False):
-    from distributed import LocalCluster
-
-    with LocalCluster(n_workers=workers, processes=processes, **LOOPBACK) as running:
-        yield running, {"backend": "dask", "scheduler": running.scheduler_address}
-
-
-def halve(value):
-    return value / 2
-
-
-def test_a_local_dask_cluster_gives_the_same_losses():
-    keys = {"sizes.min": 256, "sizes.max": 1024, "replications": 8, "expect": None}
-    there = ss.run("kde_ar1", keys | {"backend": "dask", "jobs": 1})
-    assert there.losses["loss"].tolist() == ss.run("kde_ar1", keys).losses["loss"].tolist()
-
-
-def test_a_local_dask_cluster_listens_on_loopback_and_leaves_the_caller_alone():
-    def strangers(n, rng):
-        listening = [each for each in psutil.Process().parent().net_connections() if each.status == "LISTEN"]
-        return float(sum(each.laddr.ip != "127.0.0.1" for each in listening)) if listening else np.nan
-
-    def state():
-        return dict(os.environ), [signal.getsignal(number) for number in signal.Signals]
-
-    losses(lambda n, rng: 1, 1, backend="processes")  # joblib and threadpoolctl set variables as they are imported
-    before = state()
-    assert losses(strangers, 1, backend="dask", jobs=1) == [0, 0, 0]
-    assert state() == before
-
-
-def test_a_lost_scheduler_ends_the_run(tmp_path):
-    def slow(n, rng):
-        (tmp_path / "started").touch()
-        time.sleep(0.1)
-        return 1
-
-    def stop(running):
-        wait_for((tmp_path / "started").exists)
-        running.close()
-
-    with dask(workers=1) as (running, keys):
-        threading.Thread(target=stop, args=[running]).start()
-        with pytest.raises(ss.RunError, match="scheduler was lost"):
-            losses(slow, 1000, **keys)
-
-
-def test_a_cluster_of_one_thread_does_the_work_with_pools_and_global_state():
-    def error(n, rng):
-        with multiprocessing.Pool(1) as pool:
-            return pool.apply(halve, [rng.random() + np.random.random()])
-
-    with dask(workers=1) as (running, keys):
-        assert losses(error, 2, **keys) == losses(error, 2)
-        assert running.scheduler.n_tasks > 3
-
-
-def test_an_empty_cluster_does_the_work_as_it_grows():
-    def error(n, rng):
-        time.sleep(0.05)
-        return os.getpid()
-
-    with dask(workers=0) as (running, keys):
-        threading.Timer(0.5, running.scale, [2]).start()
-        processes = set(losses(error, 40, **keys))
-    assert len(processes - {os.getpid()}) == 2
-
-
-@pytest.mark.parametrize(
-    ("mishap", "cause"), [(lambda: ctypes.string_at(0), "Segmentation"), (lambda: time.sleep(1e6), "timeout")]
-)
-def test_a_crash_on_a_cluster_is_named_and_spares_the_cluster(mishap, cause):
-    with dask(workers=1) as (running, keys):
-        with pytest.raises(Crash, match=f"Replication 3 at n = 200 .*{cause}"):
-            losses(lambda n, rng: mishap() if rng.random() == DOOMED else 1, timeout=1, **keys)
-        assert len(running.scheduler.workers) == 1
-
-
-def test_an_interrupted_run_frees_the_cluster(tmp_path):
-    def hang(n, rng):
-        (tmp_path / str(os.getpid())).touch()
-        time.sleep(1e6)
-
-    def interrupt():
-        wait_for(lambda: list(tmp_path.iterdir()))
-        _thread.interrupt_main()
-
-    with dask(workers=1) as (_, keys):
-        threading.Thread(target=interrupt).start()
-        with pytest.raises(KeyboardInterrupt) as interruption:
-            losses(hang, **keys)
-        assert "replication 0 at n = 100" in interruption.value.__notes__[0]
-        wait_for(lambda: not any(psutil.pid_exists(int(file.name)) for file in tmp_path.iterdir()))
-
-
-def test_a_task_that_kills_its_dask_worker_is_named():
-    with dask(workers=1, processes=True) as (running, keys):
-        running.scheduler.allowed_failures = 0
-        with pytest.raises(Crash, match="killed every Dask worker"):
-            losses(lambda n, rng: os.kill(os.getppid(), signal.SIGKILL), **keys)
-
-
-def test_a_worker_with_another_simstudy_or_none_is_refused(monkeypatch):
-    from distributed import Client
-
-    with dask(workers=1, processes=True) as (running, keys), Client(running, set_as_default=False) as client:
-        client.run(exec, "import simstudy; simstudy.__version__ = '0.0.1'")
-        with pytest.raises(ss.InputError, match=r"has simstudy 0\.0\.1"):
-            losses(lambda n, rng: 1, **keys)
-        client.run(exec, "import sys; sys.modules['simstudy'] = None")
-        with pytest.raises(ss.InputError, match="cannot import simstudy"):
-            losses(lambda n, rng: 1, **keys)
-        monkeypatch.setattr(cluster, "check", lambda address: None)  # as if the worker had joined later
-        with pytest.raises(ss.RunError, match="cannot import simstudy"):
-            losses(lambda n, rng: 1, **keys)
-
-
-def test_a_cluster_that_stays_empty_ends_the_run(monkeypatch):
-    monkeypatch.setattr(cluster, "_EMPTY_SECONDS", 0.1)
-    with dask(workers=0) as (_, keys), pytest.raises(ss.RunError, match="no workers"):
-        losses(lambda n, rng: 1, **keys)
-
-
-# Launchers
 
 MINE = """
 import os, pathlib, time
@@ -251,11 +105,10 @@ def test_a_module_that_cannot_be_imported_on_the_node_is_named(cli, mine):
     assert "No module named 'only_on_the_login_node'" in sent.result["reason"]
 
 
-def test_the_jobs_memory_counts_and_not_the_login_nodes(cli, monkeypatch):
-    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1")  # a login node far too small
-    sweep = ["run", "kde_ar1", "-m", "sizes=[1e9]", "hydra/launcher=submitit_local", "hydra.launcher.mem_gb=1"]
-    sent = cli(*sweep, "--out", "sent", "--json")
-    assert "GB is available" in sent.result["reason"]
+def test_the_nodes_memory_counts_and_not_the_login_nodes(cli):
+    sent = cli("run", "kde_ar1", "-m", "sizes=[1e12]", *LOCAL, "--out", "sent", "--json")
+    assert "Job " in sent.err
+    assert "GB of memory" in sent.result["reason"]
 
 
 @pytest.fixture
@@ -291,11 +144,11 @@ def test_slurm_settings_are_passed_on_as_typed(slurm, word, value):
     ("word", "message"),
     [
         ("partiton=short", "Did you mean partition"),
-        ("timeout_min=10,20", "one whole number"),
+        ("timeout_min=10,20", "timeout_min"),
         ("nodes=2", "must be 1"),
         ("tasks_per_node=4", "must be 1"),
-        ("setup=[echo 'a]", "unclosed quote"),
-        ("additional_parameters={mail-type:END,FAIL}", "no value for 'FAIL'"),
+        ("setup=[a],[b]", "cannot be swept"),
+        ("additional_parameters={mail-type:END,FAIL}", "Put quotes round text"),
     ],
 )
 def test_a_bad_slurm_setting_is_refused(slurm, word, message):
@@ -306,7 +159,7 @@ def test_a_bad_slurm_setting_is_refused(slurm, word, message):
 def test_the_command_hands_a_launchers_words_over_whole(cli, mine, slurm, monkeypatch):
     received = []
 
-    def run_members(words, folder, places, work):
+    def run_members(words, folder, places):
         received.append(launcher.check(words).special)
         return dict.fromkeys(places, "It was not sent.")
 

@@ -119,7 +119,7 @@ class Completion:
             if defaults[part] is not None:
                 require_option(str(picks[part]), picks[part].value, groups.options(part))
 
-        parts = {part: composed[part] for part in wanted if part in composed}
+        parts = {part: _copied(composed[part]) for part in wanted if part in composed}
         for setting in settings:
             if setting.part in parts and _fits(setting, values := parts[setting.key[0]]):
                 _assign(values, setting)
@@ -154,6 +154,10 @@ class Completion:
         return False
 
 
+def _copied(option: Config) -> Config:
+    return {key: copy.copy(value) for key, value in option.items()}
+
+
 def _fits(setting: Setting, values: Config) -> bool:
     """Whether an option has a setting's key. Only `custom` takes another function or bound."""
     if len(setting.key) < 2 or setting.chooses or (setting.is_own_code and values["name"] != CUSTOM):
@@ -166,7 +170,7 @@ def _assign(values: Config, setting: Setting) -> None:
     if inner:
         _put(values[key], inner, setting)
     elif setting.value is REMOVED:
-        values[key] = copy.deepcopy(groups.option(part, values["name"])[key])
+        values[key] = copy.copy(groups.option(part, values["name"])[key])
     elif key in OPEN:
         require(setting.value in (None, {}), str(setting), "must hold keys and values.")
     else:

@@ -1,6 +1,5 @@
 """Hydra's composition of options: the shipped ones of conf/, and a user's own from the folders of `--config-dir`."""
 
-import copy
 import json
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,14 +16,14 @@ _one_at_a_time = threading.Lock()
 
 
 def defaults(choices: Mapping[str, str]) -> Config:
-    """Each part with the default keys of the shipped option chosen for it.
+    """Each part with the default keys of the shipped option chosen for it. Callers must not change them.
 
     A composition takes a tenth of a second, so there is one only when some option is met for the first time.
     """
     if not _shipped.keys() >= set(choices.items()):
         composed = _compose("config", [f"{part}={name}" for part, name in choices.items()])
         _shipped.update({(part, name): composed[part] for part, name in choices.items()})
-    return {part: copy.deepcopy(_shipped[part, name]) for part, name in choices.items()}
+    return {part: _shipped[part, name] for part, name in choices.items()}
 
 
 def own_option(group: str, name: Any, folders: Sequence[Path]) -> Config:

@@ -38,7 +38,7 @@ PROSE = ("label", "claim")  # keys whose values are text, whatever they look lik
 
 @cache
 def _file(path: Path) -> dict[str, Any]:
-    return yaml.safe_load(path.read_bytes())
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _keys(path: Path) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The settings of Hydra's submitit launchers, read from the words `hydra/launcher=...` and `hydra.launcher.*=...`.
 
-The keys and defaults are the plugin's. Values reach SLURM as typed: a comma is no sweep, and `${HOME}` is the shell's.
+The keys and defaults are the plugin's. Text reaches SLURM as typed: a comma is no sweep, and `${HOME}` is the shell's.
 """
 
 import dataclasses
@@ -9,8 +9,10 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, get_args, get_origin
+from typing import Any
 
+from simstudy.config import text
+from simstudy.config.coerce import coerce
 from simstudy.errors import quote, require, require_option, shorten, suggest
 
 SLURM = "slurm"
@@ -18,6 +20,7 @@ LOCAL = "local"
 
 _CHOICE = "hydra/launcher"
 _PREFIX = "hydra.launcher."
+_COMMANDS = ("setup", "srun_args")  # the settings that are lists
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Launcher:
     Attributes:
         cluster: "slurm" or "local".
         common: The settings that both clusters have.
-        special: Those that only this one has.
+        special: The settings that only this cluster has.
     """
 
     cluster: str
@@ -49,8 +52,8 @@ def check(words: Sequence[str]) -> Launcher:
     schema = SlurmQueueConf if cluster == SLURM else BaseQueueConf
     kinds = {field.name: field.type for field in dataclasses.fields(schema) if field.name != "_target_"}
     settings = {name: value for name, value in dataclasses.asdict(schema(name="simstudy")).items() if name in kinds}
-    for key, text in given.items():
-        _assign(settings, kinds, key, text)
+    for key, typed in given.items():
+        _assign(settings, kinds, key, typed)
     for name in ("nodes", "tasks_per_node"):
         require(settings[name] == 1, _PREFIX + name, "must be 1: a cell is one process. Use cpus_per_task for cores.")
     require(cluster == LOCAL or shutil.which("sbatch"), _CHOICE, f"= {option} needs SLURM, and sbatch is not on PATH.")
@@ -62,78 +65,32 @@ def check(words: Sequence[str]) -> Launcher:
 def amended(stored: Sequence[str], new: Sequence[str]) -> list[str]:
     """The words of a sweep that is resumed with new ones. Another launcher starts from its own defaults."""
     before = _by_key(stored).get(_CHOICE)
-    if _by_key(new).get(_CHOICE, before) != before:
-        return list(new)
-    return [*stored, *new]
+    return [*stored, *new] if _by_key(new).get(_CHOICE, before) == before else list(new)
 
 
 def _by_key(words: Sequence[str]) -> dict[str, str]:
-    given: dict[str, str] = {}
-    for word in words:
-        key, _, text = word.lstrip("+").partition("=")
-        key = key.strip()
+    given = {key: typed or "" for key, typed in map(text.split, words)}
+    for key in given:
         is_launchers = key == _CHOICE or key.startswith(_PREFIX)
-        require(is_launchers, shorten(word), f"is not a launcher's setting: those are {_CHOICE} and {_PREFIX}*.")
-        given.pop(key, None)
-        given[key] = text
+        require(is_launchers, shorten(key), f"is not a launcher's setting: those are {_CHOICE} and {_PREFIX}*.")
     return given
 
 
-def _assign(settings: dict[str, Any], kinds: dict[str, Any], key: str, text: str) -> None:
+def _assign(settings: dict[str, Any], kinds: dict[str, Any], key: str, typed: str) -> None:
+    """Hydra's grammar reads a list, a mapping, a quoted text and its own words. Anything else is taken whole."""
     name, _, inner = key.removeprefix(_PREFIX).partition(".")
     require(name in kinds, key, f"is not a setting of this launcher. {suggest(name, kinds)}")
-    kind = kinds[name]
-    if type(None) in get_args(kind):
-        if text == "null":
-            settings[name] = None
-            return
-        kind = get_args(kind)[0]
-    kind = get_origin(kind) or kind
+    value: Any = typed
+    if re.fullmatch(r"""\[.*\]|\{.*\}|'.*'|".*"|null|true|false""", typed, re.DOTALL):
+        value, *others = text.values(key, typed)
+        require(not others, key, "cannot be swept.")
 
-    if inner:
-        require(kind is dict, key, f"is not a setting: {name} has no keys.")
-        settings[name][inner] = text == "true" or _unquoted(text)  # submitit writes True as a bare flag
-    elif kind is dict:
-        settings[name] |= _mapping(key, text)
-    elif kind is list:
-        settings[name] = _commands(key, text)
-    elif kind is bool:
-        require_option(key, text.lower(), ["true", "false"])
-        settings[name] = text.lower() == "true"
-    elif kind is int:
-        require(text.isdecimal(), key, f"must be one whole number, not {quote(text)}.")
-        settings[name] = int(text)
+    if isinstance(settings[name], dict):  # submitit writes True as a bare flag
+        require(inner or isinstance(value, dict), key, f"must look like {{mail-type: END}}, not {quote(typed)}.")
+        settings[name] |= {inner: value} if inner else value
+        return
+    require(not inner, key, f"is not a setting: {name} has no keys.")
+    if name in _COMMANDS and value is not None:
+        settings[name] = list(coerce(value, tuple[str, ...], key))
     else:
-        settings[name] = _unquoted(text)
-
-
-def _unquoted(text: str) -> str:
-    """Text without the quotes that a Hydra user puts round commas and brackets."""
-    quoted = re.fullmatch(r"""'([^']*)'|"([^"]*)\"""", text)
-    return text[1:-1] if quoted else text
-
-
-def _commands(key: str, text: str) -> list[str]:
-    """A list of shell commands, or a single one. A comma within quotes or braces does not end a command."""
-    if not (text.startswith("[") and text.endswith("]")):
-        return [_unquoted(text)]
-    return [_unquoted(item) for item in _items(key, text)]
-
-
-def _mapping(key: str, text: str) -> dict[str, str | bool]:
-    require(text.startswith("{") and text.endswith("}"), key, f"must look like {{mail-type: END}}, not {quote(text)}.")
-    mapping: dict[str, str | bool] = {}
-    for item in _items(key, text):
-        name, colon, value = item.partition(":")
-        require(colon, key, f"has no value for {quote(name)}. Put quotes round a value that holds a comma.")
-        value = value.strip()
-        mapping[_unquoted(name.strip())] = value == "true" or _unquoted(value)
-    return mapping
-
-
-def _items(key: str, text: str) -> list[str]:
-    """What lies between the outer brackets, cut at the commas outside quotes and inner brackets."""
-    inside = text[1:-1]
-    items = re.findall(r"""(?:'[^']*'|"[^"]*"|\[[^\]]*\]|\{[^}]*\}|[^,'"])+""", inside)
-    require(",".join(items) == inside, key, f"has an empty item or an unclosed quote: {quote(text)}.")
-    return [item.strip() for item in items if item.strip()]
+        settings[name] = coerce(value, kinds[name], key)

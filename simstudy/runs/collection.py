@@ -9,7 +9,7 @@ from typing import Any
 
 from simstudy.errors import InputError, RunError, shorten
 from simstudy.parallel import Progress
-from simstudy.report.summary import Summary
+from simstudy.result import Result
 from simstudy.runs import confirming, folders, launched, publish, resume, running
 from simstudy.runs.manifest import Manifest, manifest_of, numbered
 from simstudy.runs.plan import Plan
@@ -32,14 +32,14 @@ def begin(plans: Sequence[Plan], *, out: str | Path | None, **about: Any) -> Pat
     return Manifest(members=numbered([plan.manifest for plan in plans]), **about).begin(out)
 
 
-def start(folder: Path, watch: Watch = unwatched, plans: Sequence[Plan] = ()) -> Summary:
+def start(folder: Path, watch: Watch = unwatched, plans: Sequence[Plan] = ()) -> Result:
     """Run every member of a collection that has just begun. Their `plans`, if given, are not built again."""
     with folders.locked(folder):
         manifest = manifest_of(folder)
         return _collect(folder, manifest, list(manifest.members), watch, dict(zip(manifest.members, plans)))
 
 
-def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str], watch: Watch) -> Summary:
+def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str], watch: Watch) -> Result:
     """Finish or extend every run. All are checked before any is touched."""
     with folders.locked(folder):
         manifest = manifest_of(folder)
@@ -71,7 +71,7 @@ def take_up(folder: Path, overrides: Mapping[str, Any], launcher: Sequence[str],
 
 def _collect(
     folder: Path, manifest: Manifest, pending: Sequence[str], watch: Watch, plans: Mapping[str, Plan]
-) -> Summary:
+) -> Result:
     """Run the `pending` members. One that fails does not stop the others."""
     places = {name: folder.resolve() / name for name in pending}
     failures = {}
@@ -79,7 +79,7 @@ def _collect(
         for name, place in places.items():
             place.mkdir(exist_ok=True)
             manifest.members[name].write(place)
-        causes = launched.run_members(manifest.launcher, folder, list(places.values()), _launched_member)
+        causes = launched.run_members(manifest.launcher, folder, list(places.values()))
         failures = {place.name: cause for place, cause in causes.items()}
     else:
         for number, (name, place) in enumerate(places.items(), start=1):
@@ -106,10 +106,3 @@ def _member(place: Path, manifest: Manifest, watch: Watch, plan: Plan | None = N
         resume.require_same_code(manifest)
         plan = plan or Plan.of(manifest.config, manifest)
         running.complete(plan, place, confirming.stored_rows(plan, place), watch)
-
-
-def _launched_member(place: Path) -> None:
-    """On a node, where stored replications are first confirmed."""
-    manifest = manifest_of(place)
-    confirming.confirmed_store(Plan.of(manifest.config, manifest), place)
-    _member(place, manifest, unwatched)

@@ -8,10 +8,10 @@ import getpass
 import json
 import os
 import pickle
-import signal
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -23,11 +23,10 @@ from simstudy import files
 from simstudy.config import launcher as launchers
 from simstudy.config.launcher import SLURM, Launcher
 from simstudy.errors import InputError, RunError, shorten
-from simstudy.parallel import MachineFault, machine
-from simstudy.parallel.beacon import say
 
 _LOGS = "launcher"
 _RECEIPT = "jobs.json"
+_INTERRUPTED = 130  # the exit code after SIGTERM
 _SLOWEST_POLL = 30.0  # seconds between questions to the scheduler, once jobs have run for a while
 _SHARED_DISK_LAG = 10.0  # seconds after which a file that a node wrote should be visible here
 
@@ -47,11 +46,13 @@ class Receipt:
     jobs: dict[str, str]
 
     def paths(self, job: str) -> Any:
-        from submitit.core.utils import JobPaths
+        """Where submitit keeps a job's logs and its answer."""
+        from submitit import Job
 
-        return JobPaths(self.logs, job, task_id=0)
+        return Job(self.logs, job).paths
 
     def unanswered(self) -> list[str]:
+        """The jobs that have stored no answer."""
         return [job for job in self.jobs.values() if not self.paths(job).result_pickle.exists()]
 
     def under_way(self) -> list[str]:
@@ -62,22 +63,19 @@ class Receipt:
         return _in_queue(jobs) if jobs else []
 
 
-def run_members(
-    words: Sequence[str], folder: Path, places: Sequence[Path], work: Callable[[Path], object]
-) -> dict[Path, str]:
-    """Call `work` on each place in a job of its own, and wait for all. Returns the cause of each one that failed.
+def run_members(words: Sequence[str], folder: Path, places: Sequence[Path]) -> dict[Path, str]:
+    """Finish each cell in a job of its own, and wait for all. Returns the cause of each one that failed.
 
     Args:
         words: The launcher's settings, as typed.
         folder: The sweep's folder.
         places: The folders of the cells to run.
-        work: Runs one cell, and raises if that fails. It must pickle.
     """
     if not places:
         return {}
-    receipt = _submit(launchers.check(words), folder.resolve(), places, work)
+    receipt = _submit(launchers.check(words), folder.resolve(), places)
     for name, job in receipt.jobs.items():
-        say(f"Job {job} runs {name}.")
+        _say(f"Job {job} runs {name}.")
     _wait(receipt)
     if receipt.cluster == SLURM:
         visible = time.monotonic() + _SHARED_DISK_LAG
@@ -97,14 +95,13 @@ def await_earlier(folder: Path) -> None:
     except (ValueError, TypeError):
         raise InputError(f"{file} is damaged. Delete it once none of this sweep's jobs is in the queue.") from None
     if jobs := receipt.under_way():
-        say(f"Waiting for the jobs that were sent before: {' '.join(jobs)}.")
+        _say(f"Waiting for the jobs that were sent before: {' '.join(jobs)}.")
         _wait(receipt)
     file.unlink()
 
 
-def _submit(launcher: Launcher, folder: Path, places: Sequence[Path], work: Callable[[Path], object]) -> Receipt:
+def _submit(launcher: Launcher, folder: Path, places: Sequence[Path]) -> Receipt:
     from submitit import AutoExecutor
-    from submitit.core.utils import FailedJobError, FailedSubmissionError
 
     (folder / _LOGS).mkdir(exist_ok=True)
     common = dict(launcher.common)
@@ -114,10 +111,9 @@ def _submit(launcher: Launcher, folder: Path, places: Sequence[Path], work: Call
     executor = AutoExecutor(logs, cluster=launcher.cluster, **requeues)
     executor.update_parameters(**common, **special)
 
-    job = _Job(work, common["cpus_per_task"], common["mem_gb"])
     try:
-        sent = executor.map_array(job, [place.resolve() for place in places])
-    except (FailedJobError, FailedSubmissionError) as error:
+        sent = executor.map_array(_Job(common["cpus_per_task"]), [place.resolve() for place in places])
+    except RuntimeError as error:  # as each of submitit's is
         remedy = f"Correct the setting with: simstudy resume {folder} hydra.launcher.KEY=VALUE"
         raise InputError(f"SLURM refused the jobs: {shorten(error, 300)}. {remedy}") from None
     receipt = Receipt(launcher.cluster, logs, {place.name: each.job_id for place, each in zip(places, sent)})
@@ -146,7 +142,7 @@ def _in_queue(jobs: list[str]) -> list[str]:
     except FileNotFoundError:
         raise RunError(f"The jobs {' '.join(jobs)} may still be running, and squeue is not on PATH.") from None
     if answer.returncode:
-        say(f"squeue failed, and will be asked again: {shorten(answer.stderr, 200)}")
+        _say(f"squeue failed, and will be asked again: {shorten(answer.stderr, 200)}")
         return jobs
     queued = set(answer.stdout.split())
     return [job for job in jobs if job in queued]
@@ -179,46 +175,34 @@ def _failure(receipt: Receipt, job: str) -> str | None:
     return f"Job {job} ended without a result. {shorten(last_words, 400)} (from {log})"
 
 
+def _say(message: str) -> None:
+    print(f"simstudy: {message}", file=sys.stderr, flush=True)
+
+
 @dataclass(frozen=True)
 class _Job:
-    """What runs on the node. It returns the cause of its cell's failure, or None."""
+    """What runs on the node: `simstudy resume CELL`. It returns the cause of the cell's failure, or None.
 
-    work: Callable[[Path], object]
+    At a time limit or a preemption submitit raises in this process. The cell therefore runs in a child, where no
+    replication can be blamed for that, and which is interrupted as by Ctrl-C.
+    """
+
     cores: int | None
-    gigabytes: int | None
 
     def __call__(self, place: Path) -> str | None:
-        from submitit import JobEnvironment
-
-        machine.grant(self.cores, self.gigabytes)
-        _raise_as_machine_fault(signal.Signals[f"SIG{JobEnvironment.USR_SIG}"])
-        try:
-            self.work(place)
-        except MachineFault as fault:  # what had finished is now stored, and submitit can go on as it meant to
-            raise fault.__cause__ or fault from None
-        except (InputError, RunError) as error:
-            return str(error)
-        except Exception as error:
-            return f"{type(error).__name__}: {shorten(error, 300)}"
-        return None
+        command = [sys.executable, "-m", "simstudy", "resume", str(place), "--json"]
+        environment = os.environ | ({"LOKY_MAX_CPU_COUNT": str(self.cores)} if self.cores else {})
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as child:
+            try:
+                printed, _ = child.communicate()
+            finally:
+                child.terminate()
+        if child.returncode == _INTERRUPTED or not printed:  # no answer is stored, as SLURM may run the job again
+            sys.exit(f"The cell was stopped, with the exit code {child.returncode}.")
+        return json.loads(printed).get("error")
 
     def checkpoint(self, place: Path) -> Any:
         """Have submitit queue the job again after a preemption. It resumes from the cell's folder."""
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self, place)
-
-
-def _raise_as_machine_fault(number: signal.Signals) -> None:
-    """At a time limit or preemption submitit's handler raises, and the running replication would be blamed."""
-    handler = signal.getsignal(number)
-    if not callable(handler):
-        return
-
-    def handle(*arguments: Any) -> None:
-        try:
-            handler(*arguments)
-        except (Exception, SystemExit) as error:
-            raise MachineFault(f"The job was stopped by {number.name}.") from error
-
-    signal.signal(number, handle)

@@ -22,4 +22,5 @@ def shipped(name: str) -> Theorem:
 
 
 def _keys(name: str) -> dict[str, Any]:
-    return yaml.safe_load((files("simstudy.conf") / "theory" / f"{name}.yaml").read_bytes())
+    file = files("simstudy.conf") / "theory" / f"{name}.yaml"
+    return yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
