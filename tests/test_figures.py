@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import matplotlib
 import matplotlib.style
@@ -14,7 +15,7 @@ import pytest
 from matplotlib.figure import Figure
 from paper import needs_pdftotext, printed
 from PIL import Image
-from scipy.stats import norm
+from scipy.stats import expon, norm
 
 import simstudy as ss
 from simstudy.report import figures
@@ -59,6 +60,17 @@ def test_a_fit_is_drawn_in_its_own_units_on_the_callers_axes():
     assert f"{fit.limit:.3f}" in axes.get_legend().get_title().get_text()
 
 
+def test_the_claim_passes_through_the_finest_risk_and_their_ratio_is_below():
+    fit = replace(fit_of(), constant=9.0, constant_interval=(8.5, 9.4))
+    top, bottom = fit.figure().axes
+    (claim,) = (line for line in top.lines if line.get_linestyle() == "--")
+    (band,) = bottom.patches
+    np.testing.assert_allclose(claim.get_ydata(), fit.risk[-1] * np.sqrt(1600 / np.array(SIZES)))
+    np.testing.assert_allclose(bottom.containers[0].lines[0].get_ydata().astype(float), fit.risk * np.sqrt(SIZES))
+    np.testing.assert_allclose(band.get_patch_transform().transform(band.get_path().vertices)[:, 1].max(), 9.4)
+    assert bottom.get_legend().get_texts()[0].get_text() == "constant 9 (8.5 to 9.4)"
+
+
 def test_an_axis_has_the_name_of_its_index():
     steps = 2.0 ** -np.arange(2, 9)
     assert "dt" in ss.fit_rate({"dt": steps}, steps**2, "dt^2").figure().axes[-1].get_xlabel()
@@ -92,12 +104,60 @@ def test_one_axes_takes_every_panel_and_a_wrong_number_is_refused(losses):
         figures.risks(frame, ["n"], ax=Figure().subplots(3))
 
 
-def test_a_qq_plot_has_the_studentised_estimates_of_the_largest_size(losses):
-    own = losses.query("model == 'M1' and estimator == 'A' and n == 1600")
-    normal, drawn = figures.qq(losses, ["n"]).axes[0].lines[1].get_data()
-    ranks = np.round(norm.cdf(normal) * len(own) - 0.5).astype(int)
-    assert (ranks[0], ranks[-1]) == (0, len(own) - 1)
-    np.testing.assert_allclose(drawn, np.sort((own["estimate"] - 1) / own["se"])[ranks])
+@pytest.mark.parametrize("law", [None, expon()])
+def test_a_qq_plot_sets_each_value_against_its_quantile_of_the_law(law):
+    values = np.random.default_rng(0).exponential(size=999)
+    axes = figures.quantiles({("M", "A"): np.append(values, np.nan)}, law).axes[0]
+    quantiles, drawn = axes.lines[1].get_data()
+    ranks = np.round((law or norm).cdf(quantiles) * len(values) - 0.5).astype(int)
+    assert (ranks[0], ranks[-1]) == (0, len(values) - 1)
+    np.testing.assert_allclose(drawn, np.sort(values)[ranks])
+
+
+def legend_of(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def power_table(models, estimators, thetas, sizes):
+    index = pd.MultiIndex.from_product([models, estimators, thetas, sizes, range(400)])
+    rows = index.to_frame(index=False, name=["model", "estimator", "theta", "n", "replication"])
+    z = rows["theta"] * np.sqrt(rows["n"]) + np.random.default_rng(0).normal(size=len(rows))
+    return summarise(rows.assign(p_value=norm.sf(z)), ["n"], parameters=["theta"])
+
+
+def test_power_curves_have_a_line_for_each_size_and_a_panel_for_each_pair():
+    thetas = np.array([-0.1, 0, 0.1, 0.3])
+    figure = figures.risks(power_table(["M1", "M2"], ["A", "B"], thetas, [25, 100]), ["n"], "rejection", x="theta")
+    x, power = figure.axes[3].containers[1].lines[0].get_xydata().astype(float).T
+    assert [axes.get_title() for axes in figure.axes] == ["M1, A", "M1, B", "M2, A", "M2, B"]
+    assert legend_of(figure) == ["n = 25", "n = 100", "nominal 5%"]
+    assert len({axes.get_ylim() for axes in figure.axes}) == 1
+    np.testing.assert_array_equal(x, thetas)
+    np.testing.assert_allclose(power, norm.cdf(10 * thetas - norm.isf(0.05)), atol=0.07)
+
+
+def test_power_curves_of_one_size_compare_the_estimators():
+    figure = figures.risks(power_table(["M"], ["A", "B"], [0, 0.1], [25]), ["n"])
+    assert [axes.get_xlabel() for axes in figure.axes] == ["θ"]
+    assert legend_of(figure)[:2] == ["A", "B"]
+
+
+def test_a_figure_against_the_size_shows_a_few_of_many_values():
+    figure = figures.risks(power_table(["M"], ["A", "B"], range(-9, 10), [25, 100]), ["n"])
+    assert [axes.get_title() for axes in figure.axes] == ["θ = −9", "θ = −3", "θ = 3", "θ = 9"]
+
+
+def test_each_estimator_has_its_own_claimed_slope(losses):
+    table = summarise(losses.query("model == 'M1'"), ["n"])
+    table.attrs["loss"] = "squared error"
+    sizes = np.array(SIZES)
+    claims = {"A": "1/n", "B": "n^-2"}
+    fits = [replace(ss.fit_rate(sizes, 1 / sizes, claims[name]), model="M1", estimator=name) for name in claims]
+    (axes,) = figures.risks(table, ["n"], "rmse", fits=fits).axes
+    stripes = [line.get_ydata() for line in axes.lines if line.get_alpha()]
+    finest = table.query("measure == 'rmse' and n == 1600")["value"]
+    for stripe, end, exponent in zip(stripes, finest, [0.5, 1], strict=True):
+        np.testing.assert_allclose(stripe, end * (sizes / 1600) ** -exponent)
 
 
 def test_curves_are_drawn_as_their_median_within_an_envelope():

@@ -182,10 +182,10 @@ def _as_fraction(value: Any) -> Any:
 
 
 def _schedule(fits: Sequence[Fit]) -> dict[str, Any]:
-    """The order and the constant of the bandwidths that these fits used, if they share an order."""
+    """The order and the constant of the bandwidths that these fits used, if their claims share an order."""
     used = [(fit, fit.bandwidth) for fit in fits if fit.bandwidth and fit.bandwidth.values and not fit.grid]
     used = [(fit, bandwidths) for fit, bandwidths in used if np.isfinite(bandwidths.values[0])]
-    orders = {_bandwidth_order(fit) for fit, _ in used}
+    orders = {fit.theory and fit.theory.bandwidth for fit, _ in used}
     if len(orders) != 1 or not (order := orders.pop()):
         return {}
     names = names_in(order, "bandwidth")
@@ -197,16 +197,6 @@ def _schedule(fits: Sequence[Fit]) -> dict[str, Any]:
     if len(set(constants)) > 1:
         return {"order": order, "constants": prose.Alternatives(constants)}
     return {"order": order, "constant": _factor(constants[0])}
-
-
-def _bandwidth_order(fit: Fit) -> str | None:
-    """The order of a fit's bandwidth: the claim's, or else the power that its values follow, if that is simple."""
-    if fit.theory and fit.theory.bandwidth:
-        return fit.theory.bandwidth
-    if fit.bandwidth_exponent is None or not np.isfinite(fit.bandwidth_exponent):
-        return None
-    power = Fraction(fit.bandwidth_exponent).limit_denominator(_SIMPLE)
-    return f"{fit.axes[0].name}^(-{power})" if np.isclose(float(power), fit.bandwidth_exponent) else None
 
 
 def _factor(constant: Any) -> Any:

@@ -10,7 +10,7 @@ from simstudy.errors import InputError
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import Example
 from simstudy.report import journal, rows
-from simstudy.report.figures import canvas, comparisons, estimates, rates
+from simstudy.report.figures import canvas, comparisons, rates
 from simstudy.report.figures.measures import risks
 from simstudy.result import Result
 
@@ -75,8 +75,10 @@ def of_section(folder: Path, result: Result, measures: "pd.DataFrame", with_risk
         if with_risks and journal.varying(measures, indices):
             figures["risks"] = risks(measures, indices, fits=result.fits)
         is_vector = any(name.startswith("rmse[") for name in names)
-        if not is_vector and 0 < len(estimates.drawable(result.curves)) <= _MOST_PANELS:
-            figures["curves"] = estimates.curves(result.curves)
+        curves_each = len(result.curves) / len(measures[indices].drop_duplicates())
+        if not is_vector and 0 < curves_each <= _MOST_PANELS:
+            with suppress(InputError):  # they are surfaces
+                figures["curves"] = result.figure("curves")
         if any(journal.kind(name, measures) == "mean_se" for name in names):
             with suppress(InputError):  # no truth, or no replication that succeeded
                 figures["qq"] = result.figure("qq")

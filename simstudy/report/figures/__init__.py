@@ -4,8 +4,8 @@ from simstudy.report.figures import backend
 
 backend.import_matplotlib()
 
-from simstudy.report.figures.estimates import curves, qq, quantiles  # noqa: E402
+from simstudy.report.figures.estimates import curves, quantiles  # noqa: E402
 from simstudy.report.figures.measures import risks  # noqa: E402
 from simstudy.report.figures.rates import rate  # noqa: E402
 
-__all__ = ["curves", "qq", "quantiles", "rate", "risks"]
+__all__ = ["curves", "quantiles", "rate", "risks"]

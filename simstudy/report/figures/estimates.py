@@ -1,10 +1,8 @@
 """The distribution of the estimates themselves, at the finest point of the ladder."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,29 +17,20 @@ from simstudy.report.figures.canvas import ACCENT, GREY, Look
 from simstudy.report.figures.panels import Frame, Series
 from simstudy.summaries.estimated_curves import Curves
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _ENVELOPE = 0.9  # the share of the estimates that it holds at each place
 _MOST_ACROSS = 4
 _MOST_QUANTILES = 200  # that are drawn of one estimator
-_MOST_COMPONENTS = 4
 _TRUTH = "truth"
 _MEDIAN = f"median, and {_ENVELOPE:.0%} of the estimates"
 
 
-def _finest(points: Sequence[Mapping[str, Any]]) -> Point:
-    axes = tuple(Axis.of(name, [point[name] for point in points]) for name in points[0])
-    return max(Point(tuple(point.items()), axes) for point in points)
-
-
-def drawable(stored: Sequence[Curves]) -> list[Curves]:
-    """Those at the finest point, if they are curves in one variable."""
+def _finest(stored: Sequence[Curves]) -> list[Curves]:
+    """The curves in one variable at the finest of their points."""
     lines = [each for each in stored if np.size(each.at) == len(each.at) > 1]
-    if not lines:
-        return []
-    point = _finest([each.point for each in lines])
-    return [each for each in lines if dict(each.point) == dict(point)]
+    require(lines, "These results", "hold no curves in one variable.")
+    axes = tuple(Axis.of(name, [each.point[name] for each in lines]) for name in lines[0].point)
+    finest = max(Point(tuple(each.point.items()), axes) for each in lines)
+    return [each for each in lines if dict(each.point) == dict(finest)]
 
 
 def curves(
@@ -60,8 +49,7 @@ def curves(
         xlabel: In place of x.
         ylabel: In place of "Estimate".
     """
-    shown = drawable(stored)
-    require(shown, "These results", "hold no curves in one variable.")
+    shown = _finest(stored)
     models = {each.model for each in shown}
     estimators = {each.estimator for each in shown}
     is_overlaid = isinstance(ax, Axes) and len(shown) > 1
@@ -141,71 +129,3 @@ def quantiles(
     of_law = "Normal quantile" if law is None else "Quantile of the limit law"
     usual = Frame(canvas.wrapped(where), of_law, canvas.literal(quantity), prepare)
     return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax)
-
-
-def qq(
-    losses: "pd.DataFrame",
-    indices: Sequence[str],
-    ax: Axes | Sequence[Axes] | None = None,
-    title: str | None = None,
-    xlabel: str | None = None,
-    ylabel: str | None = None,
-) -> Figure:
-    """The quantiles of (estimate - truth) / se against the normal ones, in a panel per model.
-
-    An estimator that gives no standard error is divided by its Monte Carlo standard deviation, and labelled so.
-    Of a vector, the first four components are drawn.
-
-    Args:
-        losses: A row per replication. Those at the finest point are used.
-        indices: Its columns that hold the sizes.
-        ax: The axes to draw on: one for each model, or one for all.
-        title: In place of the sample size.
-        xlabel: In place of "Normal quantile".
-        ylabel: In place of "Studentised estimate".
-    """
-    point = _finest(losses[list(indices)].drop_duplicates().to_dict("records"))
-    rows = losses[np.all([losses[name] == value for name, value in point.items()], axis=0)]
-    series = [
-        Series(str(model), f"{estimator}{suffix}", partial(_quantiles, values))
-        for (model, estimator), own in rows.groupby(["model", "estimator"], sort=False, observed=True)
-        for suffix, values in islice(_studentised(own), _MOST_COMPONENTS)
-    ]
-    require(series, "A QQ plot", "needs estimates and their truth.")
-
-    def prepare(axes: Axes) -> dict[str, Any]:
-        axes.axline((0, 0), slope=1, color=GREY, linewidth=0.6)
-        return {}
-
-    usual = Frame(canvas.literal(str(point)), "Normal quantile", "Studentised estimate", prepare)
-    return panels.draw(series, usual.relabelled(title, xlabel, ylabel), ax)
-
-
-def _studentised(rows: "pd.DataFrame") -> Iterator[tuple[str, Array]]:
-    """For each component of the estimate, what follows the estimator's name, and the sorted values."""
-
-    def column(name: str) -> Array:
-        return rows[name].to_numpy(float) if name in rows else np.full(len(rows), np.nan)
-
-    for name in rows.columns:
-        if found := re.fullmatch(r"estimate(\[.*\]|)", name):
-            suffix = found[1]
-            errors = column(name) - column(f"truth{suffix}" if f"truth{suffix}" in rows else "truth")
-            scale = column(f"se{suffix}")
-            if np.isfinite(errors).sum() < 2:
-                continue
-            if np.isnan(scale).all():
-                scale = np.std(errors[np.isfinite(errors)], ddof=1)
-                suffix += " (over its simulated SD)"
-            with np.errstate(all="ignore"):
-                values = errors / scale
-            if np.isfinite(values).any():
-                yield suffix, np.sort(values[~np.isnan(values)])
-
-
-def _quantiles(values: Array, axes: Axes, look: Look) -> Any:
-    """Of many values, those are drawn that lie evenly along the normal axis, which keeps all of the tails."""
-    normal = ndtri((np.arange(len(values)) + 0.5) / len(values))
-    kept = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QUANTILES)))
-    thin: Look = look | {"linestyle": "none", "markersize": 1.8, "markeredgewidth": 0.3}
-    return axes.plot(normal[kept], values[kept], **thin)[0]
