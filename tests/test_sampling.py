@@ -13,13 +13,15 @@ from scipy import integrate, linalg, signal, stats
 import simstudy as ss
 from simstudy import exact
 from simstudy.errors import InputError
-from simstudy.exact import lanes, long_memory
+from simstudy.exact import long_memory
 from simstudy.exact.blocks import Blocks
 from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.design import Design, Runs
+from simstudy.exact.small_grids import SmallGridNoise
 from simstudy.exact.weights import variances_by_cells
 from simstudy.parallel import machine
+from simstudy.processes.normals import normals_of_streams
 from simstudy.streams import Streams
 
 AT = np.array([0, 0.3, 0.45, 0.9])
@@ -51,9 +53,21 @@ def drawn_covariance(model, estimator, at, h, n):
             columns = estimates_from(law.moments(np.eye(law.normals)), fit.axis, fit.coefficients)
     else:
         law = CellLaw.of(fit, model.noise.state_space)
-        with mock.patch.object(lanes, "normals_of_streams", as_normals):
-            columns = lanes.Lanes(fit, law)(np.eye(law.normals))
+        columns = estimates_from(moments_of_unit_vectors(law), fit.axis, fit.coefficients)
     return columns.T @ columns
+
+
+def moments_of_unit_vectors(law):
+    """The recursion that a `CellLaw` stands for: from a cell's normals and state to its moments and the next state."""
+    normals = np.eye(law.normals).reshape(law.normals, -1, law.size)
+    order = len(law.start)
+    state = normals[:, -1, :order] @ law.start.T
+    moments = []
+    for cell, label in enumerate(law.classes):
+        outputs = np.hstack([normals[:, cell], state]) @ law.maps[label].T
+        moments.append(outputs[:, :-order].reshape(-1, law.lags, law.terms))
+        state = outputs[:, -order:]
+    return np.stack(moments, axis=2)
 
 
 def as_normals(rows, *_):
@@ -111,13 +125,18 @@ def test_the_exact_variances_are_those_of_the_draws(noise, estimator):
     np.testing.assert_allclose(found, np.diag(drawn_covariance(model, estimator, AT, 0.2, 10**15)), rtol=1e-8)
 
 
-@pytest.mark.parametrize(("noise", "estimator"), [(NOISES[2], ESTIMATORS[0]), (NOISES[4], ESTIMATORS[1])])
-def test_large_grids_are_drawn_by_moments_with_the_same_result(noise, estimator):
-    fit = CellFit(ss.FixedDesign(noise=noise), estimator, np.linspace(0, 1, 41), 0.2, 500)
+@pytest.mark.parametrize(("noise", "estimator"), list(zip(NOISES[2:5], ESTIMATORS[::-1])))
+@pytest.mark.parametrize(
+    ("at", "n"), [(np.linspace(0, 1, 41), 500), (np.linspace(0, 1, 60), 40), (AT, 99), (AT[:1], 99)]
+)
+def test_both_compiled_draws_apply_the_law_to_their_streams_normals(noise, estimator, at, n):
+    fit = CellFit(ss.FixedDesign(noise=noise), estimator, at, 0.2, n)
     law = CellLaw.of(fit, noise.state_space)
-    states = Streams(0, 500, range(7)).states()
-    by_moments = estimates_from(law.moments(states), fit.axis, fit.coefficients)
-    np.testing.assert_allclose(by_moments, lanes.Lanes(fit, law)(states), atol=1e-11)
+    states = Streams(0, 500, range(21)).states()
+    columns = estimates_from(moments_of_unit_vectors(law), fit.axis, fit.coefficients)
+    expected = normals_of_streams(states, 1, law.normals)[:, 0] @ columns
+    np.testing.assert_allclose(estimates_from(law.moments(states), fit.axis, fit.coefficients), expected, atol=1e-11)
+    np.testing.assert_allclose(SmallGridNoise(fit, law)(states), expected, atol=1e-11)
 
 
 @settings(max_examples=40)
@@ -205,7 +224,7 @@ def test_alike_cells_share_a_law_without_changing_it():
     model = ss.FixedDesign(noise=ss.IID())
     fit = CellFit(model, ss.LPR(), at, 1e-5, 10**24)
     law = CellLaw.of(fit, model.noise.state_space)
-    assert len(law.maps) < len(law.kinds) / 4
+    assert len(law.maps) < len(law.classes) / 4
     np.testing.assert_allclose(variances_by_cells(fit, law), 0.6 / 1e19, rtol=1e-7)
 
 

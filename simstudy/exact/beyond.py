@@ -32,7 +32,7 @@ _FAR_ROUNDING = 1e-15  # the same beyond all paths, where a bias that is lost in
 
 
 def lag(model: Model, estimator: Estimator, loss: Given, schedule: Schedule, sizes: Sequence[int]) -> float:
-    """By how much the risk's exponent on this ladder is known to fall short of its limit.
+    """The known shortfall of the risk's exponent on this ladder from its limit.
 
     That is known for one study: the density estimate at the median of a sticky chain, whose long stays reach
     a window only slowly. The exponent of its exact variance on the ladder is compared with the limit.
@@ -117,7 +117,7 @@ def probed_bias(
 
 
 def probes(model: CurveModel, loss: Loss, bandwidth: float, reach: float) -> Grid | None:
-    """Few points on which the loss of the bias has its true order, however small h is; None if there are none.
+    """A small grid on which the loss of the bias has its true order, however small h is; or else None.
 
     They are evenly spread, and close in on each end and kink, where the bias has a layer as wide as a window.
     """

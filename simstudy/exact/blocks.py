@@ -18,7 +18,7 @@ _FORGOTTEN = 1e-18  # the share of a state that is left when a block has outlast
 
 
 class Laws(NamedTuple):
-    """For each of several blocks, the law of its vector given the state s before it: N(loading s, covariance)."""
+    """The law of each block's sums and last state, given the state s before it: N(loading s, covariance)."""
 
     loading: Array  # (blocks, sums + order, order)
     covariance: Array  # (blocks, sums + order, sums + order)
@@ -40,7 +40,7 @@ class Laws(NamedTuple):
         return Laws(whole @ self.loading, whole @ self.covariance @ whole.mT)
 
     def then(self, later: "Laws") -> "Laws":
-        """Each block followed by a later one, with their sums added."""
+        """Join each block to the one that follows it in time, adding their sums."""
         carry = np.zeros(self.covariance.shape)
         carry[:, : self.sums, : self.sums] = np.eye(self.sums)
         carry[:, :, self.sums :] = later.loading

@@ -7,8 +7,8 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.compiled import Terms, fused
 from simstudy.exact.blocks import Blocks
+from simstudy.exact.cell_classes import CellClasses
 from simstudy.exact.cell_fit import CellFit
-from simstudy.exact.kinds import Kinds
 from simstudy.processes.arma import StateSpace
 from simstudy.processes.bits import state_of
 from simstudy.processes.normals import next_normal
@@ -29,7 +29,7 @@ def square_roots(covariances: Array) -> Array:
 
 @fused
 def _draw(
-    streams: Array, kinds: Array, maps: Array, start: Array, out: Array, inputs: Terms, terms: Terms, state: Terms
+    streams: Array, classes: Array, maps: Array, start: Array, out: Array, inputs: Terms, terms: Terms, state: Terms
 ) -> None:
     """Fill out[r, l, cell, k] from each stream. `inputs` has a place for a cell's normals and the state before it.
 
@@ -45,13 +45,13 @@ def _draw(
         stream = state_of(streams[r])
         for k in range(len(inputs)):
             known[k] = 0.0
-        for cell in range(len(kinds)):
+        for cell in range(len(classes)):
             for k in range(size):
                 known[k], stream = next_normal(stream)
             for j in range(size):
                 total = 0.0
                 for k in range(len(inputs)):
-                    total += maps[kinds[cell], j, k] * known[k]
+                    total += maps[classes[cell], j, k] * known[k]
                 vector[j] = total
             for j in range(moments):
                 out[r, j // len(terms), cell, j % len(terms)] = vector[j]
@@ -64,11 +64,11 @@ def _draw(
             known[j] = 0.0
             for k in range(order):
                 known[j] += start[j, k] * vector[k]
-        for cell in range(len(kinds)):
+        for cell in range(len(classes)):
             for j in range(size):
                 vector[j] = 0.0
                 for k in range(order):
-                    vector[j] += maps[kinds[cell], j, size + k] * known[k]
+                    vector[j] += maps[classes[cell], j, size + k] * known[k]
             for j in range(moments):
                 out[r, j // len(terms), cell, j % len(terms)] += vector[j]
             left = 0.0
@@ -83,14 +83,14 @@ class CellLaw(NamedTuple):
     """The cells' moments as a linear map of standard normals, one cell after another.
 
     Attributes:
-        kinds: Each cell's kind.
-        maps: For each kind, the matrix that takes a cell's normals and the state before it to its moments
+        classes: Each cell's class.
+        maps: For each class, the matrix that takes a cell's normals and the state before it to its moments
             and the state after it.
         start: A root of the state's stationary covariance.
         lags, terms: The numbers of powers of g and of u.
     """
 
-    kinds: Array
+    classes: Array
     maps: Array
     start: Array
     lags: int
@@ -98,13 +98,15 @@ class CellLaw(NamedTuple):
 
     @classmethod
     def of(cls, fit: CellFit, space: StateSpace) -> "CellLaw":
-        kinds = Kinds(fit)
-        laws = kinds.laws(Blocks(space, fit.whitening, kinds.powers))
+        classes = CellClasses(fit)
+        laws = classes.laws(Blocks(space, fit.whitening, classes.powers))
         step = _CHUNK_FLOATS // laws.covariance[0].size + 1
-        for first in range(0, kinds.count, step):
+        for first in range(0, classes.count, step):
             laws.covariance[first : first + step] = square_roots(laws.covariance[first : first + step])
         maps = np.concatenate([laws.covariance, laws.loading], axis=2)
-        return cls(kinds.of_cell.astype(np.uint32), maps, square_roots(space.covariance[None])[0], fit.lags, fit.terms)
+        return cls(
+            classes.of_cell.astype(np.uint32), maps, square_roots(space.covariance[None])[0], fit.lags, fit.terms
+        )
 
     @property
     def size(self) -> int:
@@ -114,11 +116,11 @@ class CellLaw(NamedTuple):
     @property
     def normals(self) -> int:
         """How many normals one draw takes: a row for each cell, and a last one for the first state."""
-        return (len(self.kinds) + 1) * self.size
+        return (len(self.classes) + 1) * self.size
 
     def moments(self, streams: Array) -> Array:
         """[r, l, cell, k]: the moments drawn from each of the generator states `streams`."""
-        out = np.empty((len(streams), self.lags, len(self.kinds), self.terms))
+        out = np.empty((len(streams), self.lags, len(self.classes), self.terms))
         lengths = (self.maps.shape[2], self.terms, len(self.start))
-        _draw(streams, self.kinds, self.maps, self.start, out, *[(0,) * length for length in lengths])
+        _draw(streams, self.classes, self.maps, self.start, out, *[(0,) * length for length in lengths])
         return out

@@ -52,10 +52,17 @@ class Runs(NamedTuple):
         return self.first - 1 + np.outer((v + 1) / 2, self.length)
 
     def split(self) -> "Runs":
-        """Each run in nearly equal parts."""
+        """Cut each run into nearly equal parts."""
         ends = self.first[:, None] + np.floor(np.outer(self.length, np.arange(_PARTS + 1) / _PARTS))
         parts = Runs(ends[:, :-1].ravel(), np.diff(ends).ravel(), np.repeat(self.cell, _PARTS))
         return parts.take(parts.length > 0)
+
+    def as_points(self, shorter_than: int) -> "Runs":
+        """Cut each run of fewer than `shorter_than` points into runs of one point."""
+        parts = np.where(self.length < shorter_than, self.length, 1).astype(int)
+        first, length, cell = self.take(np.repeat(np.arange(len(parts)), parts))
+        ranks = np.arange(len(first)) - np.repeat(parts.cumsum() - parts, parts)
+        return Runs(first + ranks, np.where(length < shorter_than, 1.0, length), cell)
 
     def rule(self, order: int) -> tuple[Array, Array]:
         """Indices and weights [j, run] that sum any polynomial of degree below 2 `order` over each run."""
@@ -94,7 +101,7 @@ class Design:
         self._quantile = model.law.quantile
 
     def positions(self, indices: Array) -> Array:
-        """At any real indices; at whole ones they are the model's own, to the last bit."""
+        """The design's x at any real indices. At whole ones it is the model's own, to the last bit."""
         last = self.n - 1
         levels = np.where(indices < last, np.maximum(indices, 0) * (1 / last), 1.0)
         if self.uniform or not self._quantile:

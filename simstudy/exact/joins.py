@@ -23,7 +23,7 @@ class Joinable(Protocol):
         """The laws of other sums, each a row of `matrices` times the present ones."""
 
     def then(self, later: Self) -> Self:
-        """Each block followed by a later one, with their sums added."""
+        """Join each block to the one that follows it in time, adding their sums."""
 
 
 J = TypeVar("J", bound=Joinable)

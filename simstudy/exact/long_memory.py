@@ -14,9 +14,9 @@ import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.compiled import vectorised
+from simstudy.exact.cell_classes import CellClasses
 from simstudy.exact.cell_fit import CellFit
 from simstudy.exact.joins import halved
-from simstudy.exact.kinds import Kinds
 from simstudy.exact.weights import cell_weights, chunks_of_windows
 from simstudy.processes.base import Process
 from simstudy.processes.normals import normals_of_streams
@@ -69,7 +69,7 @@ def exponentials(noise: Process, n: int) -> Exponentials | None:
 
 
 class Spans(NamedTuple):
-    """For each of several blocks, the covariance of its sums, and how they covary with other blocks' sums."""
+    """The covariance of each block's sums, and the factors of their covariance with other blocks' sums."""
 
     covariance: Array  # (blocks, sums, sums)
     received: Array  # (blocks, sums, exponentials)
@@ -77,12 +77,12 @@ class Spans(NamedTuple):
     exponents: Array  # (blocks, exponentials): the rates times the length. Products of decays near 1 would round
 
     def mixed(self, matrices: Array) -> "Spans":
-        """The same for other sums, each a row of `matrices` times the present ones."""
+        """The covariances of other sums, each a row of `matrices` times the present ones."""
         covariance = matrices @ self.covariance @ matrices.mT
         return Spans(covariance, matrices @ self.received, matrices @ self.emitted, self.exponents)
 
     def then(self, later: "Spans") -> "Spans":
-        """Each block followed by a later one, with their sums added."""
+        """Join each block to the one that follows it in time, adding their sums."""
         across = self.emitted @ later.received.mT
         return Spans(
             self.covariance + later.covariance + across + across.mT,
@@ -93,7 +93,7 @@ class Spans(NamedTuple):
 
 
 class LongBlocks:
-    """As `Blocks`, for errors whose autocovariance is a sum of exponentials."""
+    """The laws of blocks of any length, for errors whose autocovariance is a sum of exponentials."""
 
     def __init__(self, series: Exponentials, whitening: float, sums: int) -> None:
         self.series = series
@@ -119,29 +119,31 @@ class LongBlocks:
 
 
 def _spans(fit: CellFit, series: Exponentials) -> tuple[Array, Spans]:
-    """Each cell's kind, and each kind's span."""
-    kinds = Kinds(fit)
-    return kinds.of_cell, kinds.laws(LongBlocks(series, fit.whitening, kinds.powers))
+    """Each cell's class, and each class's span."""
+    classes = CellClasses(fit)
+    return classes.of_cell, classes.laws(LongBlocks(series, fit.whitening, classes.powers))
 
 
 @vectorised
-def _draw(shocks: Array, kinds: Array, received: Array, decays: Array, roots: Array, gains: Array, out: Array) -> None:
+def _draw(
+    shocks: Array, classes: Array, received: Array, decays: Array, roots: Array, gains: Array, out: Array
+) -> None:
     """out[r, l, cell, k] from shocks[r, cell]. `memory` is what the earlier cells predict in each exponential."""
     terms = out.shape[3]
     memory = np.empty(decays.shape[1])
     for r in range(len(shocks)):
         memory[:] = 0.0
-        for cell in range(len(kinds)):
-            kind = kinds[cell]
+        for cell in range(len(classes)):
+            label = classes[cell]
             for j in range(shocks.shape[2]):
                 total = 0.0
                 for e in range(len(memory)):
-                    total += received[kind, j, e] * memory[e]
+                    total += received[label, j, e] * memory[e]
                 for k in range(shocks.shape[2]):
                     total += roots[cell, j, k] * shocks[r, cell, k]
                 out[r, j // terms, cell, j % terms] = total
             for e in range(len(memory)):
-                memory[e] *= decays[kind, e]
+                memory[e] *= decays[label, e]
             for k in range(shocks.shape[2]):
                 shock = shocks[r, cell, k]
                 for e in range(len(memory)):
@@ -153,27 +155,27 @@ class LongCellLaw:
 
     def __init__(self, fit: CellFit, series: Exponentials) -> None:
         self._shape = (fit.lags, len(fit.axis.centres), fit.terms)
-        self._kinds, spans = _spans(fit, series)
+        self._classes, spans = _spans(fit, series)
         self._received = spans.received
         self._decays = np.exp(-spans.exponents)
-        self._roots = np.zeros((len(self._kinds), *spans.covariance.shape[1:]))
-        self._gains = np.zeros((len(self._kinds), *spans.received.shape[1:]))
+        self._roots = np.zeros((len(self._classes), *spans.covariance.shape[1:]))
+        self._gains = np.zeros((len(self._classes), *spans.received.shape[1:]))
         self.normals = math.prod(self._shape)
 
         predicted = np.zeros((len(series.rates),) * 2)  # the covariance of `memory`
-        for cell, kind in enumerate(self._kinds):
-            known = spans.received[kind] @ predicted
-            surprise = spans.covariance[kind] - known @ spans.received[kind].T
-            self._roots[cell], inverse = _root_and_inverse(surprise, np.diag(spans.covariance[kind]))
-            self._gains[cell] = gain = inverse @ (spans.emitted[kind] - known * self._decays[kind])
-            predicted *= np.outer(self._decays[kind], self._decays[kind])
+        for cell, label in enumerate(self._classes):
+            known = spans.received[label] @ predicted
+            surprise = spans.covariance[label] - known @ spans.received[label].T
+            self._roots[cell], inverse = _root_and_inverse(surprise, np.diag(spans.covariance[label]))
+            self._gains[cell] = gain = inverse @ (spans.emitted[label] - known * self._decays[label])
+            predicted *= np.outer(self._decays[label], self._decays[label])
             predicted += gain.T @ gain
 
     def moments(self, streams: Array) -> Array:
         """[r, l, cell, k]: the moments drawn from each of the generator states `streams`."""
         out = np.empty((len(streams), *self._shape))
-        shocks = normals_of_streams(streams, 1, self.normals).reshape(len(streams), len(self._kinds), -1)
-        _draw(shocks, self._kinds, self._received, self._decays, self._roots, self._gains, out)
+        shocks = normals_of_streams(streams, 1, self.normals).reshape(len(streams), len(self._classes), -1)
+        _draw(shocks, self._classes, self._received, self._decays, self._roots, self._gains, out)
         return out
 
 
@@ -188,14 +190,14 @@ def _root_and_inverse(covariance: Array, variances: Array) -> tuple[Array, Array
 
 def variances(fit: CellFit, series: Exponentials) -> Array:
     """Each estimate's variance. The errors need not be Gaussian."""
-    kinds, spans = _spans(fit, series)
+    classes, spans = _spans(fit, series)
     decays = np.exp(-spans.exponents)
     out = np.zeros(len(fit.axis.at))
     for points in chunks_of_windows(fit):
         cells, weights = cell_weights(fit, points)
         memory = np.zeros((cells.shape[1], len(series.rates)))
-        for kind, on_moments in zip(kinds[cells], weights):
-            out[points] += np.einsum("ij,ijk,ik->i", on_moments, spans.covariance[kind], on_moments)
-            out[points] += 2 * np.einsum("ij,ije,ie->i", on_moments, spans.received[kind], memory)
-            memory = decays[kind] * memory + np.einsum("ij,ije->ie", on_moments, spans.emitted[kind])
+        for label, on_moments in zip(classes[cells], weights):
+            out[points] += np.einsum("ij,ijk,ik->i", on_moments, spans.covariance[label], on_moments)
+            out[points] += 2 * np.einsum("ij,ije,ie->i", on_moments, spans.received[label], memory)
+            memory = decays[label] * memory + np.einsum("ij,ije->ie", on_moments, spans.emitted[label])
     return out

@@ -80,7 +80,7 @@ def check_rho(model: Model, estimator: Estimator) -> None:
 
 
 def rho_error(model: Model, estimator: Estimator, bandwidth: float, n: int) -> Callable[[Array], float]:
-    """From the responses to the absolute error of FLPR's estimate of rho, for a pair that `check_rho` accepts."""
+    """The function that gives the absolute error of FLPR's rho from the responses. `check_rho` must accept the pair."""
     assert isinstance(estimator, FLPR) and isinstance(model, FixedDesign)
     pilot = estimator.pilot(bandwidth, model.design(n))
     rho = _lag_one(model) or 0.0

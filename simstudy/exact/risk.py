@@ -111,7 +111,7 @@ def _formula(model: Model, estimator: Estimator, loss: MSE | MISE, smallest: int
 
 
 def _fixed_design(model: FixedDesign, estimator: LPR, loss: MSE | MISE, n: int, bandwidth: float) -> Split:
-    """By cells where the errors allow, and otherwise by each observation's weight; NaN if those are too many."""
+    """The risk on a fixed design: by cells if the errors allow, else by each observation's weight; NaN if too many."""
     grid = loss.grid(model, bandwidth, estimator.resolution)
     memory = memory_of(model.noise, n)
     if memory and (fit := CellFit(model, estimator, grid.points, bandwidth, n)).usable:

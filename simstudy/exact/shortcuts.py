@@ -12,9 +12,9 @@ from simstudy.exact import batches
 from simstudy.exact.cell_fit import CellFit, estimates_from
 from simstudy.exact.cell_law import CellLaw
 from simstudy.exact.centres import centre
-from simstudy.exact.lanes import Lanes, is_small
 from simstudy.exact.long_memory import Exponentials, LongCellLaw
 from simstudy.exact.pairs import is_shipped, linear_form, memory_of
+from simstudy.exact.small_grids import SmallGridNoise, is_small
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.fixed_design import FixedDesign
 from simstudy.processes.arma import StateSpace
@@ -93,12 +93,12 @@ def _by_sums(model: Model, estimator: Estimator, at: Array, bandwidth: float, n:
 
 
 def _noise(fit: CellFit, memory: StateSpace | Exponentials) -> Callable[[Array], Array]:
-    """From generator states to the noise in each estimate. It keeps no more of the fit than it needs."""
+    """The function from generator states to the noise in each estimate. It keeps no more of the fit than it needs."""
     if isinstance(memory, Exponentials):
         return partial(_through_moments, LongCellLaw(fit, memory), fit.axis, fit.coefficients)
     law = CellLaw.of(fit, memory)
     if is_small(fit, law):
-        return Lanes(fit, law)
+        return SmallGridNoise(fit, law)
     return partial(_through_moments, law, fit.axis, fit.coefficients)
 
 

@@ -30,7 +30,7 @@ def variances_by_points(weights: Iterable[Array], autocovariance: Array) -> Arra
 
 
 def variances_by_cells(fit: CellFit, law: CellLaw) -> Array:
-    """The same for ARMA errors, at any n. They need not be Gaussian.
+    """Each estimate's variance under ARMA errors, at any n. They need not be Gaussian.
 
     Going backwards through a window, the estimate's weights on a cell's outputs give those on its inputs: its
     normals, which add to the variance, and the state before it, which is an output of the cell before.
@@ -39,8 +39,8 @@ def variances_by_cells(fit: CellFit, law: CellLaw) -> Array:
     for points in chunks_of_windows(fit):
         cells, weights = cell_weights(fit, points)
         on_state = np.zeros((cells.shape[1], len(law.start)))
-        for kinds, on_moments in zip(law.kinds[cells[::-1]], weights[::-1]):
-            on_inputs = (np.hstack([on_moments, on_state])[:, None] @ law.maps.take(kinds, axis=0))[:, 0]
+        for classes, on_moments in zip(law.classes[cells[::-1]], weights[::-1]):
+            on_inputs = (np.hstack([on_moments, on_state])[:, None] @ law.maps.take(classes, axis=0))[:, 0]
             on_normals, on_state = np.hsplit(on_inputs, [law.size])
             variances[points] += np.vecdot(on_normals, on_normals)
         variances[points] += np.square(on_state @ law.start).sum(axis=1)
@@ -48,7 +48,7 @@ def variances_by_cells(fit: CellFit, law: CellLaw) -> Array:
 
 
 def chunks_of_windows(fit: CellFit) -> list[slice]:
-    """Few enough windows at a time that their weights stay in cache."""
+    """The windows in slices, each so short that its weights stay in cache."""
     return [slice(start, start + _CHUNK) for start in range(0, len(fit.axis.at), _CHUNK)]
 
 

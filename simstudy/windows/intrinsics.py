@@ -4,11 +4,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 
 _intrinsic: Any = extending.intrinsic
 CACHE_LINE = 64  # bytes
 _INT = ir.IntType(32)
+_BYTES = ir.IntType(8).as_pointer()
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -44,9 +44,9 @@ def prefetch(typing_context: Any, table: Any, index: Any) -> Any:
     """Start to bring table.flat[index] into the processor's cache, for writing. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place = builder.bitcast(_address(context, builder, table, *arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        place = builder.bitcast(_address(context, builder, table, *arguments), _BYTES)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, _INT, _INT, _INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [place, _INT(1), _INT(3), _INT(1)])  # to write, to keep, and data
 
     return types.void(table, types.intp), generate

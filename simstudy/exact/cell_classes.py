@@ -1,4 +1,4 @@
-"""From the laws of blocks to those of the cells' moments.
+"""The laws of the cells' moments, from those of blocks.
 
 A cell's moments are the sums of g_t^l u_t^k w_t over its points, where u is the distance from its centre and
 g the gap to the previous point, both in bandwidths, and w is the whitened error. On each run of the design
@@ -49,12 +49,12 @@ def _summands(fit: CellFit, runs: Runs, powers: int) -> Array:
     return summands.reshape(len(offsets), -1, powers)
 
 
-class Kinds:
-    """The cells, sorted into kinds that share a law. On a uniform design, long cells differ in few ways.
+class CellClasses:
+    """The cells, in classes that share a law. On a uniform design, long cells differ in few ways.
 
     Attributes:
-        of_cell: Each cell's kind. Kind 0 is that of the empty cells.
-        count: The number of kinds.
+        of_cell: Each cell's class. Class 0 is that of the empty cells.
+        count: The number of classes.
         powers: How many powers of the index carry a run's moments.
     """
 
@@ -62,14 +62,16 @@ class Kinds:
         self._fit = fit
         cells = len(fit.axis.centres)
         examples = self._examples() if fit.design.uniform else np.arange(cells)
-        self._runs = fit.runs.take(examples[fit.runs.cell] == fit.runs.cell)
+        # Over fewer points than there are powers, a polynomial's coefficients far exceed its values, and cancel. The
+        # moments' covariance is then singular too, so its root would magnify that rounding. Single points have none.
+        self._runs = fit.runs.take(examples[fit.runs.cell] == fit.runs.cell).as_points(shorter_than=fit.terms)
         has_law = np.bincount(self._runs.cell, minlength=cells) > 0
         self.of_cell = (has_law.cumsum() * has_law)[examples]
         self.count = int(has_law.sum()) + 1
         self.powers = fit.terms + fit.design.degree - 1
 
     def _examples(self) -> Array:
-        """For each cell, the first that is like it."""
+        """The first cell of each cell's class, which stands for it."""
         fit = self._fit
         examples = np.arange(len(fit.axis.centres))
         cell = fit.runs.cell
@@ -82,7 +84,7 @@ class Kinds:
         return examples
 
     def laws(self, blocks: BlockLaws[J]) -> J:
-        """The law of each kind's moments, given those of blocks with `powers` sums."""
+        """The law of each class's moments, given the laws of blocks with `powers` sums."""
         fit = self._fit
         laws = blocks.empty(self.count, fit.lags * fit.terms)
         cells = self._runs.cell
