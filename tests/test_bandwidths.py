@@ -132,6 +132,50 @@ def test_a_regression_on_whole_numbers_is_defined_between_them(rng, arrange):
     assert np.isfinite(ss.local_polynomial(x, y, np.linspace(0, 9, 91), "cv")).all()
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("degree", [0, 1, 2])
+def test_a_regression_on_three_distinct_values_is_defined_at_them_and_between(rng, rule, degree):
+    x = rng.integers(0, 3, 3000)
+    at = np.linspace(0, 2, 9)
+    y = 1 + (degree > 0) * x + rng.normal(0, 0.1, len(x))
+    np.testing.assert_allclose(ss.local_polynomial(x, y, at, rule, degree), 1 + (degree > 0) * at, atol=0.02)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_chosen_bandwidth_that_gives_no_estimate_says_so(rng, rule):
+    x = rng.integers(0, 3, 300)
+    y = rng.normal(size=300)
+    for call in (
+        partial(ss.local_polynomial, x, y, [0, 1, 2], degree=3),
+        partial(ss.nadaraya_watson, x, y, [50]),
+        partial(ss.panel_mean, x.reshape(3, -1), y.reshape(3, -1), [50]),
+    ):
+        with pytest.warns(RuntimeWarning, match="enough distinct values"):
+            assert np.isnan(call(rule)).all()
+
+
+@pytest.mark.parametrize(("n", "count"), [(500, 100), (2000, 25)])
+def test_strong_dependence_does_not_pass_for_signal(rng, n, count):
+    """A block of log n gives about 1.7 and 4.7 times the least risk."""
+    x = np.linspace(0, 1, n)
+    at = np.linspace(0, 1, 51)
+    samples = [np.sin(2 * np.pi * x) + ss.AR1(0.95, sd=0.5).sample(n, rng) for _ in range(count)]
+
+    def risk(bandwidth):
+        return np.mean([(ss.local_polynomial(x, y, at, bandwidth) - np.sin(2 * np.pi * at)) ** 2 for y in samples])
+
+    assert risk("cv") < 1.5 * min(map(risk, [0.15, 0.2, 0.25, 0.3]))
+
+
+@pytest.mark.parametrize("sd", [1e-6, 1e-3, 0.5])
+@pytest.mark.parametrize("curve", [lambda x: np.sin(6 * x), lambda x: np.sin(30 * x), lambda x: x + (x > 0.43)])
+def test_a_curves_own_misfit_does_not_pass_for_dependence(rng, curve, sd):
+    x = np.linspace(0, 1, 500)
+    y = curve(x) + rng.normal(0, sd, 500)
+    chosen, fixed = (ss.CrossValidation(block=k).value(Context(500, 1, 1, ss.LPR()), x, y) for k in (None, 6))
+    assert chosen == fixed
+
+
 def test_a_fit_behaves_as_a_plain_array(rng):
     fit = ss.local_polynomial(np.arange(50), rng.normal(size=50), [10, 20], 5, rho=0.4)
     assert isinstance(fit, np.ndarray)

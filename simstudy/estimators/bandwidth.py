@@ -6,20 +6,44 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from simstudy import limits
 from simstudy.arrays import Array
 from simstudy.errors import require, require_between, require_count
+from simstudy.estimators.folds import Folds
 from simstudy.estimators.spread import normal_reference, spreads
+from simstudy.estimators.ties import are_tied, rounding_step
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.order import Order, order_in_n
 from simstudy.formula.tree import exact, parse
+from simstudy.windows.kernels import Kernel
 
-if TYPE_CHECKING:
-    from simstudy.estimators.base import CurveEstimator
+_BRIDGE = 1.25  # rounding steps in the least bandwidth; below it, an estimate is a row of spikes
+_GAUSSIAN_BRIDGE = 0.5  # the same, where the bandwidth is a standard deviation
+
+
+class Tunable(Protocol):
+    """What a bandwidth rule may ask of its estimator. `CurveEstimator` explains each member."""
+
+    @property
+    def order(self) -> int: ...
+
+    @property
+    def boundary_order(self) -> int: ...
+
+    @property
+    def target(self) -> int: ...
+
+    @property
+    def shape(self) -> Kernel: ...
+
+    @property
+    def plain(self) -> "Tunable": ...
+
+    def left_out_fits(self, at: Array, bandwidth: float | Array, folds: Folds) -> list[Array]: ...
 
 
 def _common_width(bandwidth: float, n: int) -> float:
@@ -33,7 +57,7 @@ class Context:
     n: int
     individuals: int
     dimension: int
-    estimator: "CurveEstimator"
+    estimator: Tunable
     best: Order | None = None  # the bandwidth that minimises the theorem's bound
     widths: Callable[[float, int], float | Array] = _common_width  # each individual's, from the common one and n
     risks: Callable[[Array, int], Array] | None = None  # simulated risks of bandwidths, on data set aside for this
@@ -48,11 +72,11 @@ class Bandwidth(ABC):
     random: ClassVar[bool] = False  # whether it is chosen anew from each sample
     scheduled: ClassVar[bool] = False  # whether it is a formula in n, known before any simulation
 
-    def check(self, estimator: "CurveEstimator") -> None:  # noqa: B027
-        """Refuse an estimator that it cannot serve."""
+    def check(self, estimator: Tunable) -> None:  # noqa: B027
+        """Refuse an estimator that this rule cannot serve."""
 
     def order(self, usual: Order, individuals: Order) -> Order | None:
-        """Its order in n. None judges the study against the bound's best rate."""
+        """The bandwidth's order in n. None judges the study against the bound's best rate."""
         return None
 
     @abstractmethod
@@ -60,7 +84,7 @@ class Bandwidth(ABC):
         """The bandwidth. A rule that is neither random nor scheduled is shown one pilot sample."""
 
 
-def usual_order(estimator: "CurveEstimator", dimension: int) -> Order:
+def usual_order(estimator: Tunable, dimension: int) -> Order:
     """n^(-1/(2r+d)), the order that is best for squared error on independent data and a smooth truth."""
     return Order(Fraction(-1, 2 * estimator.order + dimension))
 
@@ -150,11 +174,27 @@ def reference_bandwidth(context: Context, spread: float) -> float:
     return float(constant * spread * rate)
 
 
+def silverman(context: Context, x: Array) -> float:
+    """The reference bandwidth for the spread of x, or for the geometric mean of its coordinates' spreads."""
+    each = spreads(x.reshape(-1, context.dimension))
+    require(each.all(), "bandwidth", "cannot be chosen from these data: they have no spread.")
+    return reference_bandwidth(context, math.exp(np.log(each).mean()))
+
+
+def bridging_bandwidth(context: Context, x: Array) -> float:
+    """The least bandwidth whose windows hold enough distinct values of a rounded x for a fit; 0 without ties."""
+    columns = x.reshape(-1, context.dimension).T
+    step = max((rounding_step(column) for column in columns if are_tied(column)), default=0.0)
+    degree = max(context.estimator.boundary_order - 1, 1)  # of a local polynomial
+    return step * degree * (_GAUSSIAN_BRIDGE if context.estimator.shape.gaussian else _BRIDGE)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RuleOfThumb(Bandwidth):
     """Silverman's normal reference: the best bandwidth for a density estimate on normal data with x's spread.
 
-    The spread is the smaller of the standard deviation and the interquartile range over 1.349.
+    The spread is the smaller of the standard deviation and the interquartile range over 1.349. In a regression on
+    tied values of x, the bandwidth is kept wide enough to bridge the steps between them.
     """
 
     option = "rule_of_thumb"
@@ -164,14 +204,15 @@ class RuleOfThumb(Bandwidth):
         return usual
 
     def value(self, context: Context, x: Array, y: Array | None) -> float:
-        each = spreads(x.reshape(-1, context.dimension))
-        require(each.all(), "bandwidth", "cannot be chosen from these data: they have no spread.")
-        return reference_bandwidth(context, math.exp(np.log(each).mean()))
+        bandwidth = silverman(context, x)
+        if y is None:
+            return bandwidth
+        return max(bandwidth, bridging_bandwidth(context, x))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Oracle(Bandwidth):
-    """At each n, the bandwidth of least simulated risk, on samples that the study does not reuse.
+    """The bandwidth of least simulated risk at each n, on samples that the study does not reuse.
 
     Args:
         replications: The number of those samples.
@@ -188,7 +229,7 @@ class Oracle(Bandwidth):
         assert context.risks is not None
         start = reference_bandwidth(context, context.spread)
         if spreads(x.reshape(-1, context.dimension)).all():  # one sample of a sticky design may never move
-            start = RuleOfThumb().value(context, x, y)
+            start = silverman(context, x)
         return self._refined(context.risks, self._bracketed(context.risks, start))
 
     def _bracketed(self, risks_of: Callable[[Array, int], Array], centre: float) -> float:

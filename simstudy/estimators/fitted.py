@@ -1,17 +1,15 @@
 """What the public estimators return, and how they choose a bandwidth from a user's arrays."""
 
-from typing import TYPE_CHECKING, Any
+import warnings
+from typing import Any
 
 import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.errors import choose
 from simstudy.estimators.bandwidth import Context
-from simstudy.estimators.base import NAMED_RULES
+from simstudy.estimators.base import NAMED_RULES, CurveEstimator
 from simstudy.estimators.spread import spreads
-
-if TYPE_CHECKING:
-    from simstudy.estimators.base import CurveEstimator
 
 
 class Fitted(np.ndarray):
@@ -49,7 +47,14 @@ def fitted(values: Array, bandwidth: Any, rho: float | None = None) -> Fitted:
     return result
 
 
-def chosen(name: str, estimator: "CurveEstimator", x: Array, y: Array | None) -> Array:
+def warn_if_undefined(estimate: Array, bandwidth: Any) -> None:
+    """Say so if `bandwidth` names a rule, and the bandwidth that it chose gives no estimate at any point."""
+    if isinstance(bandwidth, str) and len(estimate) and np.isnan(estimate).all():
+        cause = "no window holds enough distinct values of the regressor"
+        warnings.warn(f"Every estimate is NaN: under bandwidth={bandwidth!r} {cause}.", RuntimeWarning, stacklevel=3)
+
+
+def chosen(name: str, estimator: CurveEstimator, x: Array, y: Array | None) -> Array:
     """The bandwidth that the rule of this name picks for x, which is (n, d) or a panel (N, T, d).
 
     Outside a panel each coordinate gets its own, in proportion to its spread, as their units may differ.

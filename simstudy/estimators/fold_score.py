@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from simstudy.arrays import Array, product_points, readonly
 from simstudy.compiled import fused
 from simstudy.estimators.bandwidth import Context
 from simstudy.estimators.folds import Folds
+from simstudy.estimators.spread import thinned
 from simstudy.windows.intrinsics import registers
 
 _MOST_POINTS = 2e5  # of the grid from which a fit is read
@@ -62,9 +64,7 @@ class Score:
         self.high = high
 
     def __call__(self, bandwidth: float) -> float:
-        axes = self._axes(bandwidth)
-        widths = self.context.widths(bandwidth, self.context.n)
-        fits = self.estimator.left_out_fits(product_points(axes), widths, self.folds)
+        axes, fits = self._fits(bandwidth)
         shape = tuple(len(axis) for axis in axes)
         total = sum(self._total(fold, fit, shape) for fold, fit in enumerate(fits))
         if self.folds.y is not None:
@@ -72,8 +72,34 @@ class Score:
         integral = np.square(fits).mean(axis=0).reshape(shape)
         for axis in axes:
             integral = np.trapezoid(integral, axis, axis=0)
-        scored = sum(len(x) for x, _ in self.folds.scored)
-        return float(integral) - 2 * total / scored
+        return float(integral) - 2 * total / self._scored_count()
+
+    def mean_square(self, bandwidth: float) -> float:
+        """A regression's score for each scored point, by which different blocks can be compared."""
+        return self(bandwidth) / self._scored_count()
+
+    def residuals(self, bandwidth: float) -> Array:
+        """A regression's residuals at successive times, a pair a column. Each is from the fit without its fold."""
+        axes, fits = self._fits(bandwidth)
+        shape = [len(axis) for axis in axes]
+        y = np.asarray(self.folds.y).ravel()
+        n = self.context.n
+        earlier = thinned(np.flatnonzero(np.arange(len(y)) % n < n - 1))
+        rows = np.stack([earlier, earlier + 1])
+        shares = (self.folds.x.reshape(len(y), -1)[rows] - self.low) / (self.high - self.low)
+        places = np.moveaxis(shares * np.subtract(shape, 1), -1, 0)
+        by_fold = [map_coordinates(np.reshape(fit, shape), places, order=1, cval=np.nan) for fit in fits]
+        pairs = y[rows] - np.choose(self.folds.of(earlier % n), by_fold)
+        return pairs[:, np.isfinite(pairs).all(axis=0)]
+
+    def _scored_count(self) -> int:
+        return sum(x.size for x, _ in self.folds.scored) // self.context.dimension
+
+    def _fits(self, bandwidth: float) -> tuple[list[Array], list[Array]]:
+        """The axes of a grid, and each fold's left-out fit on it."""
+        axes = self._axes(bandwidth)
+        widths = self.context.widths(bandwidth, self.context.n)
+        return axes, self.estimator.left_out_fits(product_points(axes), widths, self.folds)
 
     def _axes(self, bandwidth: float) -> list[Array]:
         dimension = self.context.dimension

@@ -29,6 +29,10 @@ class Folds:
         self._fold, step = np.divmod(np.arange(FOLDS * length), length)  # over one round of the deal
         self._middle = (block <= step) & (step < max(3 * block, 1))
 
+    def of(self, times: Array) -> Array:
+        """The fold that holds each of these times."""
+        return self._fold[times % len(self._fold)]
+
     def _at_times(self, pattern: Array) -> Part:
         """The observations at the times that one round's `pattern` marks, in every round."""
         n = self.x.shape[self.time_axis]
@@ -49,7 +53,7 @@ class Folds:
 
     @cached_property
     def rests(self) -> list[Part]:
-        """For each fold, the observations of all the others, in time order."""
+        """The observations outside each fold, in time order."""
         return [self._at_times(self._fold != fold) for fold in range(FOLDS)]
 
     @cached_property
@@ -59,7 +63,7 @@ class Folds:
 
     @cached_property
     def rest_means(self) -> list[float]:
-        """For each fold, the mean response of all the others."""
+        """The mean response outside each fold."""
         responses = [np.asarray(y) for _, y in self.parts]
         totals = np.array([y.sum() for y in responses])
         counts = np.array([y.size for y in responses])

@@ -54,7 +54,7 @@ class LocalEstimator(KernelEstimator):
         return lambda x, y: self.from_sums(sums(x, y), bandwidth)
 
     def left_out_fits(self, at: Array, bandwidth: float | Array, folds: Folds) -> list[Array]:
-        """Each fold is summed once, and not once for each fit that uses it."""
+        """The estimate without each fold. A fold is summed once, and not once for each fit that uses it."""
         sums = self.summing(at, bandwidth)
         own = [sums(*part) for part in folds.parts]
         others = [reduce(Sums.__add__, own[:fold] + own[fold + 1 :]) for fold in range(FOLDS)]

@@ -12,7 +12,7 @@ from simstudy.arrays import Array, readonly
 from simstudy.errors import require, require_between, require_count, require_option
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate
-from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.fitted import Fitted, chosen, fitted, warn_if_undefined
 from simstudy.estimators.local import LocalEstimator, Sums
 from simstudy.windows.cells import increasing
 from simstudy.windows.pilot import Pilot
@@ -226,11 +226,14 @@ def local_polynomial(
     if isinstance(rho, str):
         rho = FLPR(degree=degree, kernel=kernel).pilot(width, x).rho(y)
     if not len(at) or math.isnan(rho):
-        return fitted(np.full(len(at), np.nan), width, rho)
+        undefined = np.full(len(at), np.nan)
+        warn_if_undefined(undefined, bandwidth)
+        return fitted(undefined, width, rho)
 
     if rho:
         estimator = GLPR(degree=degree, derivative=derivative, kernel=kernel, rho=rho)
     estimate = estimator.prepare(at, width)(x, y)
+    warn_if_undefined(estimate, bandwidth)
     if level and not derivative:
         estimate += level
     return fitted(estimate, width, float(rho))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from simstudy.arrays import Array
 from simstudy.estimators import data
 from simstudy.estimators.base import Estimate
-from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.fitted import Fitted, chosen, fitted, warn_if_undefined
 from simstudy.estimators.local import LocalEstimator, Sums
 from simstudy.windows.scan import Scan
 from simstudy.windows.windows import Windows
@@ -70,9 +70,10 @@ def nadaraya_watson(
     z = data.positions("z", z)
     y = data.responses(y, z, "z")
     at = data.points(at, z.shape[1])
-    if isinstance(bandwidth, str):
-        bandwidth = chosen(bandwidth, estimator, z, y)
-    widths = data.bandwidths(bandwidth, z.shape[1], "coordinate")
+    given = chosen(bandwidth, estimator, z, y) if isinstance(bandwidth, str) else bandwidth
+    widths = data.bandwidths(given, z.shape[1], "coordinate")
     if not len(at):
         return fitted(np.empty(0), widths)
-    return fitted(estimator.prepare(at, widths)(z, y), widths)
+    estimate = estimator.prepare(at, widths)(z, y)
+    warn_if_undefined(estimate, bandwidth)
+    return fitted(estimate, widths)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from simstudy.arrays import Array
 from simstudy.estimators import data
-from simstudy.estimators.fitted import Fitted, chosen, fitted
+from simstudy.estimators.fitted import Fitted, chosen, fitted, warn_if_undefined
 from simstudy.estimators.local import LocalEstimator, Summing, Sums
 from simstudy.estimators.nadaraya_watson import ratio
 from simstudy.windows.scan import Scan
@@ -39,7 +39,7 @@ class PanelMean(LocalEstimator):
         return ratio(sums.response, sums.design)
 
     def summing(self, at: Array, bandwidth: float | Array, stacked: bool = False) -> Summing:
-        """Its sums are of K_i, and so are already divided by b_i^d. It takes one panel at a time."""
+        """The function from one panel to its sums of K_i, which are already divided by b_i^d."""
         assert not stacked
         groups = [(Windows(at, width, self.shape), rows) for width, rows in _groups(bandwidth)]
 
@@ -74,9 +74,10 @@ def panel_mean(
     z = data.positions("z", z, axes=2)
     y = data.responses(y, z, "z")
     at = data.points(at, z.shape[2])
-    if isinstance(bandwidth, str):
-        bandwidth = chosen(bandwidth, estimator, z, y)
-    widths = data.bandwidths(bandwidth, len(z), "individual")
+    given = chosen(bandwidth, estimator, z, y) if isinstance(bandwidth, str) else bandwidth
+    widths = data.bandwidths(given, len(z), "individual")
     if not len(at):
         return fitted(np.empty(0), widths)
-    return fitted(estimator.prepare(at, widths)(z, y), widths)
+    estimate = estimator.prepare(at, widths)(z, y)
+    warn_if_undefined(estimate, bandwidth)
+    return fitted(estimate, widths)

@@ -19,7 +19,7 @@ def thinned(points: Array) -> Array:
 
 
 def spreads(points: Array) -> Array:
-    """For each column, the smaller of its standard deviation and its interquartile range over 1.349.
+    """The smaller of each column's standard deviation and its interquartile range over 1.349.
 
     Where the quartiles are tied it is the standard deviation, and for a constant column it is 0.
     """
