@@ -12,7 +12,7 @@ from simstudy.formula.function import Function
 from simstudy.formula.order import CONSTANT, Order, order_in_n
 from simstudy.formula.tree import names_in, parse, read_number
 from simstudy.ladder import Ladder
-from simstudy.theory.claim import stated
+from simstudy.theory.reading import stated
 from simstudy.theory.theorem import Known, Theorem
 
 GRID = Ladder.of({"n": [4, 16], "h": [0.5, 0.1], "N": [2, 3], "x": "n*N"})

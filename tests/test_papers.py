@@ -9,7 +9,8 @@ import pytest
 import simstudy as ss
 from simstudy.config import build, groups
 from simstudy.config.yaml_files import load_file
-from simstudy.papers import exhibits, reproduce
+from simstudy.papers import reproduce
+from simstudy.runs import exhibits
 from simstudy.runs.manifest import manifest_of
 
 ROOT = Path(__file__).parent.parent

@@ -4,10 +4,15 @@ from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 
+import numpy as np
 import pytest
 
-from simstudy.config.theorems import shipped
+import simstudy as ss
 from simstudy.formula.order import Order
+from simstudy.plain import plain, typed
+from simstudy.theory.claim import Claim, uniformly
+from simstudy.theory.reading import stated
+from simstudy.theory.shipped import shipped
 from simstudy.theory.theorem import Known
 
 SIZES = [F(1, 5), F(1, 2), F(1), F(5, 4), F(3, 2), F(2), F(3), F(7)]
@@ -183,3 +188,59 @@ def test_assumptions_are_checked_from_the_config(cli, words, assumption, state):
 )
 def test_parameters_come_from_the_process_the_kernel_and_the_truth(cli, words, exponent):
     assert cli("theory", *words.split(), "--json").json["exact_exponent"] == exponent
+
+
+@pytest.mark.parametrize(
+    ("bound", "exponent", "value"),
+    [
+        ("theta*(1-theta)/n", 1, lambda n, theta: theta * (1 - theta) / n),
+        ("(1+theta)/(1-theta)/n", 1, lambda n, theta: (1 + theta) / (1 - theta) / n),
+        ("sqrt(theta^2/T) + 3*c/n", 1 / 2, lambda n, theta: abs(theta) / n**0.5 + 6 / n),
+        ("min(theta^2, 1/n)", 1, lambda n, theta: np.minimum(theta**2, 1 / n)),
+        ("1/(n - 1/theta^2)", 1, lambda n, theta: 1 / (n - 1 / theta**2)),
+    ],
+)
+def test_a_bound_may_name_varying_parameters(bound, exponent, value):
+    claim = typed(plain(stated(bound, params={"c": 2}, over={"theta": [0.25, 0.9], "unused": [0]})), Claim)
+    assert (claim.theory_exponent, claim.over) == (exponent, ("theta",))
+    n, theta = np.meshgrid([100, 4000], [-0.5, 0.25, 0.9])
+    np.testing.assert_allclose(claim.at({"n": n, "theta": theta}), value(n, theta))
+
+
+def test_a_bound_in_a_parameter_is_taken_at_the_bandwidth_and_to_the_power_of_the_loss():
+    theorem = ss.Theorem(bound="h^2 + sqrt((1+b)/(n*h))", power=1)
+    claim = theorem.apply(Known({"b": None}), loss_power=2, over={"b": [0, 3]})
+    assert claim.exact_exponent == "4/5"
+    assert claim.at({"n": 1e5, "b": 3}) == pytest.approx((0.01 + 0.02) ** 2)
+
+
+def test_a_bound_that_names_no_parameter_has_one_value_for_all():
+    claim = stated("min(5/n, n^(-1/2) + 1/n)", over={"theta": [0, 1]})
+    np.testing.assert_allclose(claim.at({"n": 100, "theta": [0, 1]}), [0.01, 0.01])
+
+
+def test_the_order_is_the_slowest_at_which_the_bound_is_not_zero():
+    claim = stated("(1 - rho)*n^(-2*a/(2*a+1))", over={"a": [2, 1, 3], "noise.rho": [1, 0.5]})
+    assert claim.exact_exponent == "2/3"
+    np.testing.assert_allclose(claim.at({"n": 1e5, "a": 2, "noise.rho": [1, 0.5]}), [0, 0.5e-4])
+
+
+@pytest.mark.parametrize(
+    ("bound", "problem"), [("a/n", "a = -1"), ("1/(a^2*n)", "a = 0"), ("a*(1+a)/n", "every value")]
+)
+def test_a_bound_that_is_no_rate_at_a_value_is_refused(bound, problem):
+    with pytest.raises(ss.InputError, match=problem):
+        stated(bound, over={"a": [0, -1]})
+
+
+def test_a_theorem_makes_its_claim_of_the_model_at_each_value():
+    theorem = ss.Theorem(bound="n^-min(u, 1)", assumptions={"short memory": "u > 1"})
+    claims = [({"noise.hurst": hurst}, theorem.apply(Known({"u": 2 - 2 * hurst}))) for hurst in (0.25, 0.5, 0.75)]
+    same = uniformly(claims[:2], listed=False)
+    assert (same.over, same.assumptions) == ((), {"short memory": "not met"})
+
+    claim = typed(plain(uniformly(claims)), Claim)
+    assert claim.theory_exponent == 0.5
+    np.testing.assert_allclose(claim.at({"n": 100, "noise.hurst": [0.75, 0.25, 0.6]}), [0.1, 0.01, np.nan])
+    with pytest.raises(ss.InputError, match="changes with noise"):
+        uniformly(claims, listed=False)

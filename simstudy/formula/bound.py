@@ -144,7 +144,7 @@ class Expansion:
 
     def bound(self, formula: Node, power: Exact = Fraction(1)) -> Bound:
         """The `formula` raised to `power`. Raises `NoOrder` if it is not a sum of positive terms."""
-        sums = [[term for term in terms if not self._is_zero(term)] for terms in self._expand(formula, power)]
+        sums = self._nonzero_terms(formula, power)
         if not all(sums):
             raise NoOrder("it is 0")
         bound = Bound(sums)
@@ -152,7 +152,14 @@ class Expansion:
             raise NoOrder("a power in it is infinite or absurdly large")
         return bound
 
-    def _is_zero(self, term: Term) -> bool:
+    def is_zero(self, formula: Node) -> bool:
+        """Whether the formula is 0 at every size, as one with a factor of 0 is."""
+        return not all(self._nonzero_terms(formula, Fraction(1)))
+
+    def _nonzero_terms(self, formula: Node, power: Exact) -> Sums:
+        return [[term for term in terms if not self._vanishes(term)] for terms in self._expand(formula, power)]
+
+    def _vanishes(self, term: Term) -> bool:
         """An infinite parameter turns its term into h^inf or n^-inf."""
         return any(self._towards_infinity(term, name) == -math.inf for name in self.symbols)
 

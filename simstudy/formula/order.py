@@ -20,7 +20,7 @@ class NoOrder(ArithmeticError):
 
 
 def write_power(base: str, power: Exact) -> str:
-    """Such as n, n^-1, n^(2/5) or n^0.3183."""
+    """A power as text, such as n, n^-1, n^(2/5) or n^0.3183."""
     denominator = Fraction(power).denominator
     if power == 1:
         return base
@@ -69,7 +69,7 @@ class Order:
         return total
 
     def at(self, n: Any) -> Any:
-        """Its value at the sizes `n`."""
+        """The order's value at the sizes `n`."""
         return np.asarray(n, float) ** float(self.power) * np.exp(self.logs(n))
 
     def defined_at(self, n: Any) -> Any:
@@ -81,7 +81,7 @@ class Order:
         return n > 0
 
     def written(self, name: str = "n", falls: bool = False) -> str:
-        """As a formula in the index `name`. If that `falls` to 0, the size is its reciprocal."""
+        """The order as a formula in the index `name`. If that `falls` to 0, the size is its reciprocal."""
         size = f"1/{name}" if falls else name
         sign = -1 if falls else 1
         powers = {name: sign * self.power, f"log({size})": self.log, f"log(log({size}))": self.loglog}
@@ -225,7 +225,7 @@ class Leading:
         return Leading.roughly(order)
 
     def rounded(self) -> "Leading":
-        """After `floor` or `ceil`, which move it by less than 1."""
+        """The leading term after `floor` or `ceil`, which move a quantity by less than 1."""
         if self.order <= CONSTANT:
             raise NoOrder("it rounds a quantity that does not grow")
         return replace(self, remainder=_largest(self.remainder, CONSTANT))

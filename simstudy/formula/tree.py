@@ -137,7 +137,7 @@ def parse(text: object, key: str, names: Collection[str] = (), condition: bool =
 
 
 def refuse_bare_fractions(text: object, key: str) -> None:
-    """In a rate, n^-1/2 would mean (1/n)/2, and is surely meant as n^(-1/2). A term such as h^2/2 is let pass."""
+    """Refuse n^-1/2 in a rate: it means (1/n)/2, and is surely meant as n^(-1/2). A term such as h^2/2 is let pass."""
     for found in _DIVIDED_POWER.finditer(str(text).translate(_TYPESET)):
         fraction = f"{found['exponent']}/{found['divisor']}"
         reducible = math.gcd(int(found["exponent"]), int(found["divisor"])) > 1
@@ -224,7 +224,7 @@ class _Reader:
 
 
 def _product(left: Exact, right: Exact) -> Exact:
-    """As in the theorems, 0 times an infinite size is 0."""
+    """A product in which 0 times an infinite size is 0, as in the theorems."""
     if left == 0 or right == 0:
         return Fraction(0)
     return left * right

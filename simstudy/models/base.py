@@ -125,7 +125,7 @@ class CurveModel(Model):
         """The true curve, or one of its derivatives, at each point of `at`."""
 
     def kinks(self, low: float, high: float) -> Kinks:
-        """Where on [low, high] the truth or the design's density is rough."""
+        """The points of [low, high] at which the truth or the design's density is rough."""
         return None
 
     def at(self, point: Indices) -> "CurveModel":

@@ -115,7 +115,7 @@ class Panel(Regression):
 
     @property
     def spread(self) -> float:
-        """That of the narrowest individual."""
+        """The standard deviation of the narrowest individual's design."""
         return super().spread * min(self.scales)
 
     @property
@@ -149,7 +149,7 @@ class Panel(Regression):
         return [chosen_law(formula, "densities", self.support) for formula in self.densities]
 
     def _sticky_series(self, own: Sticky, common: Sticky, count: int, n: int, rng: Generator) -> tuple[Array, Array]:
-        """At each time an individual shows the common hidden state or its own. Row 0 is the common chain."""
+        """Sticky series whose individuals show, at each time, their own hidden state or the common one (row 0)."""
         d = self.dimension
         states = np.concatenate([common.states(d, n, rng), own.states(count * d, n, rng)]).reshape(-1, d, n)
         follows = rng.random((count, 1, n)) < self.process_share

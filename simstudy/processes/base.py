@@ -62,7 +62,7 @@ class Process(ABC):
 
     @property
     def facts(self) -> Facts:
-        """Its dependence and its moments, as far as they are known."""
+        """The process's dependence and its moments, as far as they are known."""
         return Facts()
 
     @property

@@ -26,7 +26,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 def source(rng: Generator) -> Source:
-    """Where a compiled loop finds a Generator. Passing the Generator itself costs over 10 us a call."""
+    """The addresses at which a compiled loop finds a Generator, which itself costs over 10 us a call to pass."""
     bitgen = _capsule_pointer(rng.bit_generator.capsule, b"BitGenerator")
     if type(rng.bit_generator) is SFC64:
         return ctypes.c_size_t.from_address(bitgen).value, 0

@@ -76,7 +76,7 @@ class GARCH(Heteroscedastic):
 
     @property
     def facts(self) -> Facts:
-        """It mixes at a geometric rate (Carrasco and Chen, 2002), and sigma_t^2 >= omega bounds its densities."""
+        """GARCH mixes at a geometric rate (Carrasco and Chen, 2002), and sigma_t^2 >= omega bounds its densities."""
         return Facts(
             mixing_size=math.inf,
             strong_mixing=math.inf,

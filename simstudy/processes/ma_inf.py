@@ -142,7 +142,7 @@ class MAInfinity(Driven):
 
     @property
     def facts(self) -> Facts:
-        """For other innovations than normal ones, the 2-mixing size has only the bound (A.47) of the second paper."""
+        """The 2-mixing size is exact for normal innovations. Others have only Johannes and Subba Rao's bound (A.47)."""
         size = min(2 * self.theta - 1, self.theta)
         mixing = size
         strong: float | None = 0

@@ -139,7 +139,7 @@ class Sticky(Process):
         return self._observed(np.array(y, float, order="C"))
 
     def _observed(self, y: Array) -> Array:
-        """As `value`, in place."""
+        """Overwrite the hidden states with what is observed of them, which is their `value`."""
         _observe(y.reshape(-1), float(self.q), float(self.sd), _powers(self.q), _stretches(self.shape))
         return y
 

@@ -90,7 +90,7 @@ def gathered(folder: Path, manifest: Manifest, failures: Mapping[str, str]) -> R
     if not manifest.exhibits:
         return summary
 
-    from simstudy.papers import exhibits
+    from simstudy.runs import exhibits
 
     finished = [name for name in manifest.members if name not in failures and (folder / name / folders.LOSSES).exists()]
     places = {manifest.members[name].label: folder / name for name in finished}

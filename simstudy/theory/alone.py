@@ -10,7 +10,7 @@ from simstudy.formula.order import CONSTANT, order_in_n
 from simstudy.formula.tree import Node, names_in, parse
 from simstudy.ladder import Axis, require_index_name
 from simstudy.theory.claim import Claim
-from simstudy.theory.reading import INDIVIDUALS, LENGTHS
+from simstudy.theory.symbols import INDIVIDUALS, LENGTHS
 from simstudy.theory.theorem import Known, Theorem
 
 _KEY = "--bound"
@@ -47,7 +47,10 @@ def claim_alone(bound: str, axes: Sequence[Axis], values: Mapping[str, Any], ban
 
 
 def _claim(bound: str, axes: Sequence[Axis], values: Mapping[str, Any], bandwidth: str | None) -> Claim:
-    """In n alone, N is a panel's number of individuals, and is fixed unless it is given. A path is substituted."""
+    """The claim in these axes, after each value that is a formula in them is substituted.
+
+    If n is the only axis, N is a panel's number of individuals, and is fixed unless it is given.
+    """
     params = dict(values)
     indices = [axis.name for axis in axes]
     individuals = None

@@ -1,7 +1,8 @@
 """What a bound claims of one study: its order along a ladder, or its terms on a grid."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from simstudy.errors import ParameterError, quote, require
 from simstudy.formula.calculus import evaluate
 from simstudy.formula.order import CONSTANT, Order
 from simstudy.formula.tree import parse
-from simstudy.ladder import Axis, Ladder, Point
-from simstudy.plain import Keyed
+from simstudy.ladder import Axis, Point
 
 MET = "met"
 NOT_MET = "not met"
 UNKNOWN = "unknown"
+
+Over = Mapping[str, Sequence[float]]  # each varying parameter's listed values, or some that span its range
+Terms = tuple[tuple[str, ...], ...]  # a bound as the least of several sums
 
 STATED = "The stated bound"
 
@@ -24,8 +27,20 @@ STATED = "The stated bound"
 _STEPS = ("h", "dt", "dx", "eps", "epsilon", "delta", "step")
 
 
+def short_name(parameter: str) -> str:
+    """A parameter's name in formulas: `noise.rho` is `rho`."""
+    return parameter.rpartition(".")[2]
+
+
+def _evaluated(formula: str, columns: Mapping[str, Any]) -> Array:
+    """A formula's value in each row of the columns, even if it names none of them."""
+    floats = {short_name(name): np.asarray(values, float) for name, values in columns.items()}
+    ones = np.ones(np.broadcast_shapes(*(column.shape for column in floats.values())))
+    return ones * evaluate(parse(formula, "rate", floats), floats)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Claim(Keyed):
+class Claim:
     """A bound applied to one study.
 
     Attributes:
@@ -49,11 +64,14 @@ class Claim(Keyed):
         exponent_at_smallest_kappa: The best rate's exponent from there on.
         assumptions: Each assumption, and whether it is "met", "not met" or "unknown".
         order: `rate` as an order in the growing size of the one axis. None on a grid.
-        bias_order: That of the bias terms alone, or `order` if the bound does not tell them apart.
-        stochastic_order: That of the other terms, likewise.
+        bias_order: The order of the bias terms alone, or `order` if the bound does not tell them apart.
+        stochastic_order: The order of the other terms, likewise.
         best_bandwidth_order: `best_bandwidth` as an order in the sample's length. On a grid, other indices are fixed.
         terms: The bound is the least of these sums of terms, which are formulas in the indices alone.
         along: On a grid, the bound's order in each index while the others are fixed, where it has one.
+        over: The varying parameters on which the bound depends. The fields above are those of its slowest case.
+        in_full: A bound that names them, with its constants, as a formula in them and the indices.
+        cases: For a bound that depends on them only through the model: each choice of their values, with its `terms`.
     """
 
     theorem: str = STATED
@@ -79,14 +97,34 @@ class Claim(Keyed):
     bias_order: Order | None = None
     stochastic_order: Order | None = None
     best_bandwidth_order: Order | None = None
-    terms: tuple[tuple[str, ...], ...] = ()
+    terms: Terms = ()
     along: dict[str, str] = field(default_factory=dict)
+    over: tuple[str, ...] = ()
+    in_full: str | None = None
+    cases: tuple[tuple[tuple[float, ...], Terms], ...] = ()
+
+    @property
+    def slowness(self) -> tuple[Order, int]:
+        """A key by which the slowest of several claims is the greatest. On a grid it only counts their terms."""
+        return self.order or CONSTANT, sum(map(len, self.terms))
+
+    def at(self, columns: Mapping[str, Any]) -> Array:
+        """The bound's value, given a column of values for each index and each parameter in `over`.
+
+        A bound that names no varying parameter has its constants dropped. What is undefined is NaN.
+        """
+        if self.in_full is not None:
+            return _evaluated(self.in_full, columns)
+        bound = np.array(np.nan)
+        for values, sums in self.cases or [((), self.terms)]:
+            least = np.min([sum(_evaluated(term, columns) for term in terms) for terms in sums], axis=0)
+            matches = [np.equal(columns[name], value) for name, value in zip(self.over, values)]
+            bound = np.where(reduce(np.logical_and, matches, np.True_), least, bound)
+        return bound
 
     def term_values(self, indices: Mapping[str, Any]) -> dict[str, Array]:
         """The value of each of `terms`, given a column of values for each index."""
-        columns = {name: np.asarray(values, float) for name, values in indices.items()}
-        ones = np.ones(np.broadcast_shapes(*(column.shape for column in columns.values())))
-        return {term: ones * evaluate(parse(term, "rate", columns), columns) for terms in self.terms for term in terms}
+        return {term: _evaluated(term, indices) for terms in self.terms for term in terms}
 
     def require_defined(self, indices: Mapping[str, Any], axes: Sequence[Axis], key: str = "rate") -> None:
         """Refuse points at which the bound is not positive, such as n = 1 for log(n)/n.
@@ -118,21 +156,33 @@ class Claim(Keyed):
         raise ParameterError(key, f"cannot be {quote(self.formula)}: it is not defined and positive at {where}.")
 
 
-def stated(
-    formula: str,
-    ladder_or_axes: Ladder | Sequence[Axis] | None = None,
-    key: str = "rate",
-    params: Mapping[str, Any] | None = None,
-) -> Claim:
-    """The claim of a bound in the indices alone.
+def uniformly(claims: Sequence[tuple[Mapping[str, float], Claim]], listed: bool = True) -> Claim:
+    """One claim from those that a theorem makes of the model at each choice of the parameters' values.
+
+    It has the slowest of their orders, and an assumption is met only if it is met at all values.
 
     Args:
-        formula: The bound, such as "sqrt(s*log(p)/n)".
-        ladder_or_axes: The indices; n by default. With a ladder, the bound is also checked at each of its points.
-        key: The setting that errors name.
-        params: The values of any other names in the formula.
+        claims: Each choice of values, by the parameters' names, with the claim there.
+        listed: Whether those are all the choices. If they only span a range, the bound must be the same at each.
     """
-    from simstudy.theory.reading import Reading, Symbols
+    slowest = max((claim for _, claim in claims), key=lambda claim: claim.slowness)
+    assumptions: dict[str, str] = {}
+    for _, claim in claims:
+        for text, state in claim.assumptions.items():
+            assumptions[text] = max(state, assumptions.get(text, MET), key=(MET, UNKNOWN, NOT_MET).index)
+    slowest = replace(slowest, assumptions=assumptions)
+    if all((claim.terms, claim.in_full) == (slowest.terms, slowest.in_full) for _, claim in claims):
+        return slowest
 
-    require(isinstance(formula, str | int | float), key, f"must be a formula, not {quote(formula)}.")
-    return Reading.of(str(formula), Symbols.of(ladder_or_axes or [Axis()]), params or {}, key).claim()
+    names = tuple(claims[0][0])
+    problem = f"has a bound that changes with {' and '.join(names)}. List the values, or write the bound in them."
+    require(listed and not slowest.in_full, "theory", problem)
+    cases = tuple((tuple(float(values[name]) for name in names), claim.terms) for values, claim in claims)
+    return replace(slowest, over=names, cases=cases)
+
+
+def stated(*arguments: Any, **options: Any) -> Claim:
+    """The old address of `theory.reading.stated`."""
+    from simstudy.theory import reading
+
+    return reading.stated(*arguments, **options)

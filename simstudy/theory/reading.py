@@ -1,151 +1,63 @@
-"""Reading a bound against a study's indices: what each letter stands for, and the orders that follow."""
+"""Reading a bound against a study's indices: the orders that follow from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from simstudy.errors import ParameterError, quote, require
-from simstudy.formula.bound import Bound, Expansion
-from simstudy.formula.order import CONSTANT, SIZE, Leading, NoOrder, Order, leading
+from simstudy.formula.bound import Bound
+from simstudy.formula.order import SIZE, Leading, NoOrder, Order, leading
 from simstudy.formula.tree import Exact, Node, number, parse, refuse_bare_fractions, variable
 from simstudy.ladder import Axis, Ladder
-from simstudy.theory.claim import Claim
-
-LENGTHS = ("n", "T")  # the names of a sample's length
-BANDWIDTHS = ("h", "b")
-INDIVIDUALS = "N"
-
-_BANDWIDTH = "bandwidth"  # its symbol where h and b both name indices; no index can be called this
+from simstudy.theory.claim import Claim, Over, short_name
+from simstudy.theory.symbols import INDIVIDUALS, LENGTHS, Symbols
 
 
 @dataclass(frozen=True)
-class Symbols:
-    """The letters that vary in a bound.
+class ParsedBound:
+    """A bound in which every name has its meaning.
 
     Attributes:
-        axes: The free indices.
-        derived: Each other index, as a formula in those.
-        letters: Each letter that the bound may use, and the symbol that it stands for.
-        bandwidth: The symbol of the bandwidth, if the bound may have one.
-        individuals: The order of a panel's N in its length, if N is not an index.
-        ladder: The points, if they are known.
+        text: The bound as it was written.
+        key: The setting that errors name.
+        symbols: The indices and the bandwidth.
+        parameters: The value of each fixed parameter that it names.
+        formula: The bound with those values.
+        over: Each varying parameter that it names, with its values.
     """
-
-    axes: tuple[Axis, ...]
-    derived: Mapping[str, Node] = field(default_factory=dict, hash=False)
-    letters: Mapping[str, str] = field(default_factory=dict, hash=False)
-    bandwidth: str | None = None
-    individuals: Order | None = None
-    ladder: Ladder | None = None
-
-    @classmethod
-    def of(cls, indices: Ladder | Sequence[Axis]) -> "Symbols":
-        """The indices, each under its own name. If n is the only one, it may also be written T."""
-        if isinstance(indices, Ladder):
-            symbols = cls(indices.axes, indices.formulas, ladder=indices)
-        else:
-            symbols = cls(tuple(indices))
-        letters = {name: name for name in symbols.indices}
-        if symbols.indices == ["n"]:
-            letters["T"] = "n"
-        return replace(symbols, letters=letters)
-
-    @property
-    def indices(self) -> list[str]:
-        return [*(axis.name for axis in self.axes), *self.derived]
-
-    @property
-    def length(self) -> str | None:
-        """The index that is the sample's length, of which a bandwidth is a power."""
-        return next((name for name in LENGTHS if name in self.indices), None)
-
-    def of_a_sample(self, individuals: Order | None, others: bool) -> "Symbols":
-        """With the letters of a theorem on a sample: n or T, the bandwidth h or b, and N if there are `individuals`.
-
-        The `others` among the indices keep their own letters, which then outrank the theorem's; or else they are
-        hidden from it.
-        """
-        if self.length is None:
-            return self
-        letters = {name: symbol for name, symbol in self.letters.items() if others or name in (*LENGTHS, INDIVIDUALS)}
-        if not others or self.indices == [self.length]:
-            letters = dict.fromkeys(LENGTHS, self.length) | letters
-
-        bandwidth = next(name for name in (*BANDWIDTHS, _BANDWIDTH) if name not in self.indices)
-        letters = dict.fromkeys(BANDWIDTHS, bandwidth) | letters
-        if individuals is None or INDIVIDUALS in self.indices:
-            return replace(self, letters=letters, bandwidth=bandwidth)
-        letters[INDIVIDUALS] = INDIVIDUALS
-        return replace(self, letters=letters, bandwidth=bandwidth, individuals=individuals)
-
-    def in_length(self, order: Order) -> Node:
-        """An order in the sample's length, as a formula."""
-        assert self.length is not None
-        length = variable(self.length)
-        log = Node("log", (length,))
-        stretched = Node("^", (length, number(order.stretch)))
-        powers = {length: order.power, log: order.log, Node("log", (log,)): order.loglog}
-        powers[Node("exp", (stretched,))] = order.rate
-
-        formula = number(1)
-        for factor, power in powers.items():
-            if power:
-                formula = Node("*", (formula, Node("^", (factor, number(power)))))
-        return formula
-
-    def growth(self, moving: str) -> dict[str, Leading]:
-        """How every symbol but the bandwidth moves with the size of the free index `moving`, the others being fixed."""
-        growth = {axis.name: Leading.roughly(CONSTANT) for axis in self.axes}
-        (axis,) = (axis for axis in self.axes if axis.name == moving)
-        growth[moving] = Leading(Fraction(1), SIZE**-1 if axis.falls else SIZE)
-        for name, formula in self.derived.items():
-            growth[name] = leading(formula, growth)
-        if self.individuals is not None:
-            growth[INDIVIDUALS] = Leading.roughly(leading(self.in_length(self.individuals), growth).order)
-        return growth
-
-    def growth_in_length(self) -> dict[str, Leading]:
-        """The same as the sample's length grows. If that is not a free index, all the others are fixed."""
-        assert self.length is not None
-        if self.length not in self.derived:
-            return self.growth(self.length)
-        free = tuple(Axis(name) for name in self.indices)
-        return replace(self, axes=free, derived={}).growth(self.length)
-
-    def expansion(self, key: str) -> Expansion:
-        falling = [axis.name for axis in self.axes if axis.falls]
-        if self.bandwidth is None or self.length is None:
-            return Expansion(self.indices, falling, key)
-        symbols = [*self.indices, self.bandwidth, INDIVIDUALS]
-        return Expansion(symbols, [*falling, self.bandwidth], key, self.bandwidth, self.length)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A bound whose parameters have their values, and whose other letters are `symbols`."""
 
     text: str
     key: str
     symbols: Symbols
     parameters: dict[str, Exact] = field(hash=False)
     formula: Node
+    over: tuple[tuple[str, tuple[float, ...]], ...] = ()
 
     @classmethod
-    def of(cls, text: str, symbols: Symbols, values: Mapping[str, Any], key: str) -> "Reading":
-        """Read `text`. Any name in it that is neither a symbol nor among the `values` is an error."""
-        written = parse(text, key, [*symbols.letters, *values])
+    def of(
+        cls, text: str, symbols: Symbols, values: Mapping[str, Any], key: str, over: Over | None = None
+    ) -> "ParsedBound":
+        """Read `text`, whose names must be varying parameters (`over`), symbols or `values`, in that precedence."""
+        over = over or {}
+        written = parse(text, key, [*symbols.letters, *values, *map(short_name, over)])
         refuse_bare_fractions(text, key)
         if not written.names() and written != number(1):
             example = (SIZE**-1).written(symbols.axes[0].name, symbols.axes[0].falls)
             raise ParameterError(key, f"must be a formula in {' and '.join(symbols.indices)}, such as {example}.")
 
-        meanings = {name: number(values[name]) for name in sorted(written.names() - symbols.letters.keys())}
+        varying = tuple((name, tuple(map(float, over[name]))) for name in over if short_name(name) in written.names())
+        letters = {short_name(name) for name, _ in varying}
+        require(len(letters) == len(varying), key, "names two parameters at once, whose keys end in the same word.")
+        symbols = symbols.without(letters)
+        fixed = written.names().difference(letters, symbols.letters)
+        meanings = {name: number(values[name]) for name in sorted(fixed)}
         parameters = {name: meaning.value for name, meaning in meanings.items()}
         meanings |= {letter: variable(symbol) for letter, symbol in symbols.letters.items()}
-        return cls(text, key, symbols, parameters, written.substitute(meanings))
+        return cls(text, key, symbols, parameters, written.substitute(meanings), varying)
 
     @lru_cache(maxsize=64)  # noqa: B019  (the cells of a sweep ask for the same few claims)
     def claim(self, bandwidth: Order | str | None = None, power: Exact = Fraction(1), part: str | None = None) -> Claim:
@@ -156,12 +68,14 @@ class Reading:
             power: The power to which the bound is raised, to bound the loss.
             part: "bias" or "stochastic", if the loss is only that part of the error.
         """
+        if self.over:
+            return self._uniform_claim(bandwidth, power, part)
         with self._refusing():
             whole = self.symbols.expansion(self.key).bound(self.formula, power)
             best = self._best_bandwidth(whole)
             schedule = self._schedule(whole, bandwidth, best)
             bound = self._part(whole, part)
-            scheduled = self._in_indices(bound, schedule)
+            scheduled = self.symbols.expansion(self.key).bound(self._substituted(bound.formula(), schedule))
             claim = Claim(
                 formula=self.text,
                 parameters={name: str(value) for name, value in self.parameters.items()},
@@ -179,6 +93,32 @@ class Reading:
             columns = {name: [point[name] for point in ladder.points] for name in ladder.names}
             claim.require_defined(columns, ladder.axes, self.key)
         return claim
+
+    def _uniform_claim(self, bandwidth: Order | str | None, power: Exact, part: str | None) -> Claim:
+        """The slowest claim over all values of the varying parameters, but for those at which the bound is 0."""
+        names = [short_name(name) for name, _ in self.over]
+        cases = []
+        for values in product(*(values for _, values in self.over)):
+            formula = self.formula.substitute(dict(zip(names, map(number, values))))
+            fixed = replace(self, formula=formula, over=())
+            try:
+                if not fixed._is_zero():
+                    cases.append((fixed, fixed.claim(bandwidth, power, part)))
+            except ParameterError as error:
+                where = ", ".join(f"{name} = {value:g}" for name, value in zip(names, values))
+                raise ParameterError(self.key, f"{error.problem} That is at {where}.") from None
+        require(cases, self.key, f"cannot be {quote(self.text)}: it is 0 at every value of {' and '.join(names)}.")
+
+        fixed, claim = max(cases, key=lambda case: case[1].slowness)
+        whole = self.symbols.expansion(self.key).bound(fixed.formula, power)
+        formula = self._substituted(self.formula, self._schedule(whole, bandwidth, claim.best_bandwidth_order))
+        if power != 1:
+            formula = Node("^", (formula, number(power)))
+        return replace(claim, over=tuple(name for name, _ in self.over), in_full=str(formula))
+
+    def _is_zero(self) -> bool:
+        with self._refusing():
+            return self.symbols.expansion(self.key).is_zero(self.formula)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -221,16 +161,16 @@ class Reading:
             return bound
         return bound.only(lambda term: term.is_bias(name) == (part == "bias"))
 
-    def _in_indices(self, bound: Bound, schedule: Node | None) -> Bound:
-        """The bound with the bandwidth, and a panel's N, written in the indices."""
+    def _substituted(self, formula: Node, schedule: Node | None) -> Node:
+        """A formula with the bandwidth, and a panel's N, written in the indices."""
         meanings = {}
         if self.symbols.bandwidth is not None and schedule is not None:
             meanings[self.symbols.bandwidth] = schedule
-        formula = bound.formula().substitute(meanings)
+        formula = formula.substitute(meanings)
         if self.symbols.individuals is not None:
-            count = Node("*", (number(2), self.symbols.in_length(self.symbols.individuals)))  # so that log(N) > 0
-            formula = formula.substitute({INDIVIDUALS: count})
-        return self.symbols.expansion(self.key).bound(formula)
+            doubled = Node("*", (number(2), self.symbols.in_length(self.symbols.individuals)))  # so that log(N) > 0
+            formula = formula.substitute({INDIVIDUALS: doubled})
+        return formula
 
     def _growth(self, moving: str, schedule: Node | None) -> dict[str, Leading]:
         growth = self.symbols.growth(moving)
@@ -269,7 +209,7 @@ class Reading:
         return replace(claim, bandwidth=bandwidth.written(axis.name, axis.falls), bandwidth_exponent=bandwidth.exponent)
 
     def _with_best(self, claim: Claim, whole: Bound, best: Order | None) -> Claim:
-        """With what the best bandwidth, and enough individuals, would give as the sample's length grows."""
+        """The claim, with what the best bandwidth, and enough individuals, would give as the sample's length grows."""
         length = self.symbols.axes[0].name
         if best is None or self.symbols.bandwidth is None or length != self.symbols.length:
             return claim
@@ -287,3 +227,23 @@ class Reading:
             kappa, limit = enough
             return replace(claim, smallest_kappa=str(kappa), exponent_at_smallest_kappa=str(-limit.power))
         return claim
+
+
+def stated(
+    formula: str,
+    ladder_or_axes: Ladder | Sequence[Axis] | None = None,
+    key: str = "rate",
+    params: Mapping[str, Any] | None = None,
+    over: Over | None = None,
+) -> Claim:
+    """The claim of a bound that has no bandwidth.
+
+    Args:
+        formula: The bound, such as "sqrt(s*log(p)/n)".
+        ladder_or_axes: The indices; n by default. With a ladder, the bound is also checked at each of its points.
+        key: The setting that errors name.
+        params: The values of any other names in the formula.
+        over: The values of each parameter that varies in the study. The bound may name these too.
+    """
+    require(isinstance(formula, str | int | float), key, f"must be a formula, not {quote(formula)}.")
+    return ParsedBound.of(str(formula), Symbols.of(ladder_or_axes or [Axis()]), params or {}, key, over).claim()

@@ -12,8 +12,9 @@ from simstudy.errors import InputError, require, require_option
 from simstudy.formula.order import Order
 from simstudy.formula.tree import Exact, Node, constant, exact, names_in, parse
 from simstudy.ladder import Axis, Ladder
-from simstudy.theory.claim import MET, NOT_MET, STATED, UNKNOWN, Claim
-from simstudy.theory.reading import BANDWIDTHS, INDIVIDUALS, LENGTHS, Reading, Symbols
+from simstudy.theory.claim import MET, NOT_MET, STATED, UNKNOWN, Claim, Over, short_name
+from simstudy.theory.reading import ParsedBound
+from simstudy.theory.symbols import BANDWIDTHS, INDIVIDUALS, LENGTHS, Symbols
 
 MODES = ("in mean", "in probability", "almost surely")
 _NEVER = "0"
@@ -54,7 +55,7 @@ class Known:
         return {name: exact(value) for name, value in self.values.items() if value is not None}
 
     def adding(self, values: Mapping[str, Any]) -> "Known":
-        """With further `values`, which outrank those already here."""
+        """Add further `values`, which outrank the present ones."""
         return Known({**self.values, **values}, [name for name in self.at_least if name not in values])
 
 
@@ -103,6 +104,7 @@ class Theorem:
         key: str = "theory.bound",
         ladder: Ladder | Sequence[Axis] | None = None,
         part: str | None = None,
+        over: Over | None = None,
     ) -> Claim:
         """What the theorem claims of one study.
 
@@ -114,27 +116,32 @@ class Theorem:
             key: The setting that errors name.
             ladder: The study's indices; n by default. With a `Ladder`, the bound is checked at each of its points.
             part: "bias" or "stochastic", if the loss is only that part of the error.
+            over: The values of each parameter that varies. The bound may name these, unless the theorem has a `when`.
         """
-        symbols = Symbols.of(ladder or [Axis()]).of_a_sample(individuals, others=self.when == _NEVER)
+        is_stated = self.when == _NEVER
+        over = over if over and is_stated else {}
+        varying = [short_name(name) for name in over]
+        symbols = Symbols.of(ladder or [Axis()]).of_a_sample(individuals, others=is_stated)
         for name in self.params:
             require(name not in symbols.letters, f"theory.params.{name}", "is an index, so it cannot be a parameter.")
+            require(name not in varying, f"theory.params.{name}", "varies in `over`, so it cannot be given one value.")
 
         known = self._with_params(known)
-        if missing := self._undetermined(known, symbols.letters, key):
+        if missing := self._undetermined(known, [*symbols.letters, *varying], key):
             name = missing[0]
             raise InputError(f"{key} needs {name}, which this study does not determine. Set theory.params.{name}.")
 
         power = Fraction(1)
         if self.power and loss_power:
             power = Fraction(loss_power, int(self.power))
-        claim = Reading.of(str(self.bound), symbols, known.numbers(), key).claim(bandwidth, power, part)
+        claim = ParsedBound.of(str(self.bound), symbols, known.numbers(), key, over).claim(bandwidth, power, part)
 
         known = known.adding({"phi": claim.bandwidth_exponent})
         states = {text: known.check(str(test), "theory.assumptions") for text, test in self.assumptions.items()}
         return replace(claim, theorem=self.title, mode=self.mode, assumptions=states)
 
     def _with_params(self, known: Known) -> Known:
-        """Numbers come first, and then formulas in turn. A formula in an unknown quantity is unknown."""
+        """The known quantities and `params`: numbers, then formulas in turn. One in an unknown quantity is unknown."""
         formulas = {name: value for name, value in self.params.items() if isinstance(value, str)}
         for name, value in self.params.items():
             if name not in formulas:

@@ -50,7 +50,7 @@ def _list_new(values: Array, listed: Array, places: Array) -> int:
 
 
 def distinct(values: Array) -> tuple[Array, Array]:
-    """As `np.unique` with its inverse, but with no sort for a coordinate of a grid."""
+    """The distinct values in order, and each value's place among them. A coordinate of a grid needs no sort."""
     listed = np.empty(len(values))
     places = np.empty(len(values), np.int64)
     listed = readonly(listed[: _list_new(values, listed, places)].copy())
@@ -62,7 +62,7 @@ def distinct(values: Array) -> tuple[Array, Array]:
 
 @strict
 def _thresholds(at: Array, offset: float, out: Array) -> None:
-    """For each a, the smallest float x for which x - a, as rounded, is at least `offset`; by bisection."""
+    """Bisect, for each point a, to the smallest float x for which x - a, as rounded, is at least `offset`."""
     for i in range(len(at)):
         slack = 2.5 * _EPSILON * (abs(at[i]) + abs(offset))
         low = at[i] + offset - slack

@@ -89,7 +89,7 @@ def at_points(x: Array, y: Array, at: Array, bandwidths: Array, shape: Shape, po
 
 @fused
 def _axis_weights(x: Array, points: Array, bandwidth: float, shape: Shape) -> tuple[Array, Array]:
-    """For each x, the first of a run of points that holds all within its reach, and the run's weights.
+    """The kernel weights of each x on a run of points that holds all within its reach, and where the runs start.
 
     All runs have one length, and the loops run over x, so that they vectorise.
     """
@@ -128,7 +128,7 @@ def _axis_weights(x: Array, points: Array, bandwidth: float, shape: Shape) -> tu
 
 @fused
 def _add_outer(places: Array, offsets: Array, weights: Array, last: Array, out: Array) -> None:
-    """For each observation t and row r, add weights[r, t] last[t] to `out` from places[t] + offsets[r] on."""
+    """Add weights[r, t] last[t] to `out` from places[t] + offsets[r] on, for each observation t and row r."""
     for t in range(len(places)):
         for row in range(len(offsets)):
             first = places[t] + offsets[row]

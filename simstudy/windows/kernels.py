@@ -38,7 +38,7 @@ class Kernel:
 
     @cached_property
     def parameters(self) -> tuple[Array, int, bool]:
-        """As the compiled loops take it."""
+        """The kernel in the form that the compiled loops take."""
         return np.array(self.factor), self.taper, self.gaussian
 
     @cached_property
@@ -54,7 +54,7 @@ class Kernel:
 
     @cached_property
     def left(self) -> tuple[float, ...]:
-        """The same on [-1, 0]."""
+        """The kernel's coefficients as a polynomial on [-1, 0]."""
         return tuple(value * (-1) ** power for power, value in enumerate(self.right))
 
     @cached_property

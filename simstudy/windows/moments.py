@@ -82,7 +82,7 @@ def scatter(x: Array, y: Array, axis: tuple, plain: Array, weighted: Array, plai
 
 @fused
 def scatter_products(x: Array, y: Array, axes: tuple, table: Array, terms: Terms) -> None:
-    """As `scatter`, for one sample x (d, n) in several dimensions, and for y or else, if it is empty, for ones.
+    """Add one sample x (d, n) to its cells' moments in several dimensions, weighted by y unless that is empty.
 
     A cell's moments are the products of powers of the d distances.
     """

@@ -128,7 +128,7 @@ class Scan:
         return readonly(y.reshape(-1, n))
 
     def _cheapest_route(self) -> Route:
-        """In d > 1, small samples and scattered evaluation points are cheaper without cells.
+        """The quickest way to the sums. In d > 1, small samples and scattered points are cheaper without cells.
 
         The costs are rough nanoseconds.
         """
@@ -151,7 +151,7 @@ class Scan:
         return min(costs, key=costs.__getitem__)
 
     def _run_starts(self) -> Array | None:
-        """Where each cell's points begin, if one sample is sorted and the runs are long enough to vectorise."""
+        """The index of each cell's first point, if one sample is sorted and the runs are long enough to vectorise."""
         edges = self.windows.axes[0].edges
         samples, dimension, n = self._x.shape
         if samples > 1 or dimension > 1 or n < _SHORTEST_RUN * len(edges):

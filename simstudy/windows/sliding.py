@@ -39,7 +39,7 @@ def _group_starts(x: Array, width: float, starts: Array) -> int:
 
 @strict
 def _first_at(x: Array, offset: float, out: Array) -> None:
-    """For each point, the first point that is at least `offset` above it."""
+    """The index of the first point that is at least `offset` above each point."""
     other = 0
     for i in range(len(x)):
         while other < len(x) and x[np.uint64(other)] - x[i] < offset:
