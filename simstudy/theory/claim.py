@@ -117,7 +117,7 @@ class Claim:
             return _evaluated(self.in_full, columns)
         bound = np.array(np.nan)
         for values, sums in self.cases or [((), self.terms)]:
-            least = np.min([sum(_evaluated(term, columns) for term in terms) for terms in sums], axis=0)
+            least = np.min([np.sum([_evaluated(term, columns) for term in terms], axis=0) for terms in sums], axis=0)
             matches = [np.equal(columns[name], value) for name, value in zip(self.over, values)]
             bound = np.where(reduce(np.logical_and, matches, np.True_), least, bound)
         return bound
