@@ -15,7 +15,8 @@ from paper import compile_article, needs_latex
 
 import simstudy as ss
 from simstudy import report
-from simstudy.rates.fit import Fit
+from simstudy.rates.fit import Candidate, Fit
+from simstudy.report import terminal
 
 ROOT = Path(__file__).parents[1]
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"
@@ -144,6 +145,20 @@ def test_an_unfinished_run_says_so(tmp_path):
     fit = ss.verify(uniform_error, "1/n", [10, 40, 160], 20, jobs=1)
     assert "unfinished" not in page_of(tmp_path, fit).split("</style>")[1]
     assert "This run is unfinished" in page_of(tmp_path, fit, unfinished=True)
+
+
+def test_the_rate_found_stands_beside_the_claim(tmp_path, capsys):
+    fit = ss.verify(uniform_error, "1/n", [10, 40, 160], 20, jobs=1)
+    found = [Candidate(rate="n^(-2/3)", exponent=2 / 3, log_power=0, probability=0.94)]
+    fits = [replace(fit, label=label, claim=label, candidates=found) for label in "AB"]
+    terminal.results(fits)
+    terminal.results(fits[:1])
+    printed = capsys.readouterr().out
+    row = re.search(r'<a href="#result-2">.*?</tr>', page_of(tmp_path, *fits), re.DOTALL)[0]
+    assert re.search(r"^B +n\^-1 +n\^\(-2/3\) +94%", printed, re.MULTILINE)
+    assert "Rates that fit: n^(-2/3) (94%)." in printed
+    assert re.search(rf"160 .* {160 * fit.risk[-1]:.3f} ", printed)
+    assert re.sub(r"<.*?>|\s", "", row).startswith("BBn−1n−2/394%")
 
 
 def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):

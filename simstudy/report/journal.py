@@ -102,8 +102,9 @@ def principal(frame: "pd.DataFrame") -> list[str]:
         secondary |= {"integrated_squared_bias", "integrated_variance"}
         if frame.attrs.get("loss") in ("absolute error", "squared error"):
             secondary |= {"loss", "relative_loss"}
-    rejections = frame["value"][frame["measure"].map(kinds) == "rejection"]
-    if "coverage" in kinds.values() and not (rejections < 0.5).any():  # only that intervals leave out 0
+    rejection, coverage = (frame["value"][frame["measure"].map(kinds) == each] for each in ("rejection", "coverage"))
+    is_complement = len(rejection) == len(coverage) and np.allclose(rejection.to_numpy() + coverage.to_numpy(), 1)
+    if len(coverage) and (is_complement or (rejection >= 0.5).all()):  # the intervals say it already
         secondary.add("rejection")
     return [name for name in names if kinds[name] not in secondary] or names or ["failed"]
 

@@ -21,7 +21,7 @@ _LINE = {"small": 72, "footnotesize": 82}  # characters, at 10, 11 and 12 points
 _GAP = 2  # characters between columns
 _EM = 0.47  # of one character
 _NARROWEST_TEXT = 15  # text wraps, but not to fewer characters than these
-_PAGE = 36  # lines
+_PAGE = 35  # lines
 _NUMBER = re.compile(r"(-?)(inf|[\d.,]+)(?:e([-+]?\d+))?")
 
 
@@ -58,7 +58,10 @@ def tabulars(table: Table, width: float = 1.0) -> str:
     room = width * _LINE[size] + _GAP
     wrap = _wrapping_width(table, room)
     parts = table.fitted(lambda column: _width(column, wrap), room)
-    pieces = [_tabular(part, rows, wrap) for part in parts for rows in _pages(part, wrap)]
+    pieces = []
+    for part in parts:
+        wrap = _wrapping_width(part, room)
+        pieces += [_tabular(part, rows, wrap) for rows in _pages(part, wrap)]
 
     lines = [rf"{{\{size}\setlength{{\tabcolsep}}{{0.4em}}"]
     if len(pieces) > 1:
@@ -98,13 +101,15 @@ def _pages(table: Table, wrap: float) -> Iterator[range]:
     """The rows of each page. Whole panels go on one page where they can."""
 
     def lines(row: int) -> float:
-        longest = max((_length(column.cells[row]) for column in table.columns if not column.numeric), default=0)
+        longest = max((_length(table.cell(column, row)) for column in table.stub if not column.numeric), default=0)
         wrapped = 1 if longest <= wrap else math.ceil(1.7 * longest / wrap)  # letters are wide, and lines not full
         return wrapped + 2 * table.opens_panel(row) + 0.25 * table.opens_group(row)
 
+    heights = [lines(row) for row in table.rows]
     start = 0
     for row in table.rows:
-        if sum(map(lines, range(start, row))) >= _PAGE:
+        holds_errors = bool(table.stub) and not table.stub[-1].cells[row]  # of the row above, with which it stays
+        if sum(heights[start:row]) >= _PAGE and not holds_errors:
             stop = max((each for each in range(start + 1, row + 1) if table.opens_panel(each)), default=row)
             yield range(start, stop)
             start = stop
