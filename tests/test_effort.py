@@ -7,7 +7,7 @@ from simstudy.rates.assess import assess
 from simstudy.rates.effort import UntilSettled, detectable
 from simstudy.rates.record import Record
 from simstudy.rates.timed import Timed
-from simstudy.theory.claim import stated
+from simstudy.theory.reading import stated
 
 GIVEN = [50, 100, 200, 400]
 

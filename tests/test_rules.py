@@ -9,13 +9,12 @@ from scipy import stats
 
 from simstudy.formula.order import CONSTANT
 from simstudy.plain import plain, typed
-from simstudy.rates import approach, rules, wording
+from simstudy.rates import verdict, wording
 from simstudy.rates.assess import assess
-from simstudy.rates.belief import Belief
 from simstudy.rates.curve import from_summary
 from simstudy.rates.fit import Fit, exit_code
 from simstudy.rates.record import EstimatedBias, ExactRisks, FarBias, Record
-from simstudy.theory.claim import stated
+from simstudy.theory.reading import stated
 
 SIZES = 2.0 ** np.arange(7, 15)
 FAR = np.array([1e15, 1e18])
@@ -45,7 +44,7 @@ def usual(n):
 
 
 def test_every_rule_has_its_words():
-    assert set(wording.FINDINGS) == {rule.applies for rule in rules.RULES}
+    assert set(wording.FINDINGS) == {rule.name for rule in verdict.RULES}
 
 
 def test_a_bias_of_known_order_is_not_outvoted_by_an_exact_risk():
@@ -142,38 +141,6 @@ def test_a_fit_reads_back_as_it_was_stored():
 )
 def test_exit_codes(verdict, sharpness, expected, code):
     assert exit_code([Fit(verdict=verdict, sharpness=sharpness, expected=expected)]) == code
-
-
-def test_a_mixture_has_the_quantiles_of_its_draws():
-    belief = Belief(np.array([0.7, 0.3]), np.array([0.0, 1.0]), np.array([0.1, 2.0]))
-    rng = np.random.default_rng(0)
-    draws = np.concatenate([rng.normal(0, 0.1, 700_000), rng.normal(1, 2, 300_000)])
-    assert [belief.low, belief.value, belief.high] == pytest.approx(np.quantile(draws, [0.02, 0.5, 0.985]), abs=0.02)
-
-
-def test_the_posterior_is_that_of_dense_generalised_least_squares(monkeypatch):
-    """Two models, with the flat priors stood in for by very wide normal ones."""
-    speeds = {0.3: 1.0, 1.0: 2.0}
-    monkeypatch.setattr(approach, "_SHAPES", {approach._Decay(speed): weight for speed, weight in speeds.items()})
-    monkeypatch.setattr(approach, "_AMPLITUDES", {0.4: 1})
-    monkeypatch.setattr(approach, "_SCATTERS", {0.01: 1})
-    monkeypatch.setattr(approach, "_DISTRUSTED", {0: 1})
-    monkeypatch.setattr(approach, "_FADING_WEIGHT", 1e-30)
-    x = np.log(SIZES)
-    y = -0.5 * x + 0.3 * np.exp(-0.5 * (x - x[0])) + np.random.default_rng(0).normal(0, 0.02, len(x))
-    belief = approach.Approach(from_summary(SIZES, np.exp(y), 0.02 * np.exp(y)), CONSTANT).exponent()
-
-    line = np.column_stack([np.ones(len(x)), -x])
-    means = []
-    weights = []
-    for speed, prior in speeds.items():
-        f = np.exp(-speed * (x - x[0]))
-        noise = (0.02**2 + 0.01**2) * np.eye(len(x)) + 0.4**2 * np.outer(f, f) + 0.08**2 * np.outer(f**2, f**2)
-        whitened = np.linalg.solve(noise, line)
-        means.append(np.linalg.solve(line.T @ whitened, whitened.T @ y)[1])
-        weights.append(prior * stats.multivariate_normal(cov=noise + 400 * line @ line.T).pdf(y))
-    assert belief.means == pytest.approx(means, abs=1e-8)
-    assert belief.weights == pytest.approx(np.array(weights) / sum(weights), abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(60))

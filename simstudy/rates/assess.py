@@ -5,42 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from simstudy.arrays import Array
-from simstudy.formula.order import Order
-from simstudy.ladder import Axis
-from simstudy.rates import pathwise, wording
-from simstudy.rates.case import Case
-from simstudy.rates.curve import RESIDUALS, curve_of
+from simstudy.rates import pathwise, verdict, wording
+from simstudy.rates.curve import Curve, curve_of, from_summary
 from simstudy.rates.evidence import WIDEST_TOLERANCE, Evidence
-from simstudy.rates.fit import (
-    EXACT_RISK,
-    FAILED,
-    FASTER,
-    HOLDS,
-    LOOSE_BOUND,
-    SIMULATION,
-    VIOLATED,
-    Bandwidths,
-    ExactCheck,
-    Failure,
-    Fit,
-)
+from simstudy.rates.fit import FAILED, FASTER, HOLDS, VIOLATED, Bandwidths, Failure, Fit
+from simstudy.rates.judge import fit_of, measure, whole
 from simstudy.rates.record import PARTS, Record, Table
-from simstudy.rates.ruling import Ruling
 from simstudy.theory.claim import NOT_MET
 
-_LOOSE = 0.1  # a limit this far above its claim would also have met a bound that is badly wrong
+_NEGLIGIBLE = 1e-4  # of the smallest error: a bias below this comes from an estimator's arithmetic, not its method
 
 
 def assess(table: Table, record: Record) -> Fit:
     """Judge the losses in `table` against the claim in `record`."""
-    if len(record.axes) > 1:
-        from simstudy.rates.grid import assess_grid
-
-        fit = assess_grid(table, record)
-    else:
-        fit = _assess_ladder(table, record)
-
+    fit = _judged(table, record)
     failure = _first_failure(table, record)
     if failure is not None and np.isnan(np.asarray(table["loss"], float)).all():
         fit = replace(fit, verdict=FAILED, sharpness=None, reason="Every replication failed.")
@@ -53,7 +31,7 @@ def assess(table: Table, record: Record) -> Fit:
         theory=record.theory,
         assumptions=record.theory.assumptions if record.theory else {},
         claimed_constant=record.constant,
-        search=record.search,
+        search=fit.search or record.search,
         axes=record.axes,
         first_failure=failure,
         sampling="+".join(sorted(filter(None, set(table.get("sampling", ()))))) or None,
@@ -69,132 +47,83 @@ def assess(table: Table, record: Record) -> Fit:
     )
 
 
-def case_of(table: Table, record: Record) -> Case:
+def _judged(table: Table, record: Record) -> Fit:
+    """The verdict on a table without parameters, before what the record adds to it."""
+    if len(record.axes) > 1:
+        from simstudy.rates.grid import assess_grid
+
+        return assess_grid(table, record)
+
+    evidence = evidence_of(table, record)
+    fit = fit_of(evidence)
+    if fit.exact is not None and evidence.exact is not None and evidence.rate is not None:
+        without = evidence_of(table, replace(record, exact=None))
+        answer = verdict.decide(without).verdict
+        decides = answer != fit.verdict or (answer == HOLDS and verdict.sharpness(without) != fit.sharpness)
+        fit = replace(fit, exact=replace(fit.exact, decides=decides))
+    bandwidths = _bandwidths(table, record)
+    return replace(
+        fit,
+        terms={part: _term(table, evidence, part) for part in PARTS if _has(table, part)},
+        bandwidth=bandwidths,
+        bandwidth_exponent=bandwidths.exponent if bandwidths else None,
+    )
+
+
+def evidence_of(table: Table, record: Record) -> Evidence:
     """Gather what bears on the claim, for a table with one free index."""
     claim = record.theory.order if record.theory else None
-    parts = {part: curve_of(table, record, part) for part in PARTS if _has(table, part)}
-    paths = None
-    if claim is not None and record.nested and "replication" in table:
+    evidence = Evidence(curve_of(table, record), claim, record)
+    if claim is None:
+        return evidence
+    if record.nested and "replication" in table:
         paths = pathwise.growth(table, record.axes[0], claim, record.tolerance or WIDEST_TOLERANCE)
-    nonzero = {part: curve for part, curve in parts.items() if np.nanmax(curve.risk) > record.rounding}
-    return Case(curve_of(table, record), record, claim, nonzero, paths)
+        evidence = replace(evidence, pathwise=paths)
+    if record.part or evidence.goes_further:  # an exact risk that goes far leaves no part hidden
+        return evidence
+    curves = {part: _part_curve(table, record, part) for part in PARTS}
+    if not _has(table, "bias"):
+        curves["bias"] = _estimated_bias(evidence)
+    parts = {part: Evidence(curve, claim, _part_record(record, part)) for part, curve in curves.items() if curve}
+    return replace(evidence, parts=parts)
 
 
 def _has(table: Table, column: str) -> bool:
     return column in table and bool(np.isfinite(np.asarray(table[column], float)).any())
 
 
-def _assess_ladder(table: Table, record: Record) -> Fit:
-    case = case_of(table, record)
-    ruling = Ruling.on(case)
-    bandwidths = _bandwidths(table, record)
-    return replace(
-        _describe(ruling),
-        terms={part: _term(case, part) for part in PARTS if _has(table, part)},
-        exact=_exact_check(ruling),
-        pathwise=case.pathwise,
-        bandwidth=bandwidths,
-        bandwidth_exponent=bandwidths.exponent if bandwidths else None,
-    )
+def _part_curve(table: Table, record: Record, part: str) -> Curve | None:
+    """The risk of one part of the error; None if it is not known, or is only rounding."""
+    if not _has(table, part):
+        return None
+    curve = curve_of(table, record, part)
+    return curve if np.nanmax(curve.risk) > record.rounding else None
 
 
-def _describe(ruling: Ruling) -> Fit:
-    """The ruling's verdict and numbers."""
-    case = ruling.case
-    evidence = ruling.evidence
-    limit = ruling.limit
-    log_power = evidence.approach.log_power if evidence.has_limit and case.claim is not None else None
-    return replace(
-        _measure(case.simulated, case.record.axes[0], case.claim),
-        verdict=ruling.verdict,
-        sharpness=ruling.sharpness,
-        reason=wording.reason(ruling),
-        basis=_basis(ruling),
-        limit=limit.value if limit else None,
-        limit_interval=limit.interval if limit else None,
-        log_power_interval=log_power.interval if log_power else None,
-        resolution=ruling.resolution,
-        tolerance=evidence.tolerance,
-        plateau=wording.plateau_clause(ruling) is not None,
-        heavy_tails=case.flaws.heavy_tails,
-    )
+def _part_record(record: Record, part: str) -> Record:
+    return replace(record, part=part, exact=None, constant=None, lag=0 if part == "bias" else record.lag)
 
 
-def _measure(evidence: Evidence, axis: Axis, claim: Order | None) -> Fit:
-    """The risks, and the line through them."""
-    curve = evidence.curve
-    fit = Fit(
-        axes=(axis,),
-        sizes=_values(curve.sizes, axis),
-        sizes_used=_values(evidence.used.sizes, axis),
-        risk=curve.risk.tolist(),
-        risk_se=[None] * len(curve.sizes) if curve.source == RESIDUALS else curve.se.tolist(),
-        replications=curve.totals.tolist(),
-        failed=curve.failed.tolist(),
-        interval_from=curve.source,
-    )
-    if claim is not None:
-        with np.errstate(over="ignore"):
-            claimed = claim.at(evidence.used.sizes).tolist()
-        fit = replace(fit, theory_exponent=claim.exponent, log_power=float(claim.log), claimed=claimed)
-        with np.errstate(all="ignore"):
-            ratio, ratio_se = (evidence.used.risk / claimed).tolist(), (evidence.used.se / claimed).tolist()
-        fit = replace(fit, reference=claim.written(axis.name, axis.falls), ratio=ratio, ratio_se=ratio_se)
-    if not evidence.has_slope:
-        return fit
-
-    line = evidence.line
-    exponent = line.exponent()
-    has_error = curve.source != RESIDUALS or len(evidence.used.sizes) > 2
-    return replace(
-        fit,
-        exponent=exponent.value,
-        interval=exponent.interval if has_error else None,
-        exponent_se=exponent.se,
-        plain_exponent=exponent.value - line.share(),
-        fitted=line.fitted().tolist(),
-        local_exponents=line.local_exponents().tolist(),
-        local_se=line.local_errors().tolist(),
-    )
+def _estimated_bias(evidence: Evidence) -> Curve | None:
+    """The bias that running the estimator has shown, if there is any to speak of."""
+    record = evidence.record
+    known = record.estimated_bias
+    negligible = _NEGLIGIBLE**record.power * np.abs(evidence.used.risk).min(initial=np.inf)
+    if known is None or not (np.array(known.risk) > negligible).any():
+        return None
+    return from_summary(record.axes[0].size(np.array(known.sizes, float)), np.array(known.risk), np.array(known.se))
 
 
-def _values(sizes: Array, axis: Axis) -> list[int | float]:
-    """The index's own values. Taking a reciprocal twice can change a last digit, so that is rounded away."""
-    values = sizes.tolist()
-    if axis.falls:
-        values = [float(f"{axis.size(size):.15g}") for size in values]
-    return [_whole(value) for value in values]
-
-
-def _whole(value: float) -> int | float:
-    return int(value) if float(value).is_integer() else float(value)
-
-
-def _basis(ruling: Ruling) -> str:
-    evidence = ruling.evidence
-    limit = ruling.limit
-    if ruling.verdict == HOLDS and limit is not None and limit.value > evidence.claim.exponent + _LOOSE:
-        return LOOSE_BOUND
-    return EXACT_RISK if evidence is ruling.case.exact else SIMULATION
-
-
-def _exact_check(ruling: Ruling) -> ExactCheck | None:
-    case = ruling.case
-    if case.exact is None or case.exact_check is None:
-        return case.exact_check
-    without = Ruling.on(replace(case, record=replace(case.record, exact=None)))
-    return replace(case.exact_check, decides=(without.verdict, without.sharpness) != (ruling.verdict, ruling.sharpness))
-
-
-def _term(case: Case, part: str) -> Fit:
+def _term(table: Table, evidence: Evidence, part: str) -> Fit:
     """One part of the error, against its own terms of the bound."""
-    theory = case.record.theory
+    record, theory = evidence.record, evidence.record.theory
     claim = None
     if theory is not None:
         claim = (theory.bias_order if part == "bias" else theory.stochastic_order) or theory.order
-    if part in case.parts:
-        record = replace(case.record, part=part, exact=None, lag=0 if part == "bias" else case.record.lag)
-        return replace(_describe(Ruling.on(Case(case.parts[part], record, claim))), label=part)
+    if part in evidence.parts and claim == evidence.rate:
+        return replace(fit_of(evidence.parts[part]), label=part)
+    if curve := _part_curve(table, record, part):
+        return replace(fit_of(Evidence(curve, claim, _part_record(record, part))), label=part)
     if claim is None:
         return Fit(label=part, reason="It is 0.")
     return Fit(label=part, verdict=HOLDS, sharpness=FASTER, reason="It is 0.")
@@ -204,7 +133,7 @@ def _bandwidths(table: Table, record: Record) -> Bandwidths | None:
     if not _has(table, "bandwidth"):
         return None
     medians = curve_of(table, replace(record, quantile=0.5, paired=False), "bandwidth")
-    fit = _measure(Evidence(medians), record.axes[0], None)
+    fit = measure(medians, None, replace(record, power=1))
     return Bandwidths(values=fit.risk, exponent=fit.exponent, interval=fit.interval, chosen=record.bandwidth_is_chosen)
 
 
@@ -215,7 +144,7 @@ def _first_failure(table: Table, record: Record) -> Failure | None:
     row = next((row for row in undefined if isinstance(table["error"][row], str)), None)
     if row is None:
         return None
-    point = {axis.name: _whole(table[axis.name][row]) for axis in record.axes}
+    point = {name: whole(table[name][row]) for name in (*(axis.name for axis in record.axes), *record.over)}
     return Failure(
         seed=record.seed,
         n=point[record.axes[0].name],

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from simstudy.arrays import Array
 from simstudy.rates.record import Record, Table
+from simstudy.rates.rounding import lost_in_rounding
 
 REPLICATIONS = "replications"
 STANDARD_ERRORS = "standard errors"
@@ -31,7 +32,7 @@ class Curve:
         sizes: The sizes.
         risk: The mean loss, or its quantile.
         se: Its standard error.
-        logs: The log risk, less the bias that taking the log of a mean brings.
+        logs: The log of its size, for it may be negative, less the bias that taking the log of a mean brings.
         covariance: Of `logs`; zero if `source` is RESIDUALS.
         typical: A smooth version of its diagonal, which sets a fit's weights.
         dof: The degrees of freedom behind each variance.
@@ -68,6 +69,18 @@ class Curve:
         arrays["covariance"] = self.covariance[np.ix_(keep, keep)]
         return replace(self, **arrays)  # type: ignore[arg-type]
 
+    def in_rounding(self, power: int = 1) -> Array:
+        """Whether each size is lost in rounding error, if the loss is the error to this `power`."""
+        return lost_in_rounding(self.sizes, self.logs, np.sqrt(np.diag(self.covariance)), power)
+
+    def in_noise(self, power: int = 1) -> Array:
+        """Whether each size's risk cannot be told from 0, and so is only bounded."""
+        return ~np.isnan(self.ceiling) & ~self.in_rounding(power)
+
+    def usable(self, power: int = 1) -> "Curve":
+        """The sizes that have a risk, and one that is lost neither in rounding nor in noise."""
+        return self.only(np.isfinite(self.logs) & np.isnan(self.ceiling) & ~self.in_rounding(power))
+
 
 def curve_of(table: Table, record: Record, column: str = "loss") -> Curve:
     """The risk curve of one column of a table with one free index."""
@@ -88,12 +101,12 @@ def curve_of(table: Table, record: Record, column: str = "loss") -> Curve:
 
 
 def from_summary(sizes: Array, risk: Array, se: Array | None = None) -> Curve:
-    """From one risk per size, with its standard error if that is known."""
+    """The curve of one risk per size, with its standard error if that is known."""
     order = np.argsort(sizes)
     risk = np.asarray(risk, float)[order]
     se = np.zeros(len(risk)) if se is None else np.nan_to_num(np.asarray(se, float)[order])
     with np.errstate(all="ignore"):
-        logs = np.log(risk)
+        logs = np.log(np.abs(risk))
         variance = np.nan_to_num((se / risk) ** 2, posinf=0)
     failed = np.isnan(risk).astype(int)
     return Curve(
@@ -106,7 +119,7 @@ def from_summary(sizes: Array, risk: Array, se: Array | None = None) -> Curve:
         dof=np.full(len(risk), np.inf),
         counts=1 - failed,
         failed=failed,
-        ceiling=_summary_ceilings(risk, se),
+        ceiling=_summary_ceilings(np.abs(risk), se),
         dominated=np.zeros(len(risk), bool),
         source=STANDARD_ERRORS if se.any() else RESIDUALS,
     )
@@ -117,7 +130,7 @@ def _summary_ceilings(risk: Array, se: Array) -> Array:
     ceiling = np.full(len(risk), np.nan)
     if (risk < _MERELY_ROUGH * se).any():
         lost = risk < _CLEAR * se
-        ceiling[lost] = np.maximum(risk[lost], 0) + _CLEAR * se[lost]
+        ceiling[lost] = risk[lost] + _CLEAR * se[lost]
     zero = (risk == 0) & (se == 0)
     if zero.any():
         written = [np.format_float_positional(value) for value in risk[np.isfinite(risk)]]
@@ -135,26 +148,31 @@ class _Risk(NamedTuple):
 
 
 def _mean(losses: Array) -> _Risk:
-    """By the jackknife."""
+    """The mean, with influences by the jackknife; or by the delta method, if losses of both signs may cancel."""
     count = len(losses)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         mean = float(losses.mean())
-    if count < 2 or not 0 < mean < np.inf:
+    if count < 2 or not 0 < abs(mean) < np.inf:
         return _Risk(mean, 0.0, np.zeros(count))
+    if losses.min() < 0:
+        return _Risk(mean, 0.0, losses / mean - 1)
     without = np.log1p(np.maximum((1 - losses / mean) / (count - 1), -0.99))
     bias = max((count - 1) * float(without.mean()), -1 / count**0.5)
     return _Risk(mean, bias, (count - 1) * (without.mean() - without))
 
 
 def _quantile(losses: Array, level: float) -> _Risk:
-    """By Bahadur's representation, with the density taken from the order statistics around the quantile."""
+    """A quantile, with influences by Bahadur's representation, and the density from the order statistics near it."""
     count = len(losses)
     reach = float(ndtri(0.975)) * (level * (1 - level) / count) ** 0.5
     levels = np.clip([level - reach, level, level + reach], 0.5 / count, 1 - 0.5 / count)
-    low, middle, high = np.quantile(np.minimum(losses, _HUGE), levels, method="median_unbiased")
+    low, middle, high = np.quantile(np.clip(losses, -_HUGE, _HUGE), levels, method="median_unbiased")
     if middle > losses[np.isfinite(losses)].max(initial=0):
         return _Risk(np.inf, 0.0, np.zeros(count))
-    if count < 2 or middle <= 0 or levels[2] <= levels[0]:
+    if middle < 0:
+        mirrored = _quantile(-losses, 1 - level)
+        return mirrored._replace(value=-mirrored.value)
+    if count < 2 or middle == 0 or levels[2] <= levels[0]:
         return _Risk(float(middle), 0.0, np.zeros(count))
     sparsity = (np.log(high) - np.log(max(low, middle / 100))) / (levels[2] - levels[0])
     return _Risk(float(middle), 0.0, sparsity * (level - (losses < middle) - (losses == middle) / 2))
@@ -169,7 +187,7 @@ def _risk(losses: Array, quantile: float | None) -> _Risk:
 
 
 def _variances(influences: list[Array], of_quantile: bool) -> tuple[Array, Array, Array]:
-    """Of each log risk: its own variance, the ladder's typical one, and the degrees of freedom of the first.
+    """Each log risk's own variance, the ladder's typical one, and the degrees of freedom of the first.
 
     Sizes with few replications borrow from the others. Skewed losses have fewer degrees of freedom.
     """
@@ -195,7 +213,7 @@ def _variances(influences: list[Array], of_quantile: bool) -> tuple[Array, Array
 
 
 def _correlation(influences: list[Array], groups: list[Array], pairing: Array) -> Array:
-    """That of the influence values, which is what resampling whole replications converges to."""
+    """The correlation of the influence values, which is what resampling whole replications converges to."""
     names, labels = np.unique(pairing, return_inverse=True)
     table = np.zeros((len(groups), len(names)))
     for row, rows, each in zip(table, groups, influences):
@@ -231,7 +249,7 @@ def _rare_ceilings(samples: list[Array]) -> Array:
 
 
 def from_replications(sizes: Array, loss: Array, quantile: float | None = None, pairing: Array | None = None) -> Curve:
-    """From one entry per replication.
+    """The curve of a table with one entry per replication.
 
     Args:
         sizes: Each replication's size.
@@ -256,7 +274,7 @@ def from_replications(sizes: Array, loss: Array, quantile: float | None = None, 
     correlation = np.eye(len(ladder)) if pairing is None else _correlation(influences, groups, pairing)
     curve = replace(
         bare,
-        se=np.nan_to_num(bare.risk, nan=np.nan, posinf=np.nan) * np.sqrt(variance),
+        se=np.nan_to_num(np.abs(bare.risk), nan=np.nan, posinf=np.nan) * np.sqrt(variance),
         logs=bare.logs - [risk.log_bias for risk in risks],
         covariance=correlation * np.sqrt(np.outer(variance, variance)),
         typical=typical,
@@ -266,4 +284,6 @@ def from_replications(sizes: Array, loss: Array, quantile: float | None = None, 
     )
     if quantile:
         return curve
-    return replace(curve, ceiling=_rare_ceilings(samples), dominated=np.array([_dominated(each) for each in samples]))
+    is_signed = any((losses < 0).any() for losses in samples)
+    ceiling = _summary_ceilings(np.abs(curve.risk), curve.se) if is_signed else _rare_ceilings(samples)
+    return replace(curve, ceiling=ceiling, dominated=np.array([_dominated(np.abs(each)) for each in samples]))

@@ -8,14 +8,14 @@ from typing import ClassVar
 import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.rates.assess import assess, case_of
+from simstudy.rates.assess import assess, evidence_of
 from simstudy.rates.curve import RESIDUALS, Curve, curve_of, from_summary
-from simstudy.rates.evidence import Evidence
-from simstudy.rates.fit import ATTAINED, INCONCLUSIVE, UNDECIDED
+from simstudy.rates.evidence import MARGIN, RISK, Evidence
+from simstudy.rates.fit import ATTAINED, HOLDS, INCONCLUSIVE, UNDECIDED
 from simstudy.rates.record import Record, Table
-from simstudy.rates.rules import is_confirmed
-from simstudy.rates.ruling import Ruling
 from simstudy.rates.slopes import contrast
+from simstudy.rates.timed import neyman
+from simstudy.rates.verdict import decide, known_to_lag, meets_claim, sharpness
 
 _GROWTH = 4  # the most by which one round of `Precision` multiplies a count, as early variances are rough
 _OVERSHOOT = 1.1  # the least by which it does, so that the last rounds do not creep up on the target
@@ -49,7 +49,7 @@ class Precision:
         evidence = Evidence(curve)
         counts = curve.totals
         room = self.budget * costs.sum() - counts @ costs
-        if not evidence.has_slope or curve.source == RESIDUALS or room < costs.sum():
+        if len(evidence.used.sizes) < 2 or curve.source == RESIDUALS or room < costs.sum():
             return None
         width = evidence.line.exponent().margin()
         if width <= self.target:
@@ -57,20 +57,22 @@ class Precision:
 
         wanted = counts * (width / self.target) ** 2 * _OVERSHOOT
         if not curve.paired:
-            allocated = self._neyman(curve, costs)
+            allocated = self._allocation(curve, costs)
             if (allocated >= _OVERSHOOT * counts).any():
                 wanted = allocated
         extra = np.clip(wanted, counts, _GROWTH * counts) - counts
         extra = np.floor(extra * min(1, room / (extra @ costs))).astype(int)
         return counts + extra if extra.any() else None
 
-    def _neyman(self, curve: Curve, costs: Array) -> Array:
-        """The Neyman allocation: |c| s / sqrt(cost), for a size's coefficient c in the slope and its spread s."""
+    def _allocation(self, curve: Curve, costs: Array) -> Array:
+        """The cheapest counts that reach the target. A size's effect is its coefficient in the slope times its spread."""
         coefficients = np.abs(contrast(np.log(curve.sizes), np.ones(len(costs)))[1])
         # The middle sizes do not move the slope, but they show whether the curve bends.
         coefficients = np.maximum(coefficients, coefficients.mean() / 3)
         effects = coefficients * np.sqrt(np.diag(curve.covariance) * np.maximum(curve.counts, 1))
-        return effects / np.sqrt(costs) * (effects @ np.sqrt(costs)) * (2 / self.target) ** 2
+        shares = neyman(effects, costs)
+        variance = np.sum(effects**2 / np.where(shares > 0, shares, 1))
+        return shares * variance * (2 / self.target) ** 2
 
 
 @dataclass(frozen=True)
@@ -99,19 +101,26 @@ class UntilSettled:
 
 
 def _ladder_is_open(table: Table, record: Record) -> bool:
-    case = case_of(table, record)
-    if case.exact is not None or not (case.simulated.is_noisy or case.flaws.heavy_tails):
+    """Whether more replications could change the verdict, or the sharpness that is expected."""
+    evidence = evidence_of(table, record)
+    curve, flaws = evidence.simulated, evidence.flaws
+    if evidence.exact is not None or curve.source == RESIDUALS or flaws.too_many_failed or flaws.infinite.any():
         return False
-    ruling = Ruling.on(case)
-    assert ruling.rule is not None
-    if ruling.verdict == INCONCLUSIVE:
-        return ruling.rule.imprecise
-    if record.expect == ATTAINED and ruling.sharpness == UNDECIDED:
+    rule = decide(evidence)
+    if flaws.heavy_tails:
         return True
-    cautious = Ruling.on(replace(case, caution=_EARLY_CAUTION))
-    if cautious.verdict != ruling.verdict:
+    if not evidence.has_limit:
+        return rule.verdict == INCONCLUSIVE and bool(curve.in_noise(record.power).any())
+    if not evidence.line.is_smooth or rule.applies is known_to_lag:
+        return False
+    if rule.verdict == INCONCLUSIVE:
+        return not flaws.failures_hide_mean
+    if rule.verdict == HOLDS and record.expect == ATTAINED and sharpness(evidence) == UNDECIDED:
         return True
-    return cautious.is_by(is_confirmed) and cautious.evidence.limit.low < cautious.evidence.forgiven
+    cautious = replace(evidence, caution=_EARLY_CAUTION)
+    if decide(cautious).verdict != rule.verdict:
+        return True
+    return rule.applies is meets_claim and cautious.limit.low < cautious.forgiven
 
 
 def _grid_is_open(table: Table, record: Record) -> bool:
@@ -143,8 +152,8 @@ def detectable(table: Table, record: Record, counts: Mapping[int | float, int]) 
     for noise in np.random.default_rng(0).standard_normal((_TRIALS, len(sizes))):
         risk = np.exp(np.sqrt(variances) * noise)
         curve = replace(from_summary(sizes, risk, np.sqrt(variances) * risk), ceiling=np.full(len(sizes), np.nan))
-        flat = Evidence(curve, stated_tolerance=record.tolerance)
+        flat = Evidence(curve, record=Record(label=record.label, tolerance=record.tolerance))
         if not flat.has_limit:
             return math.inf
-        needed.append(max(flat.limit.value + flat.tolerance, flat.limit.high + flat.violation_margin))
+        needed.append(flat.limit.quantile(1 - RISK) + (record.tolerance or MARGIN * flat.tolerance))
     return float(np.quantile(needed, _POWER))

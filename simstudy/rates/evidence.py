@@ -1,7 +1,8 @@
-"""What one risk curve says about one claim: the measurements, and the tests on them that the rules combine."""
+"""What one risk curve says about one claim: the measurements on which the rules in verdict.py decide."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,137 +10,126 @@ from scipy.special import logsumexp
 
 from simstudy.arrays import Array
 from simstudy.formula.order import CONSTANT, Order
-from simstudy.rates.approach import Approach
-from simstudy.rates.belief import Belief
+from simstudy.rates import exact
 from simstudy.rates.curve import RESIDUALS, Curve
-from simstudy.rates.rounding import lost_in_rounding
+from simstudy.rates.fit import ExactCheck, Pathwise
+from simstudy.rates.flaws import Flaws
+from simstudy.rates.posterior import Mixture, Posterior
+from simstudy.rates.record import Record
+from simstudy.rates.rounding import FLAT
 from simstudy.rates.slopes import LogLog, Slope
 
-WIDEST_TOLERANCE = 0.03  # about what sizes up to a few thousand can resolve
-TIGHTEST_TOLERANCE = 0.005  # just above the floor of the limit's interval
-_FORGIVEN_DRIFT = 0.1  # an error that gains 10% on its bound over the whole ladder is never held against it
-
-SHORTEST_SPAN = 4  # the largest size over the smallest
-_WIDEST_MARGIN = 0.02  # between the claim and an interval that refutes it; narrow intervals and long ladders need less
-_MARGIN_DRIFT = 0.12  # the margin is at most this over the log of the ladder's span
-_DOUBT = 0.12  # the most probability of a shortfall beyond the tolerance that `holds` allows
-_MOST_HIDDEN = 0.12  # the furthest that its interval may reach beyond the tolerance
-_TOP_LEVEL = 0.995  # one-sided; several stretches of the top are tested
-_TOP_LEVEL_OF_RESIDUALS = 0.95  # lower, as a bend at the top also inflates the residuals that it is tested against
-_BEND_LEVEL = 0.999  # one-sided, for a bend that gathers pace
-_DRIFT_LEVEL = 0.99  # one-sided, for a change of the exponent from the foot of the ladder to its top
-_PLAUSIBLE = 0.002  # the posterior probability from which the slowest approach alone can save a rising exponent
-_UNSLOWED = 0.9  # a bend that keeps this share of the one before it is not dying out
-
-_LOG_SEEN = 20  # the Bayes factor by which a log factor must beat a smaller one to count as measured
-_LOG_DOUBTED = 8  # the Bayes factor by which a smaller one must beat it to discredit it
-_MOST_LOG_SHARE = 0.25  # of the exponent: no more than this is ever taken on trust
-_LOG_MARGIN = 0.1  # the tolerance for a power of log n
-_LONG_SPAN = 1e7  # over a shorter ladder, a missing log factor is too like a slow approach to refute a claim
-
-_ZEROS_MARGIN = 1.2  # zeros count once the bound gives them a probability below e^(-3 * 1.2), or 3%
-
-_FLAT = 0.1  # an exponent below this, at the top of the ladder, can be a plateau
-_LEVELLING = 0.75  # of the exponent at the foot; less than this at the top is levelling off
+WIDEST_TOLERANCE = 0.03  # in the exponent: about what sizes up to a few thousand can resolve
+CONSTANT_TOLERANCE = 0.1  # the most by which a claimed constant may be exceeded, as a share of it
+KD = 0.6
+DOUBT = 0.2  # the most probability of a shortfall beyond the tolerance that `holds` allows
+RISK = 0.025  # the most probability that the claim is met, or nearly, that `violated` allows
+CLEARLY = 0.995  # the one-sided level of each test on the ladder itself
+SHORTEST_SPAN = 4  # the largest size over the smallest, for any verdict
+LONG_SPAN = 1e7  # the same, for a missing log factor to be told from a slow approach
+LOG_ODDS = 20  # the Bayes factor at which one log factor is taken to beat another
+MOST_LOG_SHARE = 0.25  # of the exponent: no more than this may rest on a log factor that is not measured
+MARGIN = 0.5
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A curve beside a claim. Everything is worked out when it is first asked for.
+    """A curve beside a claim. Each measurement is made when it is first asked for.
 
     Attributes:
-        curve: The risk at every size.
-        claim: The claimed order; CONSTANT to measure only.
-        stated_tolerance: The user's tolerance, if there is one.
+        simulated: The risk at every size.
+        rate: The claimed order; None to measure only.
+        record: The study, with its settings and what is known of it by formula.
+        parts: The evidence of the error's "bias" and "stochastic" part on the same claim, where they are known.
+        pathwise: The diagnostic on nested paths.
         caution: A factor on the Monte Carlo variances behind the limit.
-        power: The loss is the error to this power.
     """
 
-    curve: Curve
-    claim: Order = CONSTANT
-    stated_tolerance: float | None = None
+    simulated: Curve
+    rate: Order | None = None
+    record: Record = field(default_factory=lambda: Record(label=""))
+    parts: Mapping[str, "Evidence"] = field(default_factory=dict)
+    pathwise: Pathwise | None = None
     caution: float = 1.0
-    power: int = 1
 
-    # The sizes that can be used
+    @property
+    def claim(self) -> Order:
+        """The claimed order. Without one, nothing is divided out of the risk."""
+        return self.rate or CONSTANT
+
+    # The curve that is judged
 
     @cached_property
-    def in_rounding(self) -> Array:
-        """Whether each size is lost in rounding error."""
-        return lost_in_rounding(self.curve, self.power)
+    def flaws(self) -> Flaws:
+        return Flaws.of_ladder(self.simulated, self.record)
 
     @cached_property
-    def in_noise(self) -> Array:
-        """Whether each size's risk cannot be told from 0, and so is only bounded."""
-        return ~np.isnan(self.curve.ceiling) & ~self.in_rounding
+    def exact_check(self) -> ExactCheck | None:
+        return None if self.record.exact is None else exact.compare(self.simulated, self.record.exact, self.claim)
+
+    @cached_property
+    def exact(self) -> Curve | None:
+        """The exact risk, if the simulation agrees with it."""
+        return None if self.exact_check is None else exact.confirmed_curve(self.simulated, self.exact_check)
+
+    @cached_property
+    def curve(self) -> Curve:
+        """The best that is known of the risk: the exact one, or a bias followed far, or else the simulated one."""
+        if self.exact is not None:
+            return self.exact
+        if self.record.part == "bias" and self.record.far_bias is not None:
+            return exact.followed_far(self.simulated, self.record.far_bias)
+        return self.simulated
+
+    @property
+    def goes_further(self) -> bool:
+        """Whether the risk is known at sizes beyond those that were simulated."""
+        return bool(self.curve.sizes[-1] > self.simulated.sizes[-1])
 
     @cached_property
     def used(self) -> Curve:
-        return self.curve.only(np.isfinite(self.curve.logs) & ~self.in_rounding & ~self.in_noise)
-
-    @property
-    def has_slope(self) -> bool:
-        return len(self.used.sizes) >= 2
-
-    @property
-    def has_enough_sizes(self) -> bool:
-        """Three with standard errors, which can show a bend; or four without, as the residuals take one more."""
-        return len(self.used.sizes) >= (4 if self.curve.source == RESIDUALS else 3)
+        return self.curve.usable(self.record.power)
 
     @property
     def span(self) -> float:
         return float(self.used.sizes[-1] / self.used.sizes[0])
 
     @property
-    def is_long(self) -> bool:
-        return self.has_limit and self.span >= _LONG_SPAN
+    def has_enough_sizes(self) -> bool:
+        """Whether there are three with standard errors, or four without, as the residuals take one more."""
+        return len(self.used.sizes) >= (4 if self.curve.source == RESIDUALS else 3)
 
     @property
     def has_limit(self) -> bool:
         return self.has_enough_sizes and self.span >= SHORTEST_SPAN
 
-    # Measurements
+    # The limit. All that follows needs `has_limit`.
 
     @cached_property
-    def line(self) -> LogLog:
-        return LogLog(self.used, self.claim)
+    def posterior(self) -> Posterior:
+        return Posterior(self.used, replace(self.claim, power=CONSTANT.power, log=CONSTANT.log), self.caution)
 
     @cached_property
-    def approach(self) -> Approach:
-        return Approach(self.used, self.claim, self.caution)
+    def limit(self) -> Mixture:
+        """The limit exponent, if the risk has the claim's log factor."""
+        return self.posterior.exponent(float(self.claim.log))
 
     @cached_property
-    def limit(self) -> Belief:
-        return self.approach.exponent()
+    def log_power(self) -> Mixture | None:
+        """The power of log n, if the risk has the claim's exponent."""
+        return self.posterior.log_power(self.claim.exponent) if self.posterior.has_logs else None
 
     @cached_property
-    def _tops(self) -> list[Slope]:
-        return self.line.tops()
-
-    @property
-    def _upper_half(self) -> int:
-        """The position at which it starts."""
-        return (len(self.used.sizes) - 1) // 2
+    def log_constant(self) -> Mixture:
+        """The log of the limit of risk/bound, if the risk has the claim's order."""
+        return self.posterior.log_constant(self.claim.exponent, float(self.claim.log))
 
     @cached_property
     def tolerance(self) -> float:
-        """The user's; or else the width of the limit's interval, within bounds, and at most half of the claim."""
-        if self.stated_tolerance is not None:
-            return self.stated_tolerance
-        if not self.has_limit:
-            return WIDEST_TOLERANCE
-        width = self.limit.high - self.limit.low - 2 * self.limit.floor
-        supported = max(width, _FORGIVEN_DRIFT / math.log(self.span), TIGHTEST_TOLERANCE)
-        return min(supported, WIDEST_TOLERANCE, self._claimed_fall / 2)
-
-    @property
-    def _claimed_fall(self) -> float:
-        """The exponent of a claim that tends to 0, or that of its log factors at the top if it has no power."""
-        if not self.claim.vanishes:
-            return math.inf
-        if self.claim.exponent > 0:
-            return self.claim.exponent
-        return abs(self.line.share(-2))
+        """The shortfall that is forgiven: the user's, or else the width of the limit's interval, up to a cap."""
+        if self.record.tolerance is not None:
+            return self.record.tolerance
+        return min(self.limit.high - self.limit.low, WIDEST_TOLERANCE) if self.has_limit else WIDEST_TOLERANCE
 
     @property
     def forgiven(self) -> float:
@@ -147,150 +137,80 @@ class Evidence:
         return self.claim.exponent - self.tolerance
 
     @property
-    def violation_margin(self) -> float:
-        """How far below the claim the limit's whole interval must lie to refute it."""
-        return min((self.limit.high - self.limit.low) / 2, _WIDEST_MARGIN, _MARGIN_DRIFT / math.log(self.span))
-
-    @property
-    def doubt(self) -> float:
-        """The probability that the limit falls short by more than the tolerance."""
-        return self.limit.below(self.forgiven)
-
-    @property
-    def resolution(self) -> float:
-        """The shortfall that could be hidden, also behind a log factor that the ladder does not confirm."""
-        lowest = min(belief.low for belief in [self.limit, *self._rival_logs])
-        return max(self.claim.exponent - lowest, self.tolerance)
-
-    # Against the claim
-
-    @property
     def falls_short(self) -> bool:
-        """Whether the limit is short by more than the tolerance, and its whole interval by a margin."""
-        if not self.has_limit or self.limit.value >= self.forgiven:
-            return False
-        return self.limit.high < self.claim.exponent - self.violation_margin
-
-    @cached_property
-    def lacks_log(self) -> bool:
-        """Whether the claimed exponent needs a higher power of log n than the claim has."""
-        power = self.approach.log_power if self.has_limit else None
-        if power is None or power.low <= self.claim.log + _LOG_MARGIN:
-            return False
-        top = self.line.over(self._upper_half)
-        return top.below(self.claim.exponent - (self.stated_tolerance or 0), _TOP_LEVEL)
-
-    @cached_property
-    def is_refuted(self) -> bool:
-        """Whether the curve is too slow, by a power or by a log factor, and shows no sign of catching up."""
-        too_slow = self.falls_short or (self.lacks_log and self.is_long)
-        return too_slow and not self.catches_up
-
-    @property
-    def catches_up(self) -> bool:
-        """Whether the exponent rises towards the claim, or a risk lost in noise lies below the ladder's trend."""
-        reached = self.forgiven if self.falls_short else self.claim.exponent
-        if any(top.above(reached, _TOP_LEVEL) for top in self._tops) or self.gathering_bend > 0:
-            return True
-        if self.falls_short and self.drift > 0:
-            slowest = self.approach.slowest_exponent()
-            plausible = slowest.log_evidence > self.limit.log_evidence + math.log(_PLAUSIBLE)
-            if plausible and slowest.high >= self.claim.exponent:
-                return True
-        beyond = self.in_noise & (self.curve.sizes > self.used.sizes[-1])
-        sizes = self.curve.sizes[beyond]
-        line = self.line.y[-1] - self.limit.value * (np.log(sizes) - self.line.x[-1]) + self.claim.logs(sizes)
-        return bool((np.log(self.curve.ceiling[beyond]) < line).any())
-
-    @cached_property
-    def drift(self) -> int:
-        """1 if the exponent is clearly higher at the top of the ladder than at its foot, -1 if lower, or else 0."""
-        foot, top, _ = self.ends
-        change = top - foot
-        if abs(change.value) > max(change.margin(_DRIFT_LEVEL), TIGHTEST_TOLERANCE):
-            return int(np.sign(change.value))
-        return 0
-
-    @cached_property
-    def gathering_bend(self) -> int:
-        """1 if the exponent rises along the ladder with no sign of slowing, -1 if it so falls, and otherwise 0."""
-        if len(self.used.sizes) < 4:
-            return 0
-        early, late = self.line.bends()
-        clear = abs(late.value) > max(late.margin(_BEND_LEVEL), WIDEST_TOLERANCE)
-        if clear and abs(late.value) > _UNSLOWED * abs(early.value):
-            return int(np.sign(late.value))
-        return 0
-
-    @property
-    def slower_top(self) -> float | None:
-        """The least exponent of a stretch at the top that is clearly too slow for the claim, if there is one."""
-        level = _TOP_LEVEL_OF_RESIDUALS if self.curve.source == RESIDUALS else _TOP_LEVEL
-        least = self.claim.exponent - max(self.tolerance, WIDEST_TOLERANCE)
-        return min((top.value for top in self._tops if top.below(least, level)), default=None)
-
-    @property
-    def fails_to_fall(self) -> bool:
-        """Whether the bound falls over the ladder and tends to 0, while the risk is not seen to fall."""
-        share = self.line.share()
-        return self.claim.vanishes and self.claim.exponent > share and not self.line.over(0).above(share)
-
-    # For the claim
+        """Whether the limit is almost surely short of the claim by half the tolerance, or by all of the user's."""
+        margin = self.record.tolerance or MARGIN * self.tolerance
+        return self.limit.below(self.claim.exponent - margin) > 1 - RISK
 
     @property
     def reaches(self) -> bool:
-        """Whether the limit's interval reaches the claim; or, if the user set a tolerance, comes within it."""
-        return self.limit.high >= self.claim.exponent - (self.stated_tolerance or 0)
+        """Whether the limit's interval reaches the claim, and a shortfall beyond the tolerance is improbable."""
+        near_enough = self.limit.high >= self.claim.exponent - (self.record.tolerance or 0)
+        return near_enough and self.limit.below(self.forgiven) <= self.allowed_doubt
+
+    @cached_property
+    def allowed_doubt(self) -> float:
+        """The probability of a shortfall beyond the tolerance that `holds` allows.
+
+        A vague limit passes a false claim almost as readily as a true one. So it is allowed less doubt: in proportion
+        to the cube of the probability that it lies within the widest tolerance of its own estimate.
+        """
+        limit = self.limit
+        sharp = limit.below(limit.median + WIDEST_TOLERANCE) - limit.below(limit.median - WIDEST_TOLERANCE)
+        return float(np.clip(KD * sharp**3, 1 - CLEARLY, DOUBT))
+
+    # The ladder itself
+
+    @cached_property
+    def line(self) -> LogLog:
+        return LogLog(self.used, self.claim)
+
+    @cached_property
+    def upper_half(self) -> Slope:
+        """The exponent over the upper half of the ladder."""
+        return self.line.over((len(self.used.sizes) - 1) // 2)
+
+    @cached_property
+    def outgrows_bound(self) -> bool:
+        """Whether risk/bound is seen to grow: at the fine end it stands above the coarse end, and is still rising.
+
+        A dip and a recovery are no growth, and neither is a rise that the last sizes have stopped or are stopping.
+        """
+        line, claimed = self.line, self.claim.exponent
+        if not line.from_coarse_end().below(claimed) or line.acceleration(CLEARLY) > 0:
+            return False
+        if any(slope.above(claimed, CLEARLY) for slope in line.to_fine_end()):
+            return False
+        if any(top.above(self.forgiven if self.falls_short else claimed, CLEARLY) for top in line.tops()):
+            return False
+        beyond = self.curve.in_noise(self.record.power) & (self.curve.sizes > self.used.sizes[-1])
+        ceilings = np.log(self.curve.ceiling[beyond]) - self.log_bound(self.curve.sizes[beyond])
+        return not (ceilings < self.log_ratio[-1]).any()
 
     @property
-    def clears(self) -> bool:
-        """Whether a shortfall beyond the tolerance is improbable, and a gross one is outside the interval."""
-        if not (self.has_limit and self.reaches):
-            return False
-        return self.doubt <= _DOUBT and self.limit.low >= self.forgiven - _MOST_HIDDEN
-
-    @cached_property
-    def lower_logs(self) -> list[Belief]:
-        """The limit under smaller log factors: one power less, and none; or, for a negative power, twice that."""
-        power = float(self.claim.log)
-        lower = {max(power - 1, 0), 0} if power > 0 else {min(power - 1, 2 * power)}
-        return [self.approach.exponent(each / power) for each in lower if power]
-
-    @cached_property
-    def _rival_logs(self) -> list[Belief]:
-        """Those of `lower_logs` that the data do not reject."""
-        rejected = self.limit.log_evidence - math.log(_LOG_SEEN)
-        return [belief for belief in self.lower_logs if belief.log_evidence > rejected]
-
-    @cached_property
-    def leans_on_log(self) -> bool:
-        """Whether the claim would not clear under a smaller log factor that the data allow."""
-        return any(belief.below(self.forgiven) > _DOUBT for belief in self._rival_logs)
+    def slows(self) -> bool:
+        """Whether a stretch at the top is clearly too slow for the claim, or the exponent falls ever faster."""
+        least = self.claim.exponent - max(self.tolerance, WIDEST_TOLERANCE)
+        return any(top.below(least, CLEARLY) for top in self.line.tops()) or self.line.acceleration(CLEARLY) < 0
 
     @property
-    def follows_log(self) -> bool:
-        """Whether the risk runs parallel to the bound, log factor and all, which a spare factor seldom does."""
-        if self.approach.log_share <= WIDEST_TOLERANCE and self.limit.low <= self.claim.exponent:
-            return True  # all that rests on the factor is less than a short ladder forgives
-        best_rival = max(belief.log_evidence for belief in self.lower_logs)
-        if best_rival - self.limit.log_evidence > math.log(_LOG_DOUBTED):
-            return False
-        if self.approach.log_share > _MOST_LOG_SHARE:
-            return False
-        top = self.line.over(self._upper_half)
-        return top.value - top.se <= self.claim.exponent + WIDEST_TOLERANCE
+    def converges(self) -> bool:
+        """Whether the risk is shown to fall, if the bound falls and tends to 0."""
+        if not self.claim.vanishes or self.claim.exponent <= self.line.share():
+            return True
+        is_power = self.claim.exponent > 0 and not self.claim.rate
+        return self.line.over(0).above(self.line.share()) and (self.limit.low > 0 or not is_power)
+
+    def log_bound(self, sizes: Array) -> Array:
+        return self.claim.logs(sizes) - self.claim.exponent * np.log(sizes)
 
     @cached_property
-    def is_confirmed(self) -> bool:
-        """Whether the claim clears, and nothing on the ladder speaks against that."""
-        if not self.clears or self.fails_to_fall or self.lacks_log:
-            return False
-        if self.slower_top is not None or self.gathering_bend < 0:
-            return False
-        return not self.leans_on_log or self.follows_log
+    def log_ratio(self) -> Array:
+        """The log of risk/bound, at the sizes that are used."""
+        return self.used.logs - self.log_bound(self.used.sizes)
 
     @property
-    def vanishes(self) -> bool:
+    def falls_to_zero(self) -> bool:
         """Whether the risk ends in zeros that it would hardly have if it fell only as fast as the bound.
 
         A zero's ceiling is the risk that would leave all replications at 0 with probability e^-3. So under the bound,
@@ -298,39 +218,85 @@ class Evidence:
         """
         curve = self.curve
         seen = np.isfinite(curve.logs)
-        if curve.risk[-1] != 0 or not self.in_noise[-1] or not seen.any():
+        bounded = curve.in_noise(self.record.power)
+        if curve.risk[-1] != 0 or not bounded[-1] or not seen.any():
             return False
         earlier = self.used if len(self.used.sizes) else curve.only(seen)
-        level = (earlier.logs - self._log_bound(earlier.sizes)).min()
-        zeros = self.in_noise & (curve.sizes > curve.sizes[seen][-1])
-        log_ratios = level + self._log_bound(curve.sizes[zeros]) - np.log(curve.ceiling[zeros])
-        return bool(logsumexp(log_ratios) > math.log(_ZEROS_MARGIN))
+        level = (earlier.logs - self.log_bound(earlier.sizes)).min()
+        zeros = bounded & (curve.sizes > curve.sizes[seen][-1])
+        log_ratios = level + self.log_bound(curve.sizes[zeros]) - np.log(curve.ceiling[zeros])
+        return bool(logsumexp(log_ratios) > math.log(-math.log(0.025) / 3))
 
-    def _log_bound(self, sizes: Array) -> Array:
-        return self.claim.logs(sizes) - self.claim.exponent * np.log(sizes)
+    def levels_off(self, below: float = math.inf) -> bool:
+        """Whether the simulated risk, at the sizes `below` this one, ends flat or has lost much of its exponent."""
+        curve = self.simulated.usable(self.record.power)
+        curve = curve.only(curve.sizes < below)
+        if len(curve.sizes) < 3:
+            return False
+        line = LogLog(curve, CONSTANT)
+        foot, top = line.ends()
+        if self.claim.vanishes and not top.below(self.forgiven - LogLog(curve, self.claim).share(-line.few)):
+            return False
+        is_flat = abs(top.value) < FLAT and top.margin() < 2 * FLAT
+        return is_flat or (line.rise().below(0, CLEARLY) and -FLAT < top.value < 0.75 * foot.value)
 
-    # Descriptions
+    # Log factors
 
     @property
-    def is_noisy(self) -> bool:
-        """Whether Monte Carlo error outweighs any scatter, so that more replications would reduce the doubt."""
-        return self.curve.source != RESIDUALS and (not self.has_slope or self.line.is_smooth)
+    def lacks_log(self) -> bool:
+        """Whether the claimed exponent needs a higher power of log n than the claim has."""
+        if self.log_power is None or self.log_power.low <= self.claim.log + 0.1:
+            return False
+        return self.upper_half.below(self.claim.exponent - (self.record.tolerance or 0), CLEARLY)
 
     @cached_property
-    def ends(self) -> tuple[Slope, Slope, float]:
-        """The exponents at the foot and at the top of the ladder, and the latter with nothing divided out."""
-        count = max(2, min(4, (len(self.used.sizes) + 1) // 2))
-        top = self.line.over(-count)
-        return self.line.over(0, count), top, top.value - self.line.share(-count)
+    def lower_logs(self) -> list[Mixture]:
+        """The limit under smaller log factors: one power less, and none; or, for a negative power, twice that."""
+        power = float(self.claim.log)
+        lower = {max(power - 1, 0), 0} if power > 0 else {min(power - 1, 2 * power)}
+        return [self.posterior.exponent(each) for each in lower if power]
+
+    @cached_property
+    def rival_logs(self) -> list[Mixture]:
+        """The limits under those smaller log factors that the data do not reject."""
+        return [each for each in self.lower_logs if each.log_evidence > self.limit.log_evidence - math.log(LOG_ODDS)]
 
     @property
-    def is_flat(self) -> bool:
-        """Whether the risk has stopped falling at the top of the ladder."""
-        _, top, plain = self.ends
-        return abs(plain) < _FLAT and top.margin() < 2 * _FLAT and plain + top.margin() > -_FLAT / 2
+    def leans_on_log(self) -> bool:
+        """Whether the claim would not be reached under a smaller log factor that the data allow."""
+        return any(rival.below(self.forgiven) > self.allowed_doubt for rival in self.rival_logs)
 
     @property
-    def is_levelling(self) -> bool:
-        """Whether its exponent has dropped by much from the foot to the top."""
-        foot, top, _ = self.ends
-        return (foot - top).above(0, _TOP_LEVEL) and -_FLAT < top.value < _LEVELLING * foot.value
+    def follows_log(self) -> bool:
+        """Whether the risk runs parallel to the bound, log factor and all, which a spare factor seldom does."""
+        share = self.line.share((len(self.used.sizes) - 1) // 2)
+        if share <= WIDEST_TOLERANCE and self.limit.low <= self.claim.exponent:
+            return True  # all that rests on the factor is less than a short ladder forgives
+        if max(each.log_evidence for each in self.lower_logs) > self.limit.log_evidence + math.log(LOG_ODDS):
+            return False
+        top = self.upper_half
+        return share <= MOST_LOG_SHARE and top.value - top.se <= self.claim.exponent + WIDEST_TOLERANCE
+
+    # A claimed constant
+
+    @property
+    def exceeds_constant(self) -> bool:
+        """Whether risk/bound is above the claimed constant, both at the fine end and almost surely in the limit."""
+        if self.record.constant is None or self.limit.low > self.claim.exponent:
+            return False
+        claimed = math.log(self.record.constant)
+        seen = Slope(self.log_ratio[-1], self.used.covariance[-1, -1] ** 0.5, self.used.dof[-1]).above(claimed)
+        return seen and self.log_constant.below(claimed + MARGIN * self._constant_tolerance) < RISK
+
+    @property
+    def meets_constant(self) -> bool:
+        """Whether the constant's interval reaches the claimed one, and an excess beyond its tolerance is improbable."""
+        if self.record.constant is None:
+            return True
+        claimed = math.log(self.record.constant)
+        within = self.log_constant.below(claimed + self._constant_tolerance) >= 1 - DOUBT / 2
+        return within and self.log_constant.low <= claimed
+
+    @property
+    def _constant_tolerance(self) -> float:
+        return min(self.log_constant.high - self.log_constant.low, math.log1p(CONSTANT_TOLERANCE))

@@ -7,7 +7,7 @@ import numpy as np
 from simstudy.formula.order import Order
 from simstudy.rates.curve import REPLICATIONS, Curve, from_summary
 from simstudy.rates.fit import ExactCheck
-from simstudy.rates.record import ExactRisks
+from simstudy.rates.record import ExactRisks, FarBias
 from simstudy.rates.slopes import Slope
 
 _FALSE_ALARM = 1e-3  # that a correct simulation is said to disagree, at any of its sizes
@@ -63,6 +63,14 @@ def confirmed_curve(curve: Curve, check: ExactCheck) -> Curve | None:
     half = len(check.far_sizes) // 2
     sizes = np.array(check.far_sizes[half:] or curve.sizes)
     risk = np.array(check.far_risk[half:] or check.risk)
-    if not np.isfinite(risk).all():
+    if len(risk) < 3 or not np.isfinite(risk).all():
         return None
     return from_summary(sizes, risk, _NUMERICAL * risk)
+
+
+def followed_far(bias: Curve, far: FarBias) -> Curve:
+    """A bias on the ladder, continued by its known values beyond it. Where those are 0, they bound it."""
+    beyond = np.array(far.sizes) > bias.sizes[-1]
+    risk = np.append(bias.risk, np.array(far.risk)[beyond])
+    se = np.append(np.nan_to_num(bias.se), np.zeros(beyond.sum()))
+    return from_summary(np.append(bias.sizes, np.array(far.sizes)[beyond]), risk, np.hypot(se, _NUMERICAL * risk))

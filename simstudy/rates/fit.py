@@ -56,6 +56,21 @@ class Candidate:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Profile:
+    """The risk over the bound, at every size and every value of the parameters that was run.
+
+    Attributes:
+        cells: A column for each index and parameter.
+        ratio: Risk/bound in each cell.
+        se: Its standard error.
+    """
+
+    cells: dict[str, list[float]]
+    ratio: list[float]
+    se: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExactCheck(Keyed):
     """The simulation beside the exact risk.
 
@@ -128,11 +143,12 @@ class Fit(Keyed):
         sharpness: Where the claim holds, "attained", "faster" or "undecided".
         expected: The verdict that counts as success.
         reason: The verdict in words, with what would settle an open one.
-        basis: What the verdict rests on: "simulation", "exact risk", or a "loose bound" that any error would meet.
+        rule: The name of the rule that gave the verdict, along one index.
+        basis: What the verdict rests on: "simulation", "exact risk", or a "loose bound" that the risk is far below.
         limit: The exponent as the size grows without bound.
         limit_interval: Its 95% interval, which allows for the approach to the limit.
         log_power_interval: The powers of log n that fit, given the claimed exponent.
-        resolution: The shortfall from the claimed exponent that this ladder could hide.
+        resolution: How far the limit's interval reaches below the claim, and at least the tolerance.
         tolerance: The shortfall that is forgiven.
         candidates: The rates that the risk may have, the most probable first, and enough of them to hold 90%.
         reference: The rate that `ratio` and `constant` refer to, as a formula: the claim, or else the first candidate.
@@ -141,6 +157,7 @@ class Fit(Keyed):
         claimed_constant: The bound that was claimed for it.
         worst: For each parameter, its value at which risk/bound is largest, at each of `sizes`.
         search: How much was searched for those values.
+        profile: Risk/bound at all the values that were run.
         exponent: The slope over this ladder.
         interval: Its 95% interval, for Monte Carlo error alone.
         exponent_se: Its standard error.
@@ -184,6 +201,7 @@ class Fit(Keyed):
     sharpness: str | None = None
     expected: str | None = None
     reason: str = ""
+    rule: str | None = None
     basis: str = SIMULATION
 
     limit: float | None = None
@@ -199,6 +217,7 @@ class Fit(Keyed):
     claimed_constant: float | None = None
     worst: dict[str, list[float]] | None = None
     search: str | None = None
+    profile: Profile | None = None
 
     exponent: float | None = None
     interval: Interval | None = None

@@ -29,7 +29,7 @@ class Flaws:
 
     @classmethod
     def of_ladder(cls, curve: Curve, record: Record) -> "Flaws":
-        """On one index, the larger points are the ladder's upper half."""
+        """The flaws along one index, where the larger points are the ladder's upper half."""
         count = len(curve.sizes)
         return cls(curve, record, np.arange(count) >= count // 2)
 
@@ -62,8 +62,8 @@ class Flaws:
     @property
     def rough_truth(self) -> bool:
         """Whether the truth's own error is not small beside the estimator's."""
-        least = np.nanmin(np.append(self.curve.risk, np.inf))
-        return bool(self.record.truth_error > _ROUGH_TRUTH * max(least, 0) ** (1 / self.record.power))
+        least = np.nanmin(np.append(np.abs(self.curve.risk), np.inf))
+        return bool(self.record.truth_error > _ROUGH_TRUTH * least ** (1 / self.record.power))
 
     @property
     def all_equal(self) -> bool:
@@ -78,5 +78,5 @@ class Flaws:
 
     @property
     def bars_holds(self) -> bool:
-        """Whether it cannot support `holds`."""
+        """Whether the curve cannot support `holds`."""
         return self.withholds or self.failures_hide_mean

@@ -94,6 +94,8 @@ class Record(Keyed):
         axes: The free indices. Several make a grid.
         over: The table's columns that are parameters, over which the claim is to hold uniformly.
         search: How much was searched for the worst parameters, as a phrase: "41 values of theta at each size".
+        trials: The replications that a search spent on each value that it tried. They choose the worst value, and
+            never measure it.
         added_from: The index's first value that a budget of time added to the given ones, if it added any.
         theory: The claimed rate; None to measure only.
         constant: The claimed bound on the limit of risk/rate; None to claim the order alone.
@@ -127,6 +129,7 @@ class Record(Keyed):
     axes: tuple[Axis, ...] = (Axis(),)
     over: tuple[str, ...] = ()
     search: str | None = None
+    trials: int = 0
     added_from: int | float | None = None
 
     theory: Claim | None = None

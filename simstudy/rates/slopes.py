@@ -38,7 +38,7 @@ class Slope:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At 95%."""
+        """The 95% interval."""
         margin = self.margin()
         return self.value - margin, self.value + margin
 
@@ -70,6 +70,7 @@ class LogLog:
         self.x = np.log(curve.sizes)
         self.divided_out = claim.logs(curve.sizes)
         self.y = curve.logs - self.divided_out
+        self.few = max(2, min(4, (len(self.x) + 1) // 2))  # the sizes that make the foot, or the top
         self._weights = 1 / (curve.typical + _MISFIT**2)
         self._level_row, self._exponent_row = contrast(self.x, self._weights)
 
@@ -113,7 +114,7 @@ class LogLog:
         return Slope(float(row @ self.y), variance**0.5, dof)
 
     def exponent(self) -> Slope:
-        """Over the whole ladder, with its Monte Carlo error; or with that of the residuals, if there is no other."""
+        """The slope over the ladder, with its Monte Carlo error; or with that of the residuals, failing that."""
         if self.curve.source == RESIDUALS:
             return self._slope(self._exponent_row, self._about_line)
         return self._slope(self._exponent_row, _Scatter())
@@ -137,23 +138,53 @@ class LogLog:
         counts = np.unique(np.geomspace(2, max(half, 2), 8).round())
         return [self.over(-int(count)) for count in counts]
 
-    def bends(self) -> tuple[Slope, Slope]:
-        """The changes of the exponent between the ladder's thirds. It takes four sizes.
+    def ends(self) -> tuple[Slope, Slope]:
+        """The exponents over the first few sizes and over the last few."""
+        return self.over(0, self.few), self.over(-self.few)
+
+    def rise(self) -> Slope:
+        """The exponent at the top of the ladder, less that at its foot."""
+        return self._slope(self._row(-self.few, None) - self._row(0, self.few), self._about_curve)
+
+    def _between(self, coarse: slice, fine: slice) -> Slope:
+        """The exponent from the mean of some sizes to the mean of later ones."""
+        row = np.zeros(len(self.x))
+        row[coarse] += self._weights[coarse] / self._weights[coarse].sum()
+        row[fine] -= self._weights[fine] / self._weights[fine].sum()
+        return self._slope(row / -(row @ self.x), self._about_curve)
+
+    def from_coarse_end(self) -> Slope:
+        """The exponent from the ladder's first quarter to its last."""
+        quarter = max(round(len(self.x) / 4), 1)
+        return self._between(slice(quarter), slice(-quarter, None))
+
+    def to_fine_end(self) -> list[Slope]:
+        """The exponents from some sizes of the lower half, each by itself, to the ladder's last quarter."""
+        quarter = max(round(len(self.x) / 4), 1)
+        starts = np.unique(np.linspace(0, len(self.x) // 2, 6).astype(int))
+        return [self._between(slice(start, start + 1), slice(-quarter, None)) for start in starts]
+
+    def acceleration(self, level: float) -> int:
+        """1 if the exponent rises along the ladder's thirds with no sign of slowing, -1 if it so falls, or else 0.
 
         If every local exponent moves the same way, what a polynomial leaves over is the bend itself, and no scatter.
         """
+        if len(self.x) < 4:
+            return 0
         moves = np.sign(np.diff(self.local_exponents()))
         scatter = _Scatter() if (moves == moves[0]).all() else self._about_curve
         ends = np.linspace(0, len(self.x) - 1, 4).round().astype(int)
         first, middle, last = (self._row(start, stop + 1) for start, stop in pairwise(ends))
-        return self._slope(middle - first, scatter), self._slope(last - middle, scatter)
+        early, late = self._slope(middle - first, scatter), self._slope(last - middle, scatter)
+        is_clear = abs(late.value) > max(late.margin(level), 0.03)
+        return int(np.sign(late.value)) if is_clear and abs(late.value) > 0.9 * abs(early.value) else 0
 
     def local_exponents(self) -> Array:
-        """Between neighbouring sizes."""
+        """The exponents between neighbouring sizes."""
         return -np.diff(self.y) / np.diff(self.x)
 
     def local_errors(self) -> Array:
-        """Their Monte Carlo standard errors."""
+        """The Monte Carlo standard errors of the local exponents."""
         own = np.diag(self.curve.covariance)
         variances = own[1:] + own[:-1] - 2 * np.diag(self.curve.covariance, 1)
         return np.sqrt(np.maximum(variances, 0)) / np.diff(self.x)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simstudy import limits
+from simstudy.arrays import Array
 
 Size = int | float
 
@@ -89,7 +90,8 @@ class Timed:
         done = np.array(list(counts.values()))
         seen = np.array([pace[size] for size in counts]) + _ROW_SECONDS
         cost = np.minimum.accumulate(seen[::-1])[::-1]  # a size that seems dearer than a larger one paid for a set-up
-        share = np.minimum(np.sqrt(cost[-1] / cost), _MOST_UNEVEN)
+        share = neyman(np.ones(len(cost)), cost)
+        share = np.minimum(share, _MOST_UNEVEN * share[-1])
         target = share * (done @ cost + left) / (share @ cost)
         most = min(limits.REPLICATIONS, limits.STORED_LOSSES // len(done))
         wanted = np.minimum(np.minimum(np.ceil(target), _GROWTH * done), most)
@@ -104,6 +106,11 @@ class Timed:
         if not extra.any():
             return None
         return {size: int(count) for size, count in zip(counts, done + extra)}
+
+
+def neyman(effects: Array, costs: Array) -> Array:
+    """The Neyman allocation: the shares of replications that minimise sum(effect^2 / count) for a given total cost."""
+    return effects / np.sqrt(costs)
 
 
 def _cost_exponent(pace: Mapping[Size, float]) -> float:

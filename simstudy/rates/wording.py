@@ -1,5 +1,9 @@
-"""A ruling in words: the numbers that decide, why they do, and what would settle an open case."""
+"""A verdict in words. A reason is two sentences: the answer with its interval, and what would settle or sharpen it.
 
+Anything unusual about the study, such as failed replications or rounding error, follows in a sentence of its own.
+"""
+
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -7,17 +11,14 @@ import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.errors import capitalised
-from simstudy.ladder import show
-from simstudy.rates import rules
+from simstudy.ladder import LARGEST, show
+from simstudy.rates import verdict
 from simstudy.rates.curve import RESIDUALS
-from simstudy.rates.evidence import SHORTEST_SPAN, Evidence
-from simstudy.rates.fit import HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED, Interval
+from simstudy.rates.evidence import SHORTEST_SPAN, WIDEST_TOLERANCE, Evidence
+from simstudy.rates.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, VIOLATED, Fit, Interval
 from simstudy.rates.flaws import Flaws
-from simstudy.rates.ruling import Ruling
 
 Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
-
-_MODEST_LOG = 2  # few bounds miss more powers of log n than this
 
 OPENINGS = {
     HOLDS: "The rate holds",
@@ -26,43 +27,22 @@ OPENINGS = {
     None: "No rate was claimed",
 }
 
-# What each rule adds to the measurement. `w` is a `_Words`.
-FINDINGS: dict[Callable, str] = {
-    rules.bias_is_too_slow: "and that is the bias's known order, which takes over at {w.further}",
-    rules.risk_is_infinite: "but {w.flaw}",
-    rules.risk_is_sometimes_infinite: "but {w.flaw}",
-    rules.truth_is_rough: "but {w.flaw}",
-    rules.misses_exact_risk: "but {w.disagreement}",
-    rules.too_many_failed: "but {w.flaw}",
-    rules.tails_are_heavy: "but {w.flaw}",
-    rules.bias_arrives_later: "and the bias is known to reach the claim at smaller bandwidths",
-    rules.design_lags: "but this design is known to lag {w.lag:.2f} behind its limit here; {w.go_further}",
-    rules.bias_lags: "but the bias is known to reach the claimed rate at smaller bandwidths; {w.go_further}",
-    rules.bias_may_lag: "but the error is mostly a bias whose exponent is still rising; {w.go_further}",
-    rules.falls_short: "and that interval allows for a slow approach",
-    rules.lacks_a_log_factor: "but {w.log_needed}",
-    rules.noise_is_too_slow: "and that is the stochastic part's, which takes over at {w.further}",
-    rules.estimated_bias_is_too_slow: "and that is the bias part's, which takes over at {w.further}",
-    rules.failures_hide_the_mean: "but {w.failures}",
-    rules.paths_outgrow_the_bound: "but {w.paths}",
-    rules.bias_seems_too_slow: "but the bias part, of exponent {w.bias:.3f}, may take over; {w.go_further}",
-    rules.reaches_zero: "and the risk then falls to 0, far below the bound",
-    rules.is_lost_in_noise: "but too few sizes have a risk that can be told from 0; {w.sharpen}",
-    rules.has_too_few_sizes: "but a verdict needs three sizes with standard errors or four without; add sizes",
-    rules.is_too_narrow: f"but a verdict needs sizes that span a factor of {SHORTEST_SPAN}; add {{w.further}}",
-    rules.is_confirmed: "and this ladder could hide a shortfall of {w.resolution}",
-    rules.both_parts_hold: "for the slower of the bias and the stochastic part, which both meet it",
-    rules.may_catch_up: "but the exponent is rising, so the rate may be approached slowly; {w.go_further}",
-    rules.slows_at_the_top: "but it slows to {w.slower_top:.3f} at the top of the ladder; {w.go_further}",
-    rules.keeps_slowing: "but the exponent falls ever faster, so a slower term may take over; {w.go_further}",
-    rules.seems_to_lack_a_log_factor: "but on this ladder {w.log_needed}; {w.go_further}",
-    rules.is_not_seen_to_fall: "but the bound tends to 0 and the risk is not seen to fall; {w.advice}",
-    rules.leans_on_its_log_factor: (
-        "but only if the risk really has the claimed log factor, which this ladder cannot tell: without it the "
-        "shortfall could be {w.resolution}; {w.go_further}"
-    ),
-    rules.is_slightly_short: "which is short of it, but too near to refute it ({w.needed}); {w.advice}",
-    rules.is_open: "so it may be the claimed one, or short of it by up to {w.resolution}; {w.advice}",
+# What each rule adds to the measurement, and the second sentence. `w` is a `_Words`.
+FINDINGS = {
+    "infinite": (", but {w.flaw}", "{w.mend}"),
+    "flawed": (", but {w.flaw}", "{w.mend}"),
+    "part_too_slow": (", and that is the {w.part} part's, which takes over at {w.further}", "{w.instead}"),
+    "known_to_lag": (", but {w.lag}", "{w.further} would settle it"),
+    "too_slow": (", {w.growth}", "{w.instead}"),
+    "constant_too_large": (", but {w.constant}", "risk/bound is already {w.last_ratio} at {w.top}"),
+    "may_hide_more": (", but {w.flaw}", "{w.mend}"),
+    "falls_to_zero": (", and the risk then falls to 0", "that is far below the bound"),
+    "too_few_sizes": (", {w.lack}", "{w.add_sizes}"),
+    "limit_in_doubt": (", {w.doubt}", "{w.settle}{w.if_exact}"),
+    "not_seen": (", but {w.unseen}", "{w.settle}{w.if_exact}"),
+    "rests_on_log": (", but only with the log factor, which this ladder does not show", "{w.settle}{w.if_exact}"),
+    "constant_in_doubt": (", but {w.constant}", "{w.more} would settle it"),
+    "meets_claim": ("{w.up_to_log}{w.and_constant}", "{w.sharpen}"),
 }
 
 
@@ -70,10 +50,39 @@ def sentence(clause: str) -> str:
     return f"{capitalised(clause)}."
 
 
-def _with_interval(value: float, interval: Interval | None) -> str:
-    if interval is None:
-        return f"{value:z.3f}"
-    return f"{value:z.3f} (95% interval {interval[0]:z.3f} to {interval[1]:z.3f})"
+def reason(fit: Fit, evidence: Evidence, deciding: Evidence) -> str:
+    """The reason for a fit that has all its numbers. `deciding` is the evidence that its limit comes from."""
+    words = _Words(fit, evidence, deciding)
+    if fit.rule is None:
+        first, second = words.naming()
+    else:
+        finding, second = (text.format(w=words) for text in FINDINGS[fit.rule])
+        first = f"{OPENINGS[fit.verdict]} for {words.ladder}: {words.measurement}{finding}"
+    remarks = [clause for clause in words.remarks() if clause.partition("; ")[0] not in first]
+    return " ".join(map(sentence, [first, second, *remarks]))
+
+
+def settling_size(evidence: Evidence, half_width: float) -> float:
+    """The power of ten up to which a ladder must go, for the limit's interval to have this half-width.
+
+    The half-width falls about as the span in log n to the power -3/2, as that of a slope does when sizes are added.
+    """
+    excess = max((evidence.limit.high - evidence.limit.low) / 2 / half_width, 1)
+    log_top = math.log(evidence.used.sizes[0]) + math.log(evidence.span) * excess ** (2 / 3)
+    log_top = max(log_top, math.log(SHORTEST_SPAN * evidence.curve.sizes[-1]))
+    return 10.0 ** min(math.ceil(log_top / math.log(10)), 300)
+
+
+def _significant(value: float) -> str:
+    return show(float(f"{value:.3g}"))
+
+
+def _with_interval(value: float, interval: Interval, written: Callable[[float], str], source: str = "") -> str:
+    return f"{written(value)} (95% interval {written(interval[0])} to {written(interval[1])}{source})"
+
+
+def _percent(probability: float) -> str:
+    return f"{min(max(probability, 0.01), 0.99):.0%}"
 
 
 def _places(where: Array, place: Place) -> str:
@@ -105,9 +114,8 @@ def flaw_clauses(flaws: Flaws, place: Place) -> list[str]:
     clauses = []
     if flaws.infinite.any():
         clause = f"the risk is infinite at {_places(flaws.infinite, place)}"
-        if not flaws.record.quantile:
-            clause += "; a quantile may be finite, though that is a weaker claim"
-        clauses.append(clause)
+        quantile = "a lower quantile" if flaws.record.quantile else "a quantile"
+        clauses.append(f"{clause}; {quantile} may be finite, though that is a weaker claim")
     if flaws.rough_truth:
         known = f"the true density is known only to {flaws.record.truth_error:.1e}"
         clauses.append(f"{known}, which is not small beside the loss; stop at smaller sizes")
@@ -131,207 +139,267 @@ def flaw_clauses(flaws: Flaws, place: Place) -> list[str]:
 
 @dataclass(frozen=True)
 class _Words:
-    """The phrases and numbers that sentences about one ruling are made of."""
+    """The phrases that the sentences about one fit are made of."""
 
-    ruling: Ruling
+    fit: Fit
+    evidence: Evidence
+    deciding: Evidence
 
-    def _value(self, size: float) -> str:
-        return show(self.ruling.case.record.axes[0].size(size))
+    # Places
 
-    @property
-    def index(self) -> str:
-        return self.ruling.case.record.axes[0].name
+    def at(self, size: float) -> str:
+        axis = self.fit.axes[0]
+        return f"{axis.name} = {show(axis.size(size))}"
 
     def place(self, position: int) -> str:
-        return f"{self.index} = {self._value(self.ruling.case.curve.sizes[position])}"
-
-    def range_of(self, evidence: Evidence) -> str:
-        sizes = evidence.used.sizes if evidence.has_slope else evidence.curve.sizes
-        ends = dict.fromkeys([self._value(sizes[0]), self._value(sizes[-1])])
-        return f"{self.index} = {' to '.join(ends)}"
+        return self.at(self.evidence.simulated.sizes[position])
 
     @property
-    def measurement(self) -> str:
-        limit = self.ruling.limit
-        evidence = self.ruling.evidence
-        if limit is not None:
-            text = f"the limit exponent is {_with_interval(limit.value, limit.interval)}"
-        elif evidence.has_slope:
-            text = f"the exponent on this ladder is {evidence.line.exponent().value:z.3f}"
-        else:
-            return "there is no slope to measure"
-        claim = self.ruling.case.claim
-        if claim is None:
-            return text
-        text = f"{text} against the claimed {claim.exponent:z.3f}"
-        return f"{text} (beside its exponential factor)" if claim.rate else text
+    def top(self) -> str:
+        return self.at(self.evidence.used.sizes[-1])
+
+    @property
+    def ladder(self) -> str:
+        sizes = self.fit.sizes_used if len(self.fit.sizes_used) > 1 else self.fit.sizes
+        return f"{self.fit.axes[0].name} = {' to '.join(dict.fromkeys([show(sizes[0]), show(sizes[-1])]))}"
 
     @property
     def further(self) -> str:
-        falls = self.ruling.case.record.axes[0].falls
-        return f"{'smaller' if falls else 'larger'} {self.index}"
+        axis = self.fit.axes[0]
+        return f"{'smaller' if axis.falls else 'larger'} {axis.name}"
+
+    # Measurements
 
     @property
-    def go_further(self) -> str:
-        return f"{self.further} would settle it"
+    def measurement(self) -> str:
+        fit, deciding = self.fit, self.deciding
+        if fit.limit is not None and fit.limit_interval is not None:
+            subject = "the limit exponent"
+            if deciding.exact is not None:
+                subject += f" of the exact risk, up to {self.at(deciding.used.sizes[-1])},"
+            source = ", from the residuals" if deciding.curve.source == RESIDUALS else ""
+            text = f"{subject} is {_with_interval(fit.limit, fit.limit_interval, '{:z.3f}'.format, source)}"
+        elif fit.exponent is not None:
+            text = f"the exponent on this ladder is {fit.exponent:z.3f}"
+        else:
+            return "there is no slope to measure"
+        if self.evidence.rate is None:
+            return text
+        text = f"{text} against the claimed {deciding.claim.exponent:z.3f}"
+        return f"{text} (beside its exponential factor)" if deciding.claim.rate else text
 
     @property
-    def sharpen(self) -> str:
-        if self.ruling.case.curve.source == RESIDUALS:
-            return "add sizes at which it is not 0"
-        return "more replications would settle it"
+    def constant(self) -> str:
+        fit = self.fit
+        assert fit.constant is not None and fit.constant_interval is not None
+        low, high = map(_significant, fit.constant_interval)
+        text = f"the constant is {_significant(fit.constant)} ({low} to {high})"
+        return f"{text} against the claimed {fit.claimed_constant:g}" if fit.claimed_constant else text
 
     @property
-    def advice(self) -> str:
-        """More replications are offered only where Monte Carlo error is the doubt."""
-        case = self.ruling.case
-        if case.exact is None and case.simulated.is_noisy and not case.simulated.drift:
-            return f"more replications, or {self.further}, would settle it"
-        return self.go_further
+    def and_constant(self) -> str:
+        return "" if self.fit.constant is None else f", and {self.constant}"
 
     @property
-    def resolution(self) -> str:
-        """Rounded up, so that it promises no more than was found."""
-        hidden = self.ruling.resolution or 0
-        return f"{np.ceil(1000 * hidden - 1e-9) / 1000:.3f}"
+    def if_exact(self) -> str:
+        return "" if self.fit.constant is None else f"; if the rate is as claimed, {self.constant}"
 
     @property
-    def needed(self) -> str:
-        evidence = self.ruling.evidence
-        highest = evidence.claim.exponent - evidence.violation_margin
-        return f"that takes an estimate below {evidence.forgiven:z.3f} and an interval below {highest:z.3f}"
+    def last_ratio(self) -> str:
+        return _significant(math.exp(self.evidence.log_ratio[-1]))
+
+    # Naming the rate
 
     @property
-    def lag(self) -> float:
-        return self.ruling.case.record.lag
+    def likeliest(self) -> str:
+        """The first candidate, or the first few if none is probable."""
+        first = self.fit.candidates[0]
+        if not first.simple:
+            return f"about {first.rate}, as no simple fraction stands out"
+        if first.probability > 0.5:
+            return f"probably {first.rate} ({_percent(first.probability)})"
+        listed = [f"{each.rate} ({_percent(each.probability)})" for each in self.fit.candidates[:3] if each.simple]
+        return f"perhaps {' or '.join(listed)}, though no simple fraction stands out"
 
     @property
-    def slower_top(self) -> float | None:
-        return self.ruling.evidence.slower_top
+    def instead(self) -> str:
+        return f"the data suggest that the rate is {self.likeliest}"
+
+    def naming(self) -> tuple[str, str]:
+        """The two sentences of a fit without a claim."""
+        if not self.fit.candidates:
+            return f"no rate can be named for {self.ladder}: {self.measurement}, {self.lack}", self.add_sizes
+        constant = self.constant if self.fit.candidates[0].probability > 0.5 else f"with the first, {self.constant}"
+        first = f"the rate is {self.likeliest}: for {self.ladder} {self.measurement}, and {constant}"
+        if self.fit.candidates[0].probability > 0.9:
+            return first, "to test that rate, claim it and run fresh seeds"
+        return first, self._reaching(WIDEST_TOLERANCE / 2, "tell the candidates apart")
+
+    # Findings
 
     @property
-    def bias(self) -> float:
-        bias = self.ruling.case.bias
-        assert bias is not None
-        return bias.line.exponent().value
-
-    @property
-    def needs_modest_log(self) -> bool:
-        evidence = self.ruling.evidence
-        power = evidence.approach.log_power
-        return power is not None and power.value < evidence.claim.log + _MODEST_LOG
+    def growth(self) -> str:
+        evidence = self.evidence
+        if not evidence.falls_short:
+            return f"but {self.log_needed}"
+        with np.errstate(over="ignore"):
+            factor = np.exp(evidence.log_ratio[-1] - evidence.log_ratio[0])
+        return f"and risk/bound grows by a factor of {_significant(factor)}"
 
     @property
     def log_needed(self) -> str:
-        evidence = self.ruling.evidence
-        power = evidence.approach.log_power
-        assert power is not None
-        needed = f"{power.low:z.2f} to {power.high:z.2f}"
-        claimed = float(evidence.claim.log)
-        return f"the claimed exponent needs a log factor of power {needed}, and the claim has {claimed:g}"
+        assert self.fit.log_power_interval is not None
+        needed = "{:z.2f} to {:z.2f}".format(*self.fit.log_power_interval)
+        return f"the claimed exponent needs a log factor of power {needed}, and the claim has {self.fit.log_power:g}"
 
     @property
-    def flaws(self) -> list[str]:
-        return flaw_clauses(self.ruling.case.flaws, self.place)
+    def part(self) -> str | None:
+        return verdict.slow_part(self.evidence)
 
     @property
-    def flaw(self) -> str:
-        return self.flaws[0]
+    def lag(self) -> str:
+        if lag := self.evidence.record.lag:
+            return f"this design is known to lag {lag:.2f} behind its limit here"
+        return "the error is mostly a bias that is still on its way to its rate"
 
     @property
-    def failures(self) -> str:
-        return _failures(self.ruling.case.flaws, self.place)
+    def doubt(self) -> str:
+        evidence = self.evidence
+        if evidence.reaches:
+            return "so the risk is not shown to fall at all"
+        if evidence.falls_short:
+            return "but risk/bound is not seen to grow up to the fine end"
+        if evidence.limit.high < evidence.claim.exponent:
+            return "which is short of it, but too near to refute it"
+        chance = _percent(evidence.limit.below(evidence.forgiven))
+        return f"so a shortfall beyond the tolerance of {evidence.tolerance:.2g} has a probability of {chance}"
 
     @property
-    def disagreement(self) -> str:
-        check = self.ruling.case.exact_check
-        assert check is not None
+    def unseen(self) -> str:
+        if self.evidence.lacks_log:
+            return f"on this ladder {self.log_needed}"
+        _, top = self.evidence.line.ends()
+        return f"the top of the ladder, where the exponent is {top.value:z.3f}, does not bear that out"
+
+    @property
+    def up_to_log(self) -> str:
+        return ", up to the log factor" if self.evidence.leans_on_log else ""
+
+    @property
+    def lack(self) -> str:
+        if self.evidence.curve.in_noise(self.evidence.record.power).any():
+            return "but too few sizes have a risk that can be told from 0"
+        if self.evidence.has_enough_sizes:
+            return f"but a limit needs sizes that span a factor of {SHORTEST_SPAN}"
+        return "but a limit needs three sizes with standard errors, or four without"
+
+    # Flaws. Each clause is a finding, and after a semicolon its remedy.
+
+    @property
+    def _objection(self) -> str:
+        evidence = self.evidence
+        check = evidence.exact_check
+        if self.fit.rule == "may_hide_more":
+            if evidence.flaws.failures_hide_mean:
+                return _failures(evidence.flaws, self.place)
+            if verdict.paths_outgrow(evidence):
+                return f"{self._paths}; {self.further} would settle it"
+            slope = evidence.parts["bias"].upper_half.value
+            return f"the bias part, of exponent {slope:z.3f}, may take over; {self.further} would settle it"
+        if check is None or check.agrees or evidence.flaws.infinite.any():
+            return flaw_clauses(evidence.flaws, self.place)[0]
         gaps = np.abs(np.array(check.z, float))
         worst = int(np.nanargmax(gaps))
         miss = f"the simulated risk misses the exact one by {gaps[worst]:.1f} standard errors at {self.place(worst)}"
         return f"{miss}; if rare paths carry it, add replications"
 
     @property
-    def paths(self) -> str:
-        found = self.ruling.case.pathwise
+    def flaw(self) -> str:
+        return self._objection.partition("; ")[0]
+
+    @property
+    def mend(self) -> str:
+        return self._objection.partition("; ")[2]
+
+    @property
+    def _paths(self) -> str:
+        found = self.evidence.pathwise
         assert found is not None
         return f"on nested paths, {found.finding} (the error over the bound has the power {found.growth:z.2f})"
 
+    # What would settle or sharpen the answer
 
-def reason(ruling: Ruling) -> str:
-    """The verdict's sentence, and then a sentence for each thing that a reader should also know."""
-    words = _Words(ruling)
-    finding = words.measurement
-    if ruling.rule is not None:
-        finding = f"{finding}, {FINDINGS[ruling.rule.applies].format(w=words)}"
-    opening = f"{OPENINGS[ruling.verdict]} for {words.range_of(ruling.case.simulated)}: {finding}."
-    remarks = [*_on_verdict(words), *_on_sizes(words), *words.flaws, *_on_checks(words)]
-    return " ".join([opening, *(sentence(clause) for clause in remarks if clause not in finding)])
+    @property
+    def _is_noisy(self) -> bool:
+        """Whether more replications would help much: Monte Carlo error makes up a good part of the interval."""
+        evidence = self.evidence
+        if evidence.curve.source == RESIDUALS or evidence.exact is not None or not evidence.line.is_smooth:
+            return False
+        return evidence.line.exponent().margin() > (evidence.limit.high - evidence.limit.low) / 4
 
+    @property
+    def more(self) -> str:
+        return f"more replications, or {self.further}," if self._is_noisy else self.further
 
-def _on_verdict(words: _Words) -> Iterator[str]:
-    ruling = words.ruling
-    evidence = ruling.evidence
-    simulated = ruling.case.simulated
-    if ruling.is_by(rules.is_confirmed) and evidence.limit.low < evidence.forgiven:
-        chance = f"{max(evidence.doubt, 0.01):.0%}"
-        yield f"the probability of a shortfall beyond the tolerance of {evidence.tolerance:.2g} is only {chance}"
-    if ruling.is_by(rules.is_confirmed) and evidence.leans_on_log:
-        yield "it holds up to the log factor, which fits but which this ladder cannot confirm"
-    if ruling.is_by(rules.falls_short) and evidence.is_long and evidence.lacks_log and words.needs_modest_log:
-        yield f"the shortfall may be a missing log factor: {words.log_needed}"
-    if ruling.sharpness == UNDECIDED:
-        yield "whether the bound is sharp is left open"
-    if evidence.has_limit and evidence.gathering_bend > 0:
-        yield "the exponent rises ever faster along the ladder, so the limit may lie above this interval"
-    if (evidence is not simulated or ruling.rests_on_far_bias) and simulated.has_slope:
-        yield f"the simulated risk has the exponent {simulated.line.exponent().value:z.3f} on this ladder"
-    if plateau := plateau_clause(ruling):
-        yield plateau
-    if ruling.case.claim is not None and not ruling.case.claim.vanishes:
-        yield "the bound itself does not tend to 0, so it promises no convergence"
+    def _reaching(self, half_width: float, aim: str) -> str:
+        size = settling_size(self.evidence, half_width)
+        ladder = f"a ladder to about {self.at(size)}" if size <= LARGEST else "only a far longer ladder"
+        return f"{ladder} should {aim}" + (", and more replications would help" if self._is_noisy else "")
 
+    @property
+    def settle(self) -> str:
+        evidence = self.evidence
+        gap = abs(evidence.limit.median - evidence.claim.exponent)
+        return self._reaching(max(gap / 2, evidence.tolerance), "settle it")
 
-def plateau_clause(ruling: Ruling) -> str | None:
-    """If the risk is flat or levelling off at the top of the ladder, where the claim would have it fall."""
-    evidence = ruling.case.simulated
-    claim = ruling.case.claim
-    if len(evidence.used.sizes) < 3:
-        return None
-    foot, top, plain = evidence.ends
-    if claim is not None and claim.vanishes and (ruling.verdict == HOLDS or not top.below(evidence.forgiven)):
-        return None
-    if evidence.is_flat:
-        return f"the risk reaches a plateau: its exponent at the top of the ladder is {plain:z.2f}"
-    if evidence.is_levelling:
-        fall = f"its exponent falls from {foot.value:z.2f} to {top.value:z.2f}"
-        return f"the risk is levelling off, towards a plateau or a slower rate: {fall}"
-    return None
+    @property
+    def sharpen(self) -> str:
+        fit, evidence = self.fit, self.evidence
+        if fit.sharpness == FASTER:
+            return f"the risk falls faster than the bound: its rate is {self.likeliest}"
+        if evidence.limit.low < evidence.forgiven:
+            return self._reaching(evidence.tolerance, f"bring the interval within the tolerance of {fit.tolerance:.2g}")
+        if fit.sharpness == ATTAINED:
+            return f"the bound is attained, within the tolerance of {fit.tolerance:.2g}"
+        if fit.claimed_constant and fit.constant_interval and fit.constant_interval[1] < fit.claimed_constant:
+            return "the claimed constant is larger than it need be"
+        return self._reaching(evidence.tolerance / 2, "show whether the bound is sharp")
 
+    @property
+    def add_sizes(self) -> str:
+        curve = self.evidence.curve
+        if not curve.in_noise(self.evidence.record.power).any():
+            return f"add {self.further}"
+        return "add sizes at which it is not 0" if curve.source == RESIDUALS else "more replications would settle it"
 
-def _on_sizes(words: _Words) -> Iterator[str]:
-    evidence = words.ruling.case.simulated
-    curve = evidence.curve
-    if evidence.in_rounding.any():
-        yield f"rounding error takes over at {_places(evidence.in_rounding, words.place)}, which the fit leaves out"
-    zero = evidence.in_noise & (curve.risk == 0)
-    if zero.any():
-        yield f"the risk is 0 at {_places(zero, words.place)}, where it has no logarithm and bounds the error only"
-    if (faint := evidence.in_noise & ~zero).any():
-        yield f"the risk is lost in its own noise at {_places(faint, words.place)}, where it bounds the error only"
-    if curve.source == RESIDUALS and evidence.has_limit and curve.counts.max() == 1:
-        yield "the interval comes from the residuals, as there are no standard errors"
+    # Remarks
 
+    def remarks(self) -> Iterator[str]:
+        """A clause for each unusual thing that a reader should also know."""
+        fit, evidence = self.fit, self.evidence
+        curve, record = evidence.simulated, evidence.record
+        if fit.plateau:
+            yield self._plateau
+        if evidence.rate is not None and not evidence.rate.vanishes:
+            yield "the bound itself does not tend to 0, so it promises no convergence"
+        if (negative := curve.usable(record.power).risk < 0).any():
+            yield f"the risk is negative at {negative.sum()} of the sizes, where its absolute value is judged"
+        if (rounded := curve.in_rounding(record.power)).any():
+            yield f"rounding error takes over at {_places(rounded, self.place)}, which the fit leaves out"
+        bounded = curve.in_noise(record.power)
+        if (zero := bounded & (curve.risk == 0)).any():
+            yield f"the risk is 0 at {_places(zero, self.place)}, where it has no logarithm and bounds the error only"
+        if (faint := bounded & ~zero).any():
+            yield f"the risk is lost in its own noise at {_places(faint, self.place)}, where it bounds the error only"
+        yield from flaw_clauses(evidence.flaws, self.place)
+        if evidence.pathwise is not None:
+            yield self._paths
 
-def _on_checks(words: _Words) -> Iterator[str]:
-    case = words.ruling.case
-    check = case.exact_check
-    if check is not None and not check.agrees:
-        yield words.disagreement
-    elif case.exact is not None and words.ruling.evidence is case.exact and not words.ruling.rests_on_far_bias:
-        followed = words.range_of(case.exact)
-        yield f"the simulated risk agrees with the exact one, and the limit is that of the exact risk, for {followed}"
-    elif check is not None and any(score is not None for score in check.z):
-        yield "the simulated risk agrees with the exact one"
-    if case.pathwise is not None:
-        yield words.paths
+    @property
+    def _plateau(self) -> str:
+        axis, added_from = self.fit.axes[0], self.evidence.record.added_from
+        local = self.fit.local_exponents
+        if added_from and not self.evidence.levels_off(below=axis.size(added_from)):
+            added = f"the fall stops at sizes that the budget of time added, from {axis.name} = {show(added_from)}"
+            return f"{added}; if the function cannot go so far, set `largest`"
+        return f"the risk levels off, towards a plateau or a slower rate: its last exponent is {local[-1]:z.2f}"
