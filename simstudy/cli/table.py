@@ -68,7 +68,10 @@ def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
         from_shell=True,
         **_settings(arguments),
     )
-    request = Request(n_from_name=arguments.n_from_name, layout=table_options.layout(arguments))
+    named = [*given.values(), *arguments.quantities]
+    request = Request(
+        errors=named, by=arguments.by, n_from_name=arguments.n_from_name, layout=table_options.layout(arguments)
+    )
     sheet = columns.selected(shapes.joined(table_options.paths(arguments), request), arguments.where)
     measures = tabulate(sheet, asked)
     return measures, [f"Read {len(sheet.frame):,} rows of {'; '.join([sheet.source, *sheet.remarks])}."]

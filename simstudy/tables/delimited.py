@@ -16,7 +16,7 @@ def separator_of(text: str) -> str:
     import clevercsv
 
     lines = [re.sub(" +", " ", line.strip(" ")) for line in text.split("\n", 2 * _SAMPLE)[: 2 * _SAMPLE]]
-    sample = [line for line in lines if line.strip() and not line.startswith(("# ", "% "))][:_SAMPLE]
+    sample = [line for line in lines if re.search(r"\w", line) and not line.startswith(("# ", "% "))][:_SAMPLE]
     common = [mark for mark in SEPARATORS.values() if 2 * sum(mark in line for line in sample) > len(sample)]
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=common) if len(common) > 1 else None
     return (dialect and dialect.delimiter) or next(iter(common), ",")

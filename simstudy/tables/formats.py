@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,14 +48,14 @@ class Format:
     encoding: str | None = None
 
 
-def read(path: Path, layout: Format) -> Sheet:
-    """The table in a file."""
+def read(path: Path, layout: Format, expected: Collection[str]) -> Sheet:
+    """The table in a file. The simple names of columns that the user `expected` help to find its header."""
     require(path.is_file(), str(path), "is a folder, not a table." if path.is_dir() else "does not exist.")
     for suffixes, advice in _REFUSED.items():
         require(path.suffix.lower() not in suffixes, str(path), f"cannot be read. {advice}")
     try:
         with warnings.catch_warnings(action="ignore"):
-            sheet = _read(path, layout)
+            sheet = _read(path, layout, expected)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each reader has errors of its own
@@ -66,7 +66,7 @@ def read(path: Path, layout: Format) -> Sheet:
     return sheet
 
 
-def _read(path: Path, layout: Format) -> Sheet:
+def _read(path: Path, layout: Format, expected: Collection[str]) -> Sheet:
     suffix = path.suffix.lower()
     if suffix in _CONTAINERS:
         return Sheet.of(str(path), _chosen(path, dict(_frames("", _CONTAINERS[suffix](path))), layout.sheet))
@@ -87,7 +87,7 @@ def _read(path: Path, layout: Format) -> Sheet:
         parts = grid.tables(cells)
         for rows in parts:
             tables[name if len(parts) == 1 else f"{name}:row{rows[0].number}".lstrip(":")] = rows
-    return grid.sheet_of(str(path), _chosen(path, tables, layout.sheet), separator)
+    return grid.sheet_of(str(path), _chosen(path, tables, layout.sheet), separator, expected)
 
 
 def _chosen(path: Path, tables: Mapping[str, T], name: str | None) -> T:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -20,6 +20,7 @@ _HEAD = 200  # rows that show a table's layout
 _DIGITS = r"[-+−]?[.,]?\d[\d.,' \xa0\u202f\u2009]*([eEdD][-+−]?\d+)?"
 _NUMBER = re.compile(rf"([^\W\d]\w*\s*=\s*)?{_DIGITS}[kKM]?\s*([(\[±×^*%/⁰¹²³⁴-⁹⁻].*)?")
 _BRACKETED = re.compile(rf"\({_DIGITS}\)|\[{_DIGITS}\]|±\s*{_DIGITS}")
+_COMMENTED_OUT = re.compile(r"[#%]\d")
 _RULE = re.compile(r"[-=:+|\s]{3,}|```\w*")
 
 
@@ -69,17 +70,18 @@ def tables(grid: Sequence[Cells]) -> list[list[Row]]:
     return [[row for row in part if row.kind is not Kind.BLANK] for part in parts]
 
 
-def sheet_of(source: str, rows: Sequence[Row], separator: str | None = None) -> Sheet:
-    """One of `tables`, under the names in its header."""
+def sheet_of(source: str, rows: Sequence[Row], separator: str | None = None, expected: Collection[str] = ()) -> Sheet:
+    """One of `tables`, under the names in its header. The simple names that the user `expected` help to find that."""
     require(any(row.kind is Kind.NUMBERS for row in rows), source, "holds no rows of numbers.")
-    header, start = _header(rows[:_HEAD])
+    header, start = _header(rows[:_HEAD], expected)
     body, blocks, aside = _body(rows[start:], header)
     require(body, source, "holds no rows of numbers.")
     too_wide = f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
     require(max(map(len, body.values())) <= limits.COLUMNS, source, too_wide)
 
     frame = pd.DataFrame(list(body.values()), index=list(body))
-    if separator == " " and (short := frame.isna().any(axis=1)).any():
+    width = max(len(header), Counter(map(len, body.values())).most_common(1)[0][0])
+    if separator == " " and (short := frame.iloc[:, :width].isna().any(axis=1)).any():
         problem = "has fewer cells than others, and the spaces do not show which are blank. Write NA in them."
         raise InputError(f"{source}, row {short.idxmax()} {problem}")
     frame = frame.fillna("").astype("str")
@@ -124,11 +126,12 @@ def _could_name_columns(row: Row) -> bool:
     return row.kind is Kind.WORDS and not is_title and not is_missing
 
 
-def _header(rows: Sequence[Row]) -> tuple[Cells, int]:
+def _header(rows: Sequence[Row], expected: Collection[str]) -> tuple[Cells, int]:
     """The columns' names, or none, and the position of the first row below them.
 
     The header is the first of these that exists: a row of sizes, or the names below it; a row of words with a usual
-    name; the last row of words above the numbers; a comment with a name for each column, as numpy.savetxt writes it.
+    or expected name; the last row of words above the numbers; a comment with a name for each column, as
+    numpy.savetxt writes it.
     """
     widths = Counter(len(row.cells) for row in rows if row.kind is Kind.NUMBERS)
     width = max(widths, key=lambda each: (widths[each], each), default=1)
@@ -141,9 +144,12 @@ def _header(rows: Sequence[Row]) -> tuple[Cells, int]:
         at for at, row in enumerate(rows[: numeric[-1]]) if _could_name_columns(row) and len(row.cells) >= width - 1
     ]
     above = [at for at in worded if at < first]
-    usual = [at for at in worded if any(map(names.is_usual, rows[at].filled))]
+    usual = [
+        at for at in worded if any(names.is_usual(cell) or names.simple(cell) in expected for cell in rows[at].filled)
+    ]
 
-    if _lists_sizes(rows[first]) and all(len(set(rows[at].filled)) < len(rows[first].filled) for at in above):
+    is_below_titles = all(len(set(rows[at].filled)) < len(rows[first].filled) for at in above)
+    if is_below_titles and len(numeric) > 1 and _lists_sizes(rows[first], rows[numeric[1]]):
         choices = [first + 1 if first + 1 in worded else first]
     else:  # in a single column, later words are failed replications
         choices = [at for at in usual if at + 1 in numeric] or usual or (above if width == 1 else above[-1:])
@@ -158,21 +164,26 @@ def _header(rows: Sequence[Row]) -> tuple[Cells, int]:
     return (), first
 
 
-def _lists_sizes(row: Row) -> bool:
-    """Whether a row is a header such as `method, 100, 400, 1600` or `n = 100, n = 400`."""
+def _lists_sizes(row: Row, below: Row) -> bool:
+    """Whether a row is a header such as `n = 100, n = 400` or `method, 100, 400, 1600`.
+
+    Bare sizes rise. They follow a corner that is no number, or else stand above fractions.
+    """
     found = [cell for cell in row.cells if _NUMBER.fullmatch(cell)]
     if len(found) > 1 and all("=" in cell for cell in found):
         return len({cell.partition("=")[0].strip() for cell in found}) == 1
     sizes = [numbers.number(re.sub(r"[,\s]", "", cell)) or 0.0 for cell in dict.fromkeys(found)]
-    has_corner = len(found) < len(row.cells) and row.filled[-len(found) :] == found and row.cells[0] != found[0]
-    return has_corner and len(sizes) > 2 and all(size % 1 == 0 for size in sizes) and numbers.is_ladder(sizes)
+    stands_out = row.cells[0] != found[0] or all(re.search(r"[.,]\d*[1-9]", cell) for cell in below.filled)
+    are_whole = row.filled[-len(found) :] == found and all(size % 1 == 0 for size in sizes)
+    return stands_out and are_whole and len(sizes) > 2 and sizes[0] < sizes[1] and numbers.is_ladder(sizes)
 
 
 def _body(rows: Sequence[Row], header: Cells) -> tuple[dict[int, Cells], list[str], list[int]]:
     """The rows of data by their numbers, the heading that each stands under, and the numbers of the other rows."""
-    model = next((row.cells for row in rows if row.kind is Kind.NUMBERS), ("",))
+    model = next((row.cells for row in rows if row.kind is Kind.NUMBERS and row.cells[0][:1] != "#"), ("",))
+    leads_with_numbers = bool(_NUMBER.fullmatch(model[0]))  # so that #5 is a row commented out, and not a label
     # Text in the first column may be a failed replication only if that column holds results.
-    leads_with_results = bool(_NUMBER.fullmatch(model[0])) and not any(map(names.is_size, header))
+    leads_with_results = leads_with_numbers and not any(map(names.is_size, header))
     body: dict[int, Cells] = {}
     blocks = []
     aside = []
@@ -183,7 +194,7 @@ def _body(rows: Sequence[Row], header: Cells) -> tuple[dict[int, Cells], list[st
             body[number] = tuple(
                 f"{value} {error}".strip() for value, error in zip(above, row.cells + ("",) * len(above))
             )
-        elif row.kind is Kind.NOTE:
+        elif row.kind is Kind.NOTE or (leads_with_numbers and _COMMENTED_OUT.match(row.cells[0])):
             aside.append(row.number)
         elif row.cells == header:
             aside.append(row.number)

@@ -136,7 +136,7 @@ def _column_mark(sheet: Sheet, column: str, text: pd.Series, are_settings: bool)
         return fitting[0]
     mark = decimal_mark(sheet)
     if not fitting:
-        sheet.refuse(column, _misfits(text, mark or "."), "has another decimal mark than the rest of its column.")
+        sheet.refuse(column, _misfits(text, mark or "."), "is no number, or has another decimal mark than its column.")
 
     sign = "," if text[marked].str.contains(",").any() else "."
     has_whole = (text.str.match(_NUMERAL) & ~marked).any()

@@ -27,7 +27,9 @@ def joined(paths: Sequence[Path], request: Request) -> Sheet:
     """The rows of all the files, with a column of sizes if each file has one size."""
     is_once = len({path.resolve() for path in paths}) == len(paths)
     require(is_once, "A file", "is named twice, which would count its rows twice.")
-    sheets = [formats.read(path, request.layout) for path in paths]
+    named = [*request.indices, *request.n, *request.errors, *request.by]
+    expected = {names.simple(name) for name in (*named, *re.findall(r"[^\W\d]\w*", " ".join(named)))}
+    sheets = [formats.read(path, request.layout, expected) for path in paths]
     sheet = sheets[0] if len(sheets) == 1 else _concatenated(sheets)
     lengths = [len(each.frame) for each in sheets]
     if request.n_from_name:
@@ -185,11 +187,13 @@ def _stacked(
         origin: Where the sizes came from.
     """
     others = sheet.frame.drop(columns=[column for own in across.values() for column in own])
+    asked = (*request.indices, *request.over, *(text.rpartition("=")[2] for text in request.n))
+    placing = [column for name in asked for column in sheet.matching(name) if column in others]
     if not (request.by or request.pool):
-        request = replace(request, by=_row_labels(others.drop(columns=list(request.over), errors="ignore")))
+        request = replace(request, by=_row_labels(others, placing))
     if len(across) == 1:
         request = replace(request, errors=request.errors or list(across))
-    keys = others[[sheet.find(name, "--by") for name in (*request.by, *request.over)]].astype("str").assign(all=0)
+    keys = others[list({*placing, *(sheet.find(name, "--by") for name in request.by)})].astype("str").assign(all=0)
     if keys.duplicated().any() and not request.paired:
         others = others.assign(**{ROW: np.arange(len(others))})
         request = replace(request, paired=ROW)
@@ -201,13 +205,13 @@ def _stacked(
     return replace(sheet, frame=pd.concat(parts).iloc[by_row], has_header=True, origins={index: origin}), request
 
 
-def _row_labels(others: pd.DataFrame) -> list[str]:
-    """The columns that tell all rows apart, if some do: those of text, or else those and the settings."""
+def _row_labels(others: pd.DataFrame, placing: Sequence[str]) -> list[str]:
+    """The columns that, beside the indices in `placing`, tell all rows apart: those of text, or else settings too."""
     text = others.astype("str")
-    varying = [name for name in others if text[name].nunique() > 1]
+    varying = [name for name in others if name not in placing and text[name].nunique() > 1]
     worded = [name for name in varying if not numbers.is_numeric(others[name])]
     counters = [name for name in varying if names.is_bookkeeping(name) or pooling.is_numbering(others[name])]
     for labels in (worded, [name for name in varying if name in worded or name not in counters]):
-        if labels and not text[labels].duplicated().any():
+        if labels and not text[[*placing, *labels]].duplicated().any():
             return labels
     return []
