@@ -58,6 +58,13 @@ def test_markup_leaves_a_value_and_its_error(cli, form):
     assert fits[1]["risk_se"] == pytest.approx([0.001] * 4)
 
 
+def test_a_trimmed_rule_is_no_part_of_a_name_and_a_heading_may_complete_one(cli):
+    rows = [[across(2, " "), across(2, "OLS")], [r"\cmidrule(l{3pt}r{3pt}){3-4} n", "Noise", "Bias", "RMSE"]]
+    rows += [[n, "t", 0.01, risk] for n, risk in zip(SIZES, RISKS["A"])]
+    for name in ("OLS RMSE", "RMSE"):
+        assert exponents(fitted(cli, rows, "--error", name)) == [0.5]
+
+
 def test_steps_may_be_fractions(cli):
     steps = {r"$1/4$": 4, r"$\frac18$": 8, r"$2^{-4}$": 16, r"$\tfrac{1}{32}$": 32}
     (fit,) = fitted(cli, [["$h$", "Error"], *([text, count**-2] for text, count in steps.items())], "--rate", "h^2")

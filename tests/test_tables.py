@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 import rdata
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.io import savemat
 
 import simstudy as ss
@@ -41,6 +43,11 @@ def save(content, name="table.csv"):
 def exponents(call):
     assert "results" in call.json, call.err
     return {fit["label"]: round(fit["exponent"], 2) for fit in call.json["results"]}
+
+
+def measured(call, measure):
+    assert "measures" in call.json, call.err
+    return [row["value"] for row in call.json["measures"] if row["measure"] == measure]
 
 
 def assert_clean(call):
@@ -93,6 +100,12 @@ TEXTS = {
     "shuffled": FRAME.sample(frac=1, random_state=0).to_csv(index=False),
     "sizes across": WIDE.rename_axis("dataset").to_csv(),
     "labelled sizes across": WIDE.add_prefix("n=").to_csv(index=False),
+    "a bare matrix": WIDE.to_csv(index=False),
+    "boxed": "+---+---+\n" + "".join(f"| {line.replace(',', ' | ')} |\n+---+---+\n" for line in CLEAN.split()),
+    "a row commented out": CLEAN.replace("\n10000,1,", "\n#5000,1,9\n10000,1,"),
+    "a line of spaces": CLEAN.replace("\n10000,1,", "\n  \n10000,1,"),
+    "metadata": "Author,Me,\nSeed,42,\n" + CLEAN,
+    "a row of dashes": CLEAN.replace("error\n", "error\n-,-,-\n"),
     "a label that starts with #": FRAME.assign(method="#1")[["method", *FRAME]].to_csv(index=False),
     "a late quote": FRAME.assign(note=["x" * 200] * 159 + ['a, "b"']).to_csv(index=False),
     "a late accent": FRAME.assign(note=["x" * 2000] * 159 + ["café"]).to_csv(index=False).encode("cp1252"),
@@ -194,6 +207,11 @@ def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
         ("mse\n4\n1\n0.25\n", ["--sizes", "10,40,160"], {"table": 1}),
         ("4,1,0.25\n" * 5, ["--sizes", "10,40,160"], {"table": 1}),
         ("n;mse\n10;2.400\n40;600\n", ["--decimal", "comma"], {"table": 1}),
+        ("Seed,42\nReps,100\npaths,rel\n10,4\n40,1\n", ["--n", "paths"], {"table": 1}),
+        ("new,16,4,1\nold,8,4,2\n", ["--sizes", "10,40,160"], {"1=new": 1, "1=old": 0.5}),
+        ("n;mse\n100;1,6\n400;0,4\n1.600;0,1\n", [], {"table": 1}),
+        ("n;mse\nN = 1,000;0,4\nN = 4,000;0,1\n", ["--decimal", "point"], {"table": 1}),
+        ("n,mse\n10,4 × 10^-3\n40,1 × 10^-3\n".encode("cp1252"), ["--encoding", "cp1252"], {"table": 1}),
         ("n,mse\n10,4\n40,1\nTotal,5\n", ["--where", "n!=Total"], {"table": 1}),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -322,6 +340,181 @@ def test_a_stored_run_is_read_from_its_folder_or_its_table(cli):
     assert means == pytest.approx(stored.risk)
 
 
+def test_a_second_size_is_not_pooled_as_replications(cli):
+    points = [(50, m) for m in (10, 50, 250, 1250, 6250)] + [(n, m) for n in (10, 250, 1250) for m in (50, n)]
+    save("n,m,rmse\n" + "".join(f"{n},{m},{n**-0.5 + m**-0.5}\n" for n, m in points))
+    assert "column 'm' splits the rows" in cli("fit", "table.csv", "--rate", "n^(-1/2)").err
+    assert len(cli("fit", "table.csv", "--rate", "n^(-1/2) + m^(-1/2)", "--json").result["risk"]) == len(points)
+
+
+@pytest.mark.parametrize("labels", [["11", "22", "12"], ["11", "12", "22"]])
+def test_labels_of_columns_are_not_taken_for_sizes(cli, labels):
+    frame = pd.DataFrame([[1.5, 1.2, 90.5], [0.5, 0.3, 70.5]], ["a", "b"], labels)
+    rdata.write_rds("table.rds", frame)
+    frame.to_csv("table.csv")
+    for name in ("table.rds", "table.csv"):
+        assert "does not say which column holds the sample size" in cli("fit", name, "--rate", "1/n").err
+
+
+def test_a_plus_minus_sign_as_windows_saves_it(cli):
+    rows = "".join(f"{n},{n**-0.5:.4f} ± 0.0010\r\n" for n in (100, 400, 1600, 6400))
+    fit = cli("fit", save(f"n,rmse\r\n{rows}".encode("cp1252")), "--json").result
+    assert fit["risk"] == pytest.approx([0.1, 0.05, 0.025, 0.0125])
+    assert fit["risk_se"] == pytest.approx([0.001] * 4)
+
+
+def test_a_second_table_is_named_by_its_line_and_can_be_chosen(cli):
+    save("level var\n1 8\n2 4\n3 2\n\neps cost counts\n0.1 50 9 3\n0.01 700 80 20 6\n", "log.txt")
+    words = ["fit", "log.txt", "--n", "2^level", "--json"]
+    assert "(row1, row6). A second table begins at line 6. Choose one with --sheet" in cli(*words).err
+    assert exponents(cli(*words, "--sheet", "row1")) == {"log": 1}
+
+
+def test_a_seed_for_each_scenario_is_not_a_repeated_replication(cli):
+    effect = np.repeat([0, 1], 80)
+    pd.DataFrame({"effect": effect, "seed": 70 + effect, "estimate": effect + ERRORS}).to_csv("table.csv", index=False)
+    found = measured(cli("table", "table.csv", "--truth", "effect", "--by", "effect", "--json"), "bias")
+    assert found == pytest.approx([ERRORS[:80].mean(), ERRORS[80:].mean()])
+
+
+def test_a_users_column_may_have_any_of_our_names(cli):
+    for name in ("error", "bias", "warning", "value", "failed"):
+        FRAME.rename(columns={"error": name}).assign(method="a").to_csv("table.csv", index=False)
+        call = cli("table", "table.csv", "--by", "method", "--quantities", name, "--json")
+        assert measured(call, "mean(failed)" if name == "failed" else name) == pytest.approx(MEANS)
+        assert not any(measured(call, "failed"))
+    like_a_run = FRAME.rename(columns={"rep": "replication"}).assign(model="m", estimator="e")
+    table = ss.table(like_a_run[["model", "estimator", "n", "replication", "error"]], quantities="error")
+    assert list(table.query("measure == 'error'")["value"]) == pytest.approx(MEANS)
+    by_noise = ss.table({"error": ["normal", "t"] * 2, "estimate": [1, 2, 3, 6]}, 0, by="error", measures="bias")
+    assert list(by_noise["value"]) == [2, 4]
+
+
+def test_power_is_not_marked_as_a_wrong_size(cli):
+    estimates = np.random.default_rng(0).normal(0.4, 0.2, 300)
+    p_values = 2 * stats.norm.sf(np.abs(estimates) / 0.2)
+    pd.DataFrame({"estimate": estimates, "se": 0.2, "p_value": p_values}).to_csv("table.csv", index=False)
+    for truth, marked in [("0.4", False), ("0", True)]:
+        rows = cli("table", "table.csv", "--truth", truth, "--measures", "rejection", "--json").json["measures"]
+        assert [(row["value"], row["flagged"]) for row in rows] == [(np.mean(p_values <= 0.05), marked)]
+
+
+def test_the_name_of_a_series_does_not_change_its_verdict():
+    verdicts = {ss.fit_rate(SIZES, pd.Series(20 + ERRORS, name=name), "n^-0.4").verdict for name in ("mse", "distance")}
+    assert verdicts == {"inconclusive"}
+
+
+def test_a_matrix_is_judged_as_paired(cli):
+    rng = np.random.default_rng(0)
+    matrix = rng.lognormal(0, 1, (50, 1)) * rng.lognormal(0, 0.01, (50, 4)) / np.sqrt(LADDER)
+    fit = ss.fit_rate(LADDER, matrix, "n^(-1/2)")
+    flat = (np.tile(LADDER, 50), matrix.ravel(), "n^(-1/2)")
+    assert fit.risk == pytest.approx(matrix.mean(axis=0))
+    assert fit.interval == pytest.approx(ss.fit_rate(*flat, paired=np.repeat(np.arange(50), 4)).interval)
+    assert np.ptp(fit.interval) < np.ptp(ss.fit_rate(*flat).interval) / 2
+    assert ss.fit_rate(LADDER, pd.DataFrame(matrix + LADDER), truth=LADDER).risk == pytest.approx(fit.risk)
+    np.save("matrix.npy", matrix)
+    call = cli("fit", "matrix.npy", "--sizes", "1e3,1e4,1e5,1e6", "--rate", "n^(-1/2)", "--json")
+    assert call.result["interval"] == pytest.approx(fit.interval)
+    with pytest.raises(ss.InputError, match="a row per replication and 4 columns"):
+        ss.fit_rate(LADDER, matrix.T)
+
+
+def test_a_claimed_constant_is_judged(cli):
+    limit = 30 * np.exp(0.1**2 / 2)
+    assert ss.fit_rate(SIZES, ERRORS, "n^-0.4", constant=2 * limit).verdict == "holds"
+    assert ss.fit_rate(SIZES, ERRORS, "n^-0.4", constant=limit / 2).verdict == "violated"
+    words = ["--rate", "n^-0.4", "--constant", limit / 2, "--json"]
+    assert cli("fit", save(CLEAN), *words, "--out", "stored").result["verdict"] == "violated"
+    assert cli("fit", "stored", *words).result["verdict"] == "violated"
+
+
+def test_the_mean_of_a_signed_loss_is_judged(cli):
+    sizes = np.repeat(LADDER, 2000)
+    noise = np.random.default_rng(0).normal(size=len(sizes))
+    regret = np.sqrt(sizes) * (1 + 2 * noise)
+    means = regret.reshape(4, -1).mean(axis=1)
+    fit = ss.fit_rate(sizes, regret, "sqrt(n)")
+    assert (fit.verdict, fit.failed, fit.risk) == ("holds", [0] * 4, pytest.approx(means))
+    pd.DataFrame({"n": sizes, "regret": regret, "gap": regret}).to_csv("table.csv", index=False)
+    assert cli("fit", "table.csv", "--error", "regret", "--json").result["risk"] == pytest.approx(means)
+    assert "--loss signed" in cli("fit", "table.csv", "--error", "gap").err
+    assert cli("fit", "table.csv", "--error", "gap", "--loss", "signed", "--json").result["risk"] == pytest.approx(
+        means
+    )
+
+
+def test_signed_errors_and_raw_estimates_are_not_taken_for_signed_losses():
+    sizes = np.repeat(LADDER, 500)
+    errors = np.random.default_rng(0).normal(size=len(sizes)) * 30 / np.sqrt(sizes)
+    with pytest.raises(ss.InputError, match="loss='abs'"):
+        ss.fit_rate(sizes, errors, "1/n")
+    fit = ss.fit_rate(sizes, 0.5 + errors, "n^(-1/2)")
+    assert fit.verdict == "inconclusive"
+    assert "truth=VALUE" in fit.reason
+
+
+def test_the_worst_parameter_is_judged(cli):
+    theta = np.repeat([-1.0, 0.0], len(SIZES))
+    sizes = np.tile(SIZES, 2)
+    errors = np.r_[ERRORS, ERRORS * SIZES**0.2]
+    fit = ss.fit_rate(sizes, errors, "n^-0.4", over={"theta": theta})
+    assert (fit.verdict, fit.worst) == ("violated", {"theta": [0] * 4})
+    pd.DataFrame({"n": sizes, "theta": theta, "error": errors}).to_csv("table.csv", index=False)
+    assert "--by theta (or --over" in cli("fit", "table.csv").err
+    assert cli("fit", "table.csv", "--over", "theta", "--rate", "n^-0.4", "--json").result["worst"] == fit.worst
+    rows = cli("table", "table.csv", "--over", "theta", "--quantities", "error", "--measures", "error", "--json")
+    assert [(row["n"], row["theta"]) for row in rows.json["measures"]] == [(n, at) for n in LADDER for at in (-1, 0)]
+
+
+def test_a_small_fit_imports_no_pandas():
+    code = "import sys, simstudy as ss; ss.fit_rate([1, 2, 4, 8], [[8, 4, 2, 1], [9, 4, 2, 1]], '1/n')\n"
+    subprocess.run([sys.executable, "-c", code + "assert 'pandas' not in sys.modules"], check=True)
+
+
+def test_measures_of_the_users_own_see_all_their_columns():
+    frame = FRAME.assign(weight=np.arange(160.0))
+    own = {"weighted": lambda rows: np.average(rows["estimate"], weights=np.sqrt(rows["weight"]))}
+    table = ss.table(frame, 0, "error", own=own)
+    expected = [np.average(rows["error"], weights=rows["weight"] ** 0.5) for _, rows in frame.groupby("n")]
+    assert list(table.query("measure == 'weighted'")["value"]) == pytest.approx(expected)
+    assert "weight" not in set(table["measure"])
+
+
+def test_a_column_df_gives_students_intervals(cli):
+    frame = pd.DataFrame({"estimate": np.random.default_rng(0).standard_t(3, 200), "se": 1, "df": 3})
+    frame.to_csv("table.csv", index=False)
+    length = pytest.approx([2 * stats.t(3).ppf(0.975)])
+    assert list(ss.table(frame, 0, measures="length")["value"]) == length
+    assert measured(cli("table", "table.csv", "--truth", "0", "--json"), "length") == length
+    frame.assign(df=np.resize([3, 30], 200)).to_csv("table.csv", index=False)
+    assert "--by df" in cli("table", "table.csv", "--truth", "0").err
+
+
+def test_the_kolmogorov_distance_of_a_table_and_of_a_run(cli):
+    def draw(n, rng):
+        return 1 + rng.gamma(n) / n
+
+    study = ss.Study(model=draw, estimator=lambda x: {"estimate": x, "se": 1.0}, truth=2, sizes=[1, 4, 16])
+    rows = study.run(out="run").losses[["n", "estimate", "truth", "se"]]
+    rows.to_csv("table.csv", index=False)
+    distances = [stats.kstest(each["estimate"] - 2, "norm").statistic for _, each in rows.groupby("n")]
+    assert measured(cli("table", "table.csv", "--measures", "kolmogorov", "--json"), "kolmogorov") == pytest.approx(
+        distances
+    )
+    of_table = cli("fit", "table.csv", "--of", "kolmogorov", "--json").result["risk"]
+    assert of_table == pytest.approx(distances, abs=0.05)  # a verdict takes off the distance's bias
+    assert cli("fit", "run", "--of", "kolmogorov", "--json").result["risk"] == pytest.approx(of_table)
+
+
+def test_files_must_have_the_same_columns(cli):
+    FRAME[:80].to_csv("a.csv", index=False)
+    FRAME[80:].rename(columns=str.upper).iloc[:, ::-1].to_csv("b.csv", index=False)
+    assert_clean(cli("fit", "a.csv", "b.csv", "--json"))
+    FRAME[80:].assign(method="other").to_csv("b.csv", index=False)
+    assert "only one has method" in cli("fit", "a.csv", "b.csv").err
+
+
 @settings(max_examples=60)
 @given(
     st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=5),
@@ -370,6 +563,12 @@ def test_a_number_in_any_convention_is_read_rightly_or_not_at_all(digits, places
         ("level,error\n0,1\n1,0.5\n", ["--n", "level"], "--n '2^level'"),
         ("1,2\n3,4\n", ["--sizes", "10,20"], "fits both ways"),
         (FRAME.rename(columns={"error": "a"}).assign(b=ERRORS).to_csv(index=False), [], "--error"),
+        ('n,error\n10,0.5\n20,"0,25"\n', [], "row 3, column error: '0,25'"),
+        ("kind,n=10,n=40\n,4,1\n,4,2\n", [], "few for replications"),
+        (CLEAN, ["--constant", "2"], "--constant needs --rate"),
+        (CLEAN, ["--rate", "1/n", "--constant", "-2"], "--constant"),
+        (CLEAN, ["--encoding", "morse"], "unknown encoding"),
+        (FRAME.assign(kind="a").to_csv(index=False), ["--over", "kind"], "Keep labels apart with --by"),
         (CLEAN, ["--error", "eror"], "Did you mean error?"),
         (CLEAN, ["--where", "n>1e9"], "matches no row"),
         (CLEAN, ["--n-from-name", "("], "regular expression"),

@@ -20,14 +20,6 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument("--constant", metavar="C", help="the claimed bound on the limit of risk/rate")
     parser.add_argument("--of", metavar="MEASURE", help="judge a measure of the estimates: bias, rmse, kolmogorov...")
     parser.add_argument(
-        "--over",
-        metavar="COL",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="judge the worst case over these parameters",
-    )
-    parser.add_argument(
         "--n", metavar="COL", action="append", default=[], help="the sizes: a column or formula; NAME=... on a grid"
     )
     parser.add_argument("--sizes", metavar="100,200,400", help="sizes that the files lack: one per file, row or column")

@@ -15,9 +15,10 @@ _FOR_RUNS = ("level", "relative_to", "quantiles", "measures", "out")
 _QUANTITIES = {
     "estimate": "the estimates: a column or formula",
     "se": "their standard errors",
-    "low": "the lower ends of their intervals (default: normal intervals from --se)",
+    "low": "the lower ends of their intervals (default: intervals from --se)",
     "high": "the upper ends",
     "p_value": "a test's p-values (default: the test of 0 by the interval)",
+    "df": "the degrees of freedom of Student's intervals from --se (default: normal ones)",
 }
 
 
@@ -35,9 +36,10 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def _settings(arguments: Namespace) -> dict[str, Any]:
-    """Those that runs and files share."""
+    """The settings that runs and files share."""
     settings = {
         "relative_to": arguments.relative_to,
+        "measures": arguments.measures,
         "quantiles": table_options.numbers(arguments.quantiles, "--quantiles"),
     }
     if arguments.level is not None:
@@ -62,11 +64,12 @@ def _of_files(arguments: Namespace) -> tuple["pd.DataFrame", list[str]]:
     asked = Tabulation(
         given=given,
         by=arguments.by,
+        over=arguments.over,
         quantities=arguments.quantities,
         paired=arguments.paired,
         pool=arguments.pool,
         from_shell=True,
-        **_settings(arguments),
+        settings=_settings(arguments),
     )
     named = [*given.values(), *arguments.quantities]
     request = Request(
@@ -93,12 +96,8 @@ def execute(arguments: Namespace, output: Output) -> int:
         measures, read_as = _of_files(arguments)
     require(len(measures), arguments.words[0], "has no finished replication yet.")
 
-    chosen = arguments.measures and journal.chosen(measures, arguments.measures, "--measures")
-    if chosen:
-        failures = (measures["measure"] == "failed") & measures["value"][measures["measure"] == "failed"].any()
-        measures = measures[measures["measure"].isin(chosen) | failures]
     if out and out.suffix == ".tex":
-        write(out, latex.measures(measures, journal.indices_of(measures), chosen))
+        write(out, latex.measures(measures, journal.indices_of(measures), arguments.measures))
     elif out:
         write(out, exports.as_csv(list(measures), measures.itertuples(index=False)))
 

@@ -18,6 +18,7 @@ def add_tables(parser: ArgumentParser) -> None:
     """Declare the files, their layout, and the rows and groups to be taken from them."""
     add_words(parser, "DIR|FILE", "a run's folder, or tables: CSV, xlsx, Parquet, JSON, Markdown, LaTeX, R, MATLAB...")
     parser.add_argument("--by", metavar="COL", nargs="+", action="extend", default=[], help="keep these groups apart")
+    parser.add_argument("--over", metavar="COL", nargs="+", action="extend", default=[], help="columns of parameters")
     parser.add_argument(
         "--where", metavar="TEST", action="append", default=[], help="keep only such rows: method=new, 'level>=2'"
     )

@@ -1,7 +1,6 @@
 """What a column's name says about it. A name only ever spares a question; it never overrules an option."""
 
 import re
-from collections.abc import Iterable
 
 SIZES = ("n", "size", "sample_size", "samplesize", "nobs", "n_obs", "n_samples")
 STEPS = ("h", "dt")
@@ -69,8 +68,3 @@ def is_bookkeeping(name: str) -> bool:
 def is_remark(name: str) -> bool:
     """Whether a column of text says how or where a replication ran, and not what was run."""
     return bool(_OF_A_REMARK.fullmatch(simple(name)))
-
-
-def is_stored_run(columns: Iterable[str]) -> bool:
-    """Whether these are the columns of a run's own losses."""
-    return {"model", "estimator", "replication", "error"} <= set(columns)

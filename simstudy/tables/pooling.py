@@ -48,9 +48,10 @@ def refuse_mixtures(sheet: Sheet, unused: Sequence[str], series: Array, cells: A
     refuse_totals(sheet, unused)
     if splitting := [name for name in unused if _splits(frame[name], series, cells)]:
         levels = shorten(", ".join(numbers.labels(sheet, splitting[0]).unique()[:5]))
+        over = " (or --over, for a parameter)" if numbers.is_numeric(frame[splitting[0]]) else ""
         raise InputError(
             f"{sheet.source}: column {quote(splitting[0])} splits the rows into groups ({levels}). "
-            f"Add --by {shlex.join(splitting)}, {_POOL}"
+            f"Add --by {shlex.join(splitting)}{over}, {_POOL}"
         )
     rows = np.unique(cells, return_counts=True)[1]
     if rows.max() == 1:

@@ -86,7 +86,7 @@ def assign(sheet: Sheet, request: Request) -> Roles:
         se = se or _named(free, names.STANDARD_ERRORS)
 
     if not request.pool and any(np.ptp(values) for values in sizes.values()):
-        unused = [name for name in sheet.frame if name not in {*taken, *of_measures, *beside.values(), se, truth}]
+        unused = [name for name in sheet.frame if name not in {*taken, *of_measures, se, truth}]
         pooling.refuse_mixtures(sheet, unused, series, cells, paired)
     return Roles(
         indices=indices,
@@ -217,7 +217,7 @@ def _parameter(sheet: Sheet, name: str) -> Array:
 def _grouping(sheet: Sheet, request: Request) -> dict[str, str]:
     """The groups' columns, under the user's spelling. A stored run's table is grouped by model and estimator."""
     by = {name: sheet.find(name, "--by") for name in request.by}
-    if names.is_stored_run(sheet.frame) and not request.pool:
+    if sheet.is_stored_run and not request.pool:
         unnamed = [name for name in ("model", "estimator") if name not in by.values()]
         by |= {name: name for name in unnamed if sheet.frame[name].nunique() > 1}
     return by

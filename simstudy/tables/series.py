@@ -219,7 +219,8 @@ def _measure(series: Series, question: Question, keys: dict[str, Array], of: str
     require(series.truth is not None or of in ("sd", "mean_se"), f"{key('of')} {of}", f"needs {key('truth')}.")
     given = {"estimate": series.values, "truth": series.truth, "se": series.se, "replication": series.pairing}
     rows = pd.DataFrame(keys | {name: values for name, values in given.items() if values is not None})
-    table = judged(rows.assign(**series.beside), list(keys), of)
+    indices = [name for name in keys if name not in series.over]
+    table = judged(rows.assign(**series.beside), indices, of, parameters=list(series.over))
     require("se" not in table or not question.quantile, key("quantile"), f"has no meaning for {of}.")
     return table, judged_name(of)
 
