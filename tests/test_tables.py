@@ -349,9 +349,9 @@ def test_a_second_size_is_not_pooled_as_replications(cli):
 
 @pytest.mark.parametrize("labels", [["11", "22", "12"], ["11", "12", "22"]])
 def test_labels_of_columns_are_not_taken_for_sizes(cli, labels):
-    frame = pd.DataFrame([[1.5, 1.2, 90.5], [0.5, 0.3, 70.5]], ["a", "b"], labels)
+    frame = pd.DataFrame([[1.5, 1.2, 90.5], [0.5, 0.3, 70.5]], columns=labels)
     rdata.write_rds("table.rds", frame)
-    frame.to_csv("table.csv")
+    frame.set_axis(["a", "b"]).to_csv("table.csv")
     for name in ("table.rds", "table.csv"):
         assert "does not say which column holds the sample size" in cli("fit", name, "--rate", "1/n").err
 
@@ -460,6 +460,7 @@ def test_the_worst_parameter_is_judged(cli):
     errors = np.r_[ERRORS, ERRORS * SIZES**0.2]
     fit = ss.fit_rate(sizes, errors, "n^-0.4", over={"theta": theta})
     assert (fit.verdict, fit.worst) == ("violated", {"theta": [0] * 4})
+    assert ss.fit_rate(sizes, errors, "n^(-0.2 + 0.2*theta)", over={"theta": theta}).verdict != "violated"
     pd.DataFrame({"n": sizes, "theta": theta, "error": errors}).to_csv("table.csv", index=False)
     assert "--by theta (or --over" in cli("fit", "table.csv").err
     assert cli("fit", "table.csv", "--over", "theta", "--rate", "n^-0.4", "--json").result["worst"] == fit.worst

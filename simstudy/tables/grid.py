@@ -152,7 +152,8 @@ def _header(rows: Sequence[Row], expected: Collection[str]) -> tuple[Cells, int]
     if is_below_titles and len(numeric) > 1 and _lists_sizes(rows[first], rows[numeric[1]]):
         choices = [first + 1 if first + 1 in worded else first]
     else:  # in a single column, later words are failed replications
-        choices = [at for at in usual if at + 1 in numeric] or usual or (above if width == 1 else above[-1:])
+        over_numbers = [at for at, below in pairwise(sorted(worded + numeric)) if at in usual and below in numeric]
+        choices = over_numbers or usual or (above if width == 1 else above[-1:])
     if choices:
         return rows[choices[0]].cells, choices[0] + 1
     if width == 1:

@@ -12,7 +12,8 @@ from simstudy.formula.tree import names_in
 from simstudy.ladder import LARGEST, MOST_POINTS, Axis, show
 from simstudy.rates.fit import EXPECTATIONS, HOLDS
 from simstudy.rates.record import Record, Table, check_settings
-from simstudy.theory.claim import Claim, stated
+from simstudy.theory.claim import Claim
+from simstudy.theory.reading import stated
 
 SIGNED = "signed"
 _LOSSES = {"abs": "absolute error", "squared": "squared error", SIGNED: "signed loss"}
@@ -137,7 +138,7 @@ def prepare(series: Series, question: Question) -> tuple[Table, Record]:
         swept=series.levels,
         axes=axes,
         over=tuple(series.over),
-        theory=_claim(question, points, axes),
+        theory=_claim(question, points, axes, series.over),
         constant=question.constant,
         expect=question.expect,
         tolerance=question.tolerance,
@@ -225,13 +226,17 @@ def _measure(series: Series, question: Question, keys: dict[str, Array], of: str
     return table, judged_name(of)
 
 
-def _claim(question: Question, points: dict[str, Array], axes: tuple[Axis, ...]) -> Claim | None:
+def _claim(
+    question: Question, points: dict[str, Array], axes: tuple[Axis, ...], over: Mapping[str, Array]
+) -> Claim | None:
     """The claimed rate, in which an index that does not vary is a constant."""
     if question.rate is None:
         return None
     key = question.key("rate")
     free = {axis.name: points[axis.name] for axis in axes}
     fixed = {name: float(points[name][0]) for name in question.indices if name in points and name not in free}
-    claim = stated(question.rate, axes, key, fixed)
+    claim = stated(
+        question.rate, axes, key, fixed, over={name: np.unique(values).tolist() for name, values in over.items()}
+    )
     claim.require_defined(free, axes, key)
     return claim
