@@ -5,6 +5,7 @@ import json
 import re
 import runpy
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -159,6 +160,18 @@ def test_the_rate_found_stands_beside_the_claim(tmp_path, capsys):
     assert "Rates that fit: n^(-2/3) (94%)." in printed
     assert re.search(rf"160 .* {160 * fit.risk[-1]:.3f} ", printed)
     assert re.sub(r"<.*?>|\s", "", row).startswith("BBn−1n−2/394%")
+
+
+def test_four_measures_stay_in_one_piece_in_a_narrow_terminal(monkeypatch, capsys):
+    models = {"First model": normals, "Second model": normals}
+    study = ss.Study(models=models, estimators={"Mean": np.mean, "Median": np.median}, truth=0, sizes=[100, 900])
+    table = study.run(jobs=1).table(measures=["bias", "sd", "rmse", "mae"])
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    terminal.measures(table)
+    printed = capsys.readouterr().out
+    assert printed.count("Estimator") == 1
+    assert len(re.findall(r"\d\.\d{3}", printed)) == 2 * 4 * 8
 
 
 def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):

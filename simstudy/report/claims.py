@@ -19,7 +19,7 @@ Line = list[str | Typeset]
 
 
 def lines(claim: Claim) -> dict[str, Line]:
-    """Only those that apply."""
+    """A claim's theorem, bound, bandwidth and rate, by their labels, as far as it has them."""
     found: dict[str, Line] = {
         "Theorem": [claim.theorem],
         "Bound": [Typeset(claim.formula), f"  ({claim.mode})"],

@@ -31,7 +31,7 @@ _COLOURS = {
     "not met": "red",
 }
 _PIPE_WIDTH = 200  # characters, when there is no terminal to measure
-_GAP = 3  # characters between columns
+_GAP = 2  # characters between columns, and one more where there is room
 _MOST_REASONS = 12  # of more results than this, only the unexpected ones are explained
 _MOST_POINTS = 60  # a larger grid's table is left to the page
 _PLAIN_INTERVAL = 5.0  # seconds between progress lines when there is no terminal to redraw
@@ -53,12 +53,15 @@ def say(text: str, stderr: bool = False) -> None:
     _console(stderr).print(_text(text), soft_wrap=True)
 
 
-def table(headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool | Sequence[bool] = False) -> None:
+def table(
+    headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool | Sequence[bool] = False, tight: bool = False
+) -> None:
     """Print rows of text. `numeric` aligns all columns on the right, or says it of each."""
     has_headings = any(headings)
     grid = RichTable(box=box.SIMPLE_HEAD if has_headings else None, show_header=has_headings)
     grid.show_edge = False
     grid.pad_edge = False
+    grid.padding = (0, 0 if tight else 1, 0, 1)
     for heading, is_number in zip(headings, [numeric] * len(headings) if isinstance(numeric, bool) else numeric):
         grid.add_column(_text(heading), justify="right" if is_number else "left", overflow="fold")
     for row in body:
@@ -66,32 +69,33 @@ def table(headings: Sequence[str], body: Iterable[Sequence[str]], numeric: bool 
     _console().print(grid)
 
 
-def show(whole: Table, split: bool = True) -> None:
-    """Print a table. One that is too wide is fitted to the terminal; or if not `split`, its text wraps."""
+def show(whole: Table) -> None:
+    """Print a table, fitted to the terminal's width."""
     if whole.panels:
         stub = [Column("Model", whole.panels, numeric=False, is_group=True), *whole.stub]
         whole = Table(stub, whole.body, whole.panels, whole.note)
+    room = _console().width + _GAP
 
     def width(column: Column) -> float:
-        return max(map(cell_len, [column.heading, *_cells(whole, column)])) + _GAP
+        return min(max(map(cell_len, [column.heading, *_cells(column.cells, column)])), room / 3) + _GAP
 
-    for position, part in enumerate(whole.fitted(width, _console().width + _GAP) if split else [whole]):
+    for position, part in enumerate(whole.fitted(width, room)):
         if position:
             say("")
-        body = zip(*(_cells(part, column) for column in part.columns))
+        body = zip(*(_cells([part.cell(column, row) for row in part.rows], column) for column in part.columns))
         on_right = [column.numeric and not column.has_errors for column in part.columns]
-        table([column.heading for column in part.columns], body, on_right)
+        is_tight = sum(width(column) + 1 for column in part.columns) > room + 1
+        table([column.heading for column in part.columns], body, on_right, is_tight)
     if whole.note:
         say(whole.note)
 
 
-def _cells(whole: Table, column: Column) -> list[str]:
-    cells = [whole.cell(column, row) for row in whole.rows]
+def _cells(cells: Sequence[str], column: Column) -> Sequence[str]:
+    """A column's cells, each followed by its standard error."""
     if not column.has_errors:
         return cells
-    errors = [column.error(row) for row in whole.rows]
     width = max(map(len, cells))
-    return [f"{cell.rjust(width)} {error}" for cell, error in zip(cells, errors)]
+    return [f"{cell.rjust(width)} {column.error(row)}" for row, cell in enumerate(cells)]
 
 
 def theory(claim: Claim) -> None:
@@ -132,7 +136,7 @@ def _in_full(fit: Fit) -> None:
 
 
 def _overview(fits: Sequence[Fit]) -> None:
-    show(rows.overview(fits), split=False)
+    show(rows.overview(fits))
     is_long = len(fits) > _MOST_REASONS
     for fit in fits:
         if not is_long or exit_code([fit]):

@@ -115,7 +115,7 @@ def quantiles(
         return {}
 
     def points(values: Array, axes: Axes, look: Look) -> Any:
-        """Of many values, those are drawn that lie evenly on the normal scale, which keeps all of the tails."""
+        """Draw the values that lie evenly on the normal scale, which thins the middle and keeps the tails."""
         values = np.sort(values[~np.isnan(values)])
         levels = (np.arange(len(values)) + 0.5) / len(values)
         normal = ndtri(levels)
