@@ -205,10 +205,12 @@ def overview(fits: Sequence[Fit], brief: bool = False) -> Table:
     ]
     if not brief and (exit_code(fits) or len({fit.expected for fit in fits}) > 1):
         body.append(column("Expected", numeric=False))
-    note = ""
+    notes = []
+    if len(lines) > 1 and len(set(body[0].cells)) == 1 and body[0].cells[0] and not (brief or is_reproduction(fits)):
+        notes.append(f"The claimed rate is {body.pop(0).cells[0]}.")
     if any(fit.basis == EXACT_RISK for fit in fits):
-        note = f"{_STAR} The verdict rests on the exact risk, with which the simulation agrees."
-    return Table([column("Study", numeric=False)], filled(body), note=note)
+        notes.append(f"{_STAR} The verdict rests on the exact risk, with which the simulation agrees.")
+    return Table([column("Study", numeric=False)], filled(body), note=" ".join(notes))
 
 
 def overview_owners(fits: Sequence[Fit]) -> list[int]:
