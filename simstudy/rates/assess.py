@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simstudy.rates import pathwise, verdict, wording
+from simstudy.rates import pathwise, uniform, verdict, wording
 from simstudy.rates.curve import Curve, curve_of, from_summary
 from simstudy.rates.evidence import WIDEST_TOLERANCE, Evidence
 from simstudy.rates.fit import FAILED, FASTER, HOLDS, VIOLATED, Bandwidths, Failure, Fit
@@ -18,7 +18,7 @@ _NEGLIGIBLE = 1e-4  # of the smallest error: a bias below this comes from an est
 
 def assess(table: Table, record: Record) -> Fit:
     """Judge the losses in `table` against the claim in `record`."""
-    fit = _judged(table, record)
+    fit = uniform.judged(table, record, _judged) if record.over else _judged(table, record)
     failure = _first_failure(table, record)
     if failure is not None and np.isnan(np.asarray(table["loss"], float)).all():
         fit = replace(fit, verdict=FAILED, sharpness=None, reason="Every replication failed.")
