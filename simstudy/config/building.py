@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import Config, theorems, user_code
-from simstudy.config.groups import CUSTOM, PROCESSES
+import simstudy
+from simstudy.config import groups, theorems, user_code
+from simstudy.config.groups import CUSTOM, PROCESSES, Config
 from simstudy.config.normal import normalised, top_level_keys
 from simstudy.config.parts import Builder, instantiate
 from simstudy.config.resolution import targets
@@ -34,10 +35,16 @@ def build(config: Config) -> Study:
         given["reference"] = builder.part("reference", config["reference"], "reference")
     if "loss" in config:
         given["loss"] = _loss(config["loss"], models, builder)
-    given["theory"] = theorems.theory_of(config["theory"])
+    if config.get("over"):
+        given["over"] = {name: _parameter(values) for name, values in config["over"].items()}
+    by_entry = groups.theories(config)
+    if by_entry:
+        given["theory"] = {name: theory for name, values in by_entry.items() if (theory := theorems.theory_of(values))}
+    else:
+        given["theory"] = theorems.theory_of(config["theory"])
 
     study = Study(**given)
-    theorems.require_params_used(config["theory"], study)
+    theorems.require_params_used(list(by_entry.values()) or [config["theory"]], study)
     return study
 
 
@@ -53,6 +60,10 @@ def _sizes(sizes: Config) -> Any:
     if sizes["values"] is None:
         return instantiate(Sizes, sizes, "sizes")
     return sizes["values"]
+
+
+def _parameter(values: Any) -> Any:
+    return simstudy.Between(*values["between"]) if isinstance(values, Mapping) else values
 
 
 def _truth(truth: Any, key: str, builder: Builder) -> Any:

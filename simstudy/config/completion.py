@@ -4,10 +4,10 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from simstudy.config import Config, composition, groups, layering
-from simstudy.config.groups import CUSTOM, DEFAULT_MODEL, NESTED, PLURALS, PROCESSES
+from simstudy.config import composition, groups, layering
+from simstudy.config.groups import BY_ENTRY, CUSTOM, DEFAULT_MODEL, NESTED, PLURALS, PROCESSES, Config
 from simstudy.config.refusals import refusal
-from simstudy.config.settings import BY_ENTRY, OPEN, REMOVED, Entry, Setting
+from simstudy.config.settings import OPEN, REMOVED, Entry, Setting
 from simstudy.config.sizes import sizes_of
 from simstudy.errors import require, require_option, suggest
 

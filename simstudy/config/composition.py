@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import Config, groups
+from simstudy.config import groups
+from simstudy.config.groups import Config
 from simstudy.errors import InputError, shorten
 
 _shipped: dict[tuple[str, str], Config] = {}  # each part's options, as far as they have been composed

@@ -8,6 +8,8 @@ from typing import Any
 
 import yaml
 
+Config = dict[str, Any]
+
 CONF = Path(str(files("simstudy.conf")))
 EXPERIMENTS = Path(str(files("simstudy.experiments")))
 
@@ -29,6 +31,8 @@ PROCESSES = tuple(part for part, group in GROUPS.items() if group == "process")
 # A study may have several models or estimators, as entries under these keys. An entry holds the parts nested in it.
 PLURALS = {"models": "model", "estimators": "estimator"}
 NESTED = {"model": PROCESSES, "estimator": ("bandwidth",)}
+
+BY_ENTRY = ("truth", "expect", "constant")  # top-level keys that may map each entry's name to a value of its own
 
 DEFAULT_MODEL = "fixed_design"
 CUSTOM = "custom"  # the option that stands for a user's own function, class or bound
@@ -74,6 +78,12 @@ def model_options(config: Mapping[str, Any]) -> list[str]:
     """The option of each of a config's models."""
     models = config["models"].values() if "models" in config else [config["model"]]
     return [model["name"] for model in models]
+
+
+def theories(config: Config) -> dict[str, Config]:
+    """The `theory` of each model or estimator that has its own, by the entry's name."""
+    entries = [entry for plural in PLURALS for entry in config.get(plural, {}).items()]
+    return {name: values["theory"] for name, values in entries if "theory" in values}
 
 
 def owners(part: str, key: str) -> list[str]:

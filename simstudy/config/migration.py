@@ -4,8 +4,8 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from simstudy.config import Config, groups
-from simstudy.config.groups import CUSTOM, GROUPS, PROCESSES
+from simstudy.config import groups
+from simstudy.config.groups import CUSTOM, GROUPS, PROCESSES, Config
 from simstudy.config.yaml_files import arithmetic
 from simstudy.errors import InputError
 

@@ -124,7 +124,7 @@ class Builder:
         params = restored(values["params"])
         built = self._own(GROUPS[part], self.load(target, key), values, params, key, nested)
         if isinstance(target, str):
-            own = {name: value for name, value in values.items() if name not in nested}
+            own = {name: value for name, value in values.items() if name not in GROUPS}
             return NamedAs(own, self.source, nested if part == "model" else {}).mark(built)
         return built
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from simstudy.config import Config
-from simstudy.config.groups import PROSE
+from simstudy.config.groups import PROSE, Config
 from simstudy.config.yaml_files import literal
 from simstudy.errors import InputError, require, shorten
 

@@ -1,7 +1,7 @@
 """Why a setting has no place in a config, and what the user may have meant."""
 
-from simstudy.config import Config, groups
-from simstudy.config.groups import CUSTOM, NESTED, PLURALS, PROCESSES
+from simstudy.config import groups
+from simstudy.config.groups import CUSTOM, NESTED, PLURALS, PROCESSES, Config
 from simstudy.config.settings import Setting
 from simstudy.errors import InputError, UnusedError, quote, shorten, suggest
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import Config, composition, groups, layering, layers, references, settings
+from simstudy.config import composition, groups, layering, layers, references, settings
 from simstudy.config.completion import Completion
-from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
+from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS, Config
 from simstudy.config.layers import Layer
 from simstudy.config.settings import REMOVED, Setting
 from simstudy.config.yaml_files import as_study

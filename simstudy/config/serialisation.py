@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.config import Config, groups, theorems
+from simstudy.config import groups, theorems
 from simstudy.config.coerce import keys_of
-from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS
+from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS, Config
 from simstudy.config.normal import normalised, top_level_keys
 from simstudy.config.parts import BASES, WRAPPERS, NamedAs
 from simstudy.config.yaml_files import PAIRS
@@ -38,13 +38,18 @@ def serialise(study: Study) -> Config:
         config["loss"] = describe("loss", study.loss)
     elif name := _default_loss(study, config):
         config["loss"] = dict(groups.option("loss", name))
-    config["theory"] = theorems.describe(study.theory)
+    if isinstance(study.theory, Mapping):
+        plural = "estimators" if study.theory.keys() <= config.get("estimators", {}).keys() else "models"
+        require(plural in config, "theory", "can be stored by name only for `models` or `estimators`.")
+        for name, entry in config[plural].items():
+            entry["theory"] = theorems.describe(study.theory.get(name))
+    else:
+        config["theory"] = theorems.describe(study.theory)
 
     if sources := _sources(study):
         require(len(sources) == 1, "A study", "cannot take its functions from study files in several folders.")
         config["source"] = sources.pop()
-    in_order = [key for key in groups.top_level() if key in config]
-    return normalised({key: config[key] for key in (*in_order, *config)})
+    return normalised(config)
 
 
 def describe(part: str, value: Any) -> Config:

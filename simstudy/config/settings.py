@@ -6,13 +6,12 @@ from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, NamedTuple
 
 from simstudy.config import groups
-from simstudy.config.groups import CUSTOM, GROUPS, NESTED, PLURALS
+from simstudy.config.groups import BY_ENTRY, CUSTOM, GROUPS, NESTED, PLURALS
 from simstudy.errors import InputError, quote, require, suggest
 
 Key = tuple[Any, ...]
 
 OPEN = ("params", "assumptions")  # a part's mappings whose keys are the user's own
-BY_ENTRY = ("truth", "expect", "constant")  # top-level keys that may map each entry's name to a value of its own
 SIZE_KEYS = tuple(groups.top_level()["sizes"])  # any other key of `sizes` is the name of an index
 REMOVED: Any = object()  # the value that `~key` gives
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
-from simstudy.config import Config, groups
+from simstudy.config import groups
+from simstudy.config.groups import Config
 from simstudy.config.settings import REMOVED, SIZE_KEYS, Setting
 from simstudy.errors import quote, require, require_used, suggest
 

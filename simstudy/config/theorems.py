@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simstudy.config import groups
@@ -47,18 +47,19 @@ def _with_params(values: Mapping[str, Any], given: Mapping[str, Any], name: str)
     return instantiate(Theorem, {**values, "params": restored({**added, **own, **given})}, "theory")
 
 
-def require_params_used(values: Mapping[str, Any], study: Study) -> None:
-    """Refuse a parameter that no formula of the theorems applied to a study names."""
-    if not values["params"]:
+def require_params_used(stated: Sequence[Mapping[str, Any]], study: Study) -> None:
+    """Refuse a parameter of the stated theories that no formula of the theorems applied to a study names."""
+    params = [name for values in stated for name in values["params"]]
+    if not params:
         return
     titles = {claim.theorem for claim in study.claims().values() if claim}
-    candidates = study.theory if isinstance(study.theory, tuple) else [study.theory]
     formulas = []
-    for theorem in candidates:
-        if isinstance(theorem, Theorem) and theorem.title in titles:
-            formulas += [theorem.bound, *theorem.params.values(), *theorem.assumptions.values()]
+    for theory in map(theory_of, stated):
+        for theorem in theory if isinstance(theory, tuple) else [theory]:
+            if theorem and theorem.title in titles:
+                formulas += [theorem.bound, *theorem.params.values(), *theorem.assumptions.values()]
     names = set(re.findall(r"\w+", " ".join(map(str, formulas))))
-    for name in values["params"]:
+    for name in params:
         require_used(name in names, f"theory.params.{name}", "appears in neither the bound nor its assumptions.")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,7 @@ class Snapshot:
     """One model and estimator, as a baseline keeps them.
 
     Attributes:
+        at: The value of each parameter. A study with parameters has a snapshot for each combination.
         sizes: The value of the free index at each point; on a grid, a list of values.
         infinite: How many losses were infinite, over all points; None if that was not kept.
         curves: The loss, its parts and the bandwidth.
@@ -74,6 +75,7 @@ class Snapshot:
     """
 
     label: str | None = None
+    at: dict[str, float] = field(default_factory=dict)
     seed: int | None = None
     verdict: str | None
     exponent: float | None
@@ -89,18 +91,37 @@ class Snapshot:
     singles: dict[str, list[list[float]]] = field(default_factory=dict)
 
     @property
+    def where(self) -> str:
+        """The parameters' values, as words that can follow a quantity's name."""
+        return f" with {', '.join(f'{name} = {value:g}' for name, value in self.at.items())}" if self.at else ""
+
+    @property
     def tests(self) -> int:
         """How many of its comparisons can go wrong by chance."""
         random = sum(curve.covariance is not None for curve in self.curves.values())
         return 1 + (3 + len(self.sizes)) * (random + len(self.means) + len(self.singles))
 
 
-def snapshot(rows: Table, points: Sequence[Point], record: Record, fit: Fit) -> Snapshot:
-    """Of a pair's rows, which lie at `points`."""
+def snapshots(rows: Table, points: Sequence[Point], record: Record, fit: Fit) -> list[Snapshot]:
+    """What is kept of a pair's rows, which lie at `points`: a snapshot for each combination of its parameters."""
+    if not record.over:
+        return [_snapshot(rows, points, record, fit)]
+    values = np.column_stack([rows[name] for name in record.over])
+    found = []
+    for combination in np.unique(values, axis=0):
+        chosen = (values == combination).all(axis=1)
+        own = {name: column[chosen] for name, column in rows.items() if name not in record.over}
+        found.append(replace(_snapshot(own, points, record, fit), at=dict(zip(record.over, combination.tolist()))))
+    return found
+
+
+def _snapshot(rows: Table, points: Sequence[Point], record: Record, fit: Fit) -> Snapshot:
     place = _positions(rows, points)
     groups = [np.flatnonzero(place == position) for position in range(len(points))]
-    quantities = [name for name in rows if name not in (*points[0], *_NO_QUANTITIES) and np.isfinite(rows[name]).any()]
+    numbers = [name for name in rows if name not in (*points[0], *_NO_QUANTITIES) and rows[name].dtype != object]
+    quantities = [name for name in numbers if np.isfinite(rows[name]).any()]
     risks = [name for name in quantities if name == "loss" or (name in _RISKS and "sampling" in rows)]
+    risks = [name for name in risks if not (rows[name] < 0).any()]  # a signed loss has no logarithm
     curves = {name: _log_risks(place, rows, name, record) for name in risks}
     for name in _negligible(curves, record, fit):
         curves.pop(name, None)
@@ -160,7 +181,7 @@ def _means(groups: Sequence[Array]) -> Means:
 
 
 def _mean_with_se(values: Array) -> tuple[float, float]:
-    """Both are NaN for fewer than two values."""
+    """The mean and its standard error, both of which are NaN for fewer than two values."""
     if len(values) < 2:
         return math.nan, math.nan
     return float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values)))
@@ -183,8 +204,9 @@ def changes(old: Snapshot, new: Snapshot, points: Sequence[Point], tests: int) -
 
 
 def _quantity_changes(key: str, old: Snapshot, new: Snapshot, points: Sequence[Point], level: float) -> list[str]:
-    """By its risks or its means; and, if those have not moved, replication by replication."""
+    """How a quantity moved, by its risks or its means; and, if those have not, replication by replication."""
     name = _RISKS[key] if key in old.curves | new.curves else f"the quantity {key}"
+    name += new.where
     if key in old.curves and key in new.curves:
         moved = _risk_shifts(name, points, old.curves[key], new.curves[key], level)
     elif key in old.means and key in new.means:
@@ -208,7 +230,7 @@ def _claim_changes(old: Snapshot, new: Snapshot) -> Iterator[str]:
 
 
 def _failure_changes(old: Snapshot, new: Snapshot, level: float) -> Iterator[str]:
-    """In the share of replications that failed, and in the share whose loss was infinite."""
+    """Changes in the share of replications that failed, and in the share whose loss was infinite."""
     shares = {"Failed replications": (sum(old.failed), sum(new.failed))}
     if old.infinite is not None and new.infinite is not None:
         shares["Infinite losses"] = (old.infinite, new.infinite)
@@ -217,7 +239,7 @@ def _failure_changes(old: Snapshot, new: Snapshot, level: float) -> Iterator[str
     se = math.sqrt(1 / old_total + 1 / new_total)
     for name, (before, after) in shares.items():
         if abs(_anscombe(after, new_total) - _anscombe(before, old_total)) > ndtri(level) * se:
-            yield f"{name} went from {before} of {old_total} to {after} of {new_total}."
+            yield f"{name}{new.where} went from {before} of {old_total} to {after} of {new_total}."
 
 
 def _anscombe(count: int, total: int) -> float:
@@ -236,7 +258,7 @@ def _mean_is_off(values: Array, level: float, floor: float) -> bool:
 
 
 def _risk_shifts(name: str, points: Sequence[Point], old: LogRisks, new: LogRisks, level: float) -> list[str]:
-    """The level over the ladder and the exponent, or else the worst single point."""
+    """Changes in a risk's level over the ladder and in its exponent, or else at the worst single point."""
     change = np.array(new.log_risk, float) - np.array(old.log_risk, float)
     used = np.isfinite(change)
     if not used.any():

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import simstudy
 from simstudy.config import groups
 from simstudy.config.layers import locate
 from simstudy.config.serialisation import json_safe
 from simstudy.errors import RunError, require
+from simstudy.outcomes import Outcomes
 from simstudy.rates.fit import FAILED, Fit
 from simstudy.runs import baseline, baselines
 from simstudy.runs.baseline import Snapshot
@@ -51,9 +53,15 @@ def check(path: Path, update: bool, added: Sequence[str], overrides: Mapping[str
     results: list[Checked] = []
     renewed = []
     for entry, study in zip(entries, studies):
-        fits, snapshots = _rerun(study, watch)
+        outcomes = _simulated(study, watch)
+        if update and (worst := _worst_values(study, outcomes)):
+            outcomes = _simulated(replace(study, over={**study.over, **worst}), watch)
+        fits = outcomes.fits()
         if update and (failed := [fit for fit in fits if fit.verdict == FAILED]):
             raise RunError(f"{failed[0].label}: {failed[0].reason} The baseline is unchanged.")
+        snapshots = []
+        for record, fit in zip(outcomes.records, fits):
+            snapshots += baseline.snapshots(outcomes.rows(record.names), study.ladder.points, record, fit)
         results += _compared(entry, study, fits, snapshots, tests)
         renewed.append(replace(entry, results=snapshots))
     if update:
@@ -75,41 +83,62 @@ def _study(entry: BaselineEntry, shared: Mapping[str, Any], path: Path, update: 
     study = Study.load(file, entry.overrides | dict(shared))
     require(not study.time, "time", "cannot be in a baseline, as its runs would differ. Set sizes and replications.")
     study.placement.check()
-    if update or study.open_sizes is None:
+    if update:
         return study
-    kept = entry.results[0]  # an automatic ladder is checked on the sizes that it had
+
+    # What the study would choose anew with each seed is taken from the baseline: the searched values and the ladder.
+    kept = entry.results[0]
+    if found := {
+        name: sorted({each.at[name] for each in entry.results}) for name in _searched(study) if name in kept.at
+    }:
+        study = replace(study, over={**study.over, **found})
+    if study.open_sizes is None:
+        return study
     return replace(study, sizes=kept.sizes, replications=study.replications if study.precision else kept.replications)
 
 
-def _rerun(study: Study, watch: Watch) -> tuple[list[Fit], list[Snapshot]]:
+def _simulated(study: Study, watch: Watch) -> Outcomes:
     with watch(study.label) as progress:
-        simulation = simulate(study, progress=progress)
-    outcomes = simulation.outcomes
-    fits = outcomes.fits()
-    points = study.ladder.points
-    snapshots = []
-    for record, fit in zip(outcomes.records, fits):
-        snapshots.append(baseline.snapshot(outcomes.rows(record.names), points, record, fit))
-    return fits, snapshots
+        return simulate(study, progress=progress).outcomes
+
+
+def _searched(study: Study) -> list[str]:
+    """The parameters whose worst value a study searches for."""
+    return [
+        name for name, values in (getattr(study, "over", None) or {}).items() if isinstance(values, simstudy.Between)
+    ]
+
+
+def _worst_values(study: Study, outcomes: Outcomes) -> dict[str, list[float]]:
+    """For each searched parameter, the values that were worst at the smallest and at the largest size."""
+    if not (names := _searched(study)):
+        return {}
+    paths = [fit.worst for fit in outcomes.fits() if fit.worst]
+    return {name: sorted({worst[name][end] for worst in paths for end in (0, -1)}) for name in names if paths}
 
 
 def _compared(
     entry: BaselineEntry, study: Study, fits: list[Fit], snapshots: list[Snapshot], tests: int
 ) -> list[Checked]:
-    """Several pairs are matched by their labels. One that the baseline has and the study lacks has moved."""
-    before = {kept.label: kept for kept in entry.results}
-    if len(entry.results) == len(fits) == 1:
-        before = {fits[0].label: entry.results[0]}
+    """Each pair's changes. Several pairs are matched by their labels, and one that the study has lost has moved."""
+    before: dict[str | None, list[Snapshot]] = {}
+    for kept in entry.results:
+        before.setdefault(kept.label, []).append(kept)
+    if len(before) == len(fits) == 1:
+        before = {fits[0].label: entry.results}
+
     checked = []
-    for fit, new in zip(fits, snapshots):
-        moved = []
-        if old := before.pop(fit.label, None):
-            moved = baseline.changes(old, new, study.ladder.points, tests)
-        elif entry.results:
-            moved = ["It is not in the baseline yet."]
-        if study.compares:
-            fit = replace(fit, label=f"{study.label}: {fit.label}")
-        checked.append(Checked(fit, moved))
-    for label in before:
-        checked.append(Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]))
-    return checked
+    for fit in fits:
+        old = before.pop(fit.label, [])
+        new = [each for each in snapshots if each.label == fit.label]
+        if not old:
+            moved = ["It is not in the baseline yet."] if entry.results else []
+        elif [each.at for each in old] != [each.at for each in new]:
+            moved = ["The values of its parameters changed."]
+        else:
+            moved = [change for both in zip(old, new) for change in baseline.changes(*both, study.ladder.points, tests)]
+        label = f"{study.label}: {fit.label}" if study.compares else fit.label
+        checked.append(Checked(replace(fit, label=label), list(dict.fromkeys(moved))))
+    return checked + [
+        Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before
+    ]

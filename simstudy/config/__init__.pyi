@@ -1,0 +1,10 @@
+from .building import build as build
+from .building import fingerprints as fingerprints
+from .groups import OBJECT as OBJECT
+from .groups import Config as Config
+from .migration import migrate as migrate
+from .resolution import resolve as resolve
+from .serialisation import serialise as serialise
+from .serialisation import storable as storable
+from .theorems import shipped_theorems as shipped_theorems
+from .yaml_files import dump as dump
