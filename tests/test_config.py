@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
@@ -138,7 +139,27 @@ def test_a_rate_is_the_bound_of_ones_own_theorem(word):
 
 
 @pytest.mark.parametrize(
-    "written", ["no", "On", "none", "None", "null", "1e-3", "'1e-3'", "'no'", "10_000", "0x10", "-.inf", "[no, 'no']"]
+    "written",
+    [
+        "no",
+        "On",
+        "none",
+        "None",
+        "null",
+        "1e-3",
+        "'1e-3'",
+        "'no'",
+        "10_000",
+        "0x10",
+        "-.inf",
+        "[no, 'no']",
+        "{1: 0.5, a.b: {2.5: [x]}}",
+        "{<<: &shared {a: 1}, b: *shared}",
+        "!!str 5",
+        "'1/5'",
+        "!!str 2**3",
+        "{}",
+    ],
 )
 def test_a_users_parameters_are_read_as_omegaconf_reads_them(tmp_path, written):
     source = f"model: {{_target_: mine.error, params: {{value: {written}}}}}"
@@ -148,13 +169,59 @@ def test_a_users_parameters_are_read_as_omegaconf_reads_them(tmp_path, written):
     expected = OmegaConf.to_container(OmegaConf.create(source))["model"]["params"]
     assert repr(ss.Study.load(tmp_path / "study.yaml").model.function.keywords) == repr(expected)
     assert repr(ss.Study.load(tmp_path / "stored.yaml").model.function.keywords) == repr(expected)
+    from_manifest = json.loads(json.dumps(config(tmp_path / "study.yaml")))
+    assert repr(configs.build(from_manifest).model.function.keywords) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    "typed", ["{sd:100}", "{a:{1:[x,-inf]}}", "inf", r"a\,b", "no", "'1/5'", "1_000", "007", "50%25", "int(2.7)", "''"]
+)
+def test_a_users_parameters_are_read_as_hydra_reads_them(tmp_path, typed):
+    (tmp_path / "mine.py").write_text("def error(n, rng, value): ...")
+    word = f"model.params.value={typed}"
+    study = ss.Study.load(None, text.single([word, "model._target_=mine.error"]) | {"source": tmp_path})
+    assert repr(study.model.function.keywords["value"]) == repr(OverridesParser.create().parse_override(word).value())
+
+
+def test_an_unquoted_fraction_or_power_is_a_number_for_a_users_function(tmp_path):
+    (tmp_path / "study.yaml").write_text("model: {_target_: mine.error, params: {a: 1/5, b: [&big 2**10, *big]}}")
+    found = config(tmp_path / "study.yaml", "model.params.c={d: [2^-1, '1/2']}")
+    assert found["model"]["params"] == {"a": 0.2, "b": [1024, 1024], "c": {"d": [0.5, "1/2"]}}
+
+
+def test_a_dotted_key_reaches_into_a_users_mapping(tmp_path):
+    (tmp_path / "study.yaml").write_text("model: {_target_: mine.error, opts: {sd: 1, mean: 2, df: 3}}")
+    found = config(tmp_path / "study.yaml", "model.params.opts.sd=100", "~model.opts.df")
+    assert found["model"]["params"] == {"opts": {"sd": 100, "mean": 2}}
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("[max(h^2, 1/(n*h)), é]", ["max(h^2, 1/(n*h))", "é"]),
+        ("{AR(0.5): {u >= 1: it's}, noise.rho: [0,1]}", {"AR(0.5)": {"u >= 1": "it's"}, "noise.rho": [0, 1]}),
+        ("(log(n)/n)^(2/5)", "(log(n)/n)^(2/5)"),
+        ("tcp://127.0.0.1:8786", "tcp://127.0.0.1:8786"),
+        ("~/a (b).txt", "~/a (b).txt"),
+        ("exp(${noise.rho}*x)", "exp(${noise.rho}*x)"),
+    ],
+)
+def test_formulas_and_names_need_no_quotes_at_any_depth(typed, value):
+    assert text.single([f"key={typed}"]) == {"key": value}
+
+
+@pytest.mark.parametrize("label", ["1.10", "no", "${}^2$ ${x", "a: b # c"])
+def test_a_label_is_text_whatever_it_looks_like(tmp_path, label):
+    (tmp_path / "stored.yaml").write_text(configs.dump(config(None, f"label={label}")))
+    assert config(tmp_path / "stored.yaml")["label"] == label
 
 
 TEXTS = st.text(max_size=12) | st.sampled_from(
     ["none", "1e-3", "no", "1/5", "2**3", "${x}", "\\${x}", "a, b", "", "[1"]
 )
 SCALARS = st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False, allow_infinity=False)
-VALUES = st.recursive(SCALARS | TEXTS, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
+PUNCTUATION = st.text("a1 ,:=()[]{}'\"\\%$^", max_size=6)
+VALUES = st.recursive(SCALARS | TEXTS | PUNCTUATION, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
 
 
 @settings(max_examples=60)
@@ -166,7 +233,7 @@ def test_a_stored_parameter_reads_back_as_written(value):
     assert repr(configs.resolve(None, content)["model"]["params"]["value"]) == repr(value)
 
 
-@given(VALUES.filter(lambda value: not (isinstance(value, str) and {"'", '"'} <= set(value))))
+@given(VALUES | st.dictionaries(st.sampled_from(["a", "a.b", "AR(0.5)", "é, 1:2"]), VALUES, max_size=2))
 def test_a_printed_command_reads_back_as_written(value):
     word = text.typed("model.params.value", value)
     assert repr(text.single([word])["model.params.value"]) == repr(value)
@@ -256,6 +323,9 @@ def test_a_reference_to_a_label_does_not_resolve_what_the_label_holds(monkeypatc
         ("run lpr_ar1 ~noise.roh", "Did you mean noise.rho?"),
         ("run lpr_ar1 estimators.LRP.degree=2", "has no entry 'LRP'"),
         ("run lpr_ar1 estimators=[lpr,glpr]", "must map names to options"),
+        ("run lpr_ar1 loss.interval=[0,1", "loss.interval=[0,1 cannot be read"),
+        ("run lpr_ar1 format=9", "format 9"),
+        ("run lpr_ar1 rate.OLS=1/n", "names no model or estimator 'OLS'"),
         ("run lpr_ar2", "Did you mean lpr_ar1?"),
         ("run missing.yaml", "missing.yaml does not exist"),
         ("run lpr_ar1 --ot x", "Did you mean --out?"),
@@ -289,6 +359,8 @@ def test_a_mistake_exits_2_with_a_short_message_and_leaves_nothing(cli, words, n
         ("defaults: [study.yaml]\n", "builds on itself"),
         ("noise: {rho: [1, 2]}\n", "noise.rho"),
         ("noise: 0.5\n", "noise cannot be"),
+        ("estimators: {No: lpr}\n", "Put quotes round it"),
+        ("format: 1\nnoise: ar1\n", "has format 1"),
         ("seed: !!python/object/apply:os.getcwd []\n", "line 1"),
         ("a: &a [*a]\n", "study.yaml"),
         (
@@ -298,7 +370,7 @@ def test_a_mistake_exits_2_with_a_short_message_and_leaves_nothing(cli, words, n
         ),
         ("label: caf\xe9\n".encode("latin-1"), "UTF-8"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_study_file_is_named(cli, content, named):
     Path("study.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())

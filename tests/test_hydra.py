@@ -11,7 +11,8 @@ import yaml
 from omegaconf import OmegaConf
 
 from simstudy import config
-from simstudy.config import groups
+from simstudy.config import composition, groups
+from simstudy.runs.sweep import Sweep
 
 TINY = ["sizes=[64,128]", "replications=3"]
 
@@ -98,6 +99,33 @@ def test_an_option_of_ones_own_may_name_code_in_the_working_folder(shown, own_fo
     assert found["source"] == str(Path.cwd())
 
 
+def test_an_edit_of_ones_own_option_is_seen(shown, own_folder):
+    assert shown("-cd", own_folder, "noise=strong")["noise"]["rho"] == 0.95
+    Path(own_folder, "noise/strong.yaml").write_text("defaults: [ar1]\nrho: 0.99")
+    assert shown("-cd", own_folder, "noise=strong")["noise"]["rho"] == 0.99
+
+
+def test_a_sweep_composes_once_for_each_choice_of_options(monkeypatch):
+    calls = []
+    compose = hydra.compose
+    monkeypatch.setattr(hydra, "compose", lambda *arguments: calls.append(arguments) or compose(*arguments))
+    monkeypatch.setattr(composition, "_shipped", {})
+    values = {"noise": ["iid", "ar1"], "seed": [0, 1, 2], "sizes": [[64, 128]]}
+    assert len(Sweep("lpr_ar1", values).plans()) == 6
+    assert len(calls) == 2
+
+
+def test_a_study_made_in_python_is_stored_without_hydra():
+    code = "import sys, simstudy as ss; from simstudy import config; "
+    code += "config.dump(config.storable(config.serialise(ss.Study(model=ss.Density(), estimator=ss.KDE())))); "
+    code += "assert not {'hydra', 'omegaconf'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_conf_holds_no_link():
+    assert not [path for path in groups.CONF.rglob("*") if path.is_symlink()]
+
+
 def test_hydra_run_dir_names_the_folder(cli):
     cli("run", "kde_ar1", *TINY, "hydra.run.dir=out/${now:%Y}/${process.rho}")
     assert Path(f"out/{date.today().year}/0.6/summary.json").exists()
@@ -134,6 +162,7 @@ from dataclasses import dataclass
 import hydra
 from hydra import version
 from hydra.core.config_store import ConfigStore
+from hydra.core.utils import JobRuntime
 
 import simstudy as ss
 
@@ -151,7 +180,7 @@ ConfigStore.instance().store(group="loss", name="mse", node=Settings)
 def main(settings):
     study = ss.Study.load(None, {"model": "density", "loss": "mse", "seed": settings.seed})
     fit = ss.verify(lambda n, rng: rng.uniform() / n, "1/n", [10, 100, 1000], 20, jobs=1)
-    print(study.seed, fit.sizes, version.getbase(), hydra.compose("config"))
+    print(study.seed, fit.sizes, version.getbase(), hydra.compose("config"), JobRuntime().get("name"))
 
 
 main()
@@ -161,4 +190,4 @@ main()
 def test_a_calling_application_keeps_its_schemas_and_its_version_base(tmp_path):
     (tmp_path / "host.py").write_text(HOST)
     done = subprocess.run([sys.executable, "host.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.strip() == "4 [10, 100, 1000] 1.1 {'seed': 4}", done.stderr
+    assert done.stdout.strip() == "4 [10, 100, 1000] 1.1 {'seed': 4} host", done.stderr

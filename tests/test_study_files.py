@@ -223,6 +223,22 @@ def test_a_config_of_format_1_runs_again_with_the_same_losses():
     assert ss.run(STORED / "config.yaml", {"jobs": 1}).losses.loss.tolist() == pytest.approx(stored.loss, rel=1e-7)
 
 
+def test_a_config_of_format_1_away_from_its_folder_must_state_its_format(load):
+    content = (STORED / "config.yaml").read_text()
+    with pytest.raises(ss.InputError, match="add the line `format: 1`"):
+        load(content)
+    assert load("format: 1\n" + content) == ss.Study.load(STORED / "config.yaml")
+
+
+def test_a_printed_config_states_its_format_and_no_line_of_it_changes_that(cli, load):
+    printed = cli("run", "model=regression", "process.sd=3", "--cfg", "job").out
+    assert printed.startswith("format: 3\n")
+    for dropped in (("failures:",), ("failures:", "format:")):
+        shorter = "".join(line for line in printed.splitlines(keepends=True) if not line.startswith(dropped))
+        assert load(shorter).estimator.bandwidth == ss.Optimal(scale=1)
+        assert load(shorter) == load(printed)
+
+
 @pytest.fixture
 def format_1():
     return json.loads((STORED / "run.json").read_text())["config"]

@@ -62,9 +62,6 @@ def _why_no_part(part: str, setting: Setting, config: Config) -> str:
 def _not_a_key(setting: Setting, values: Config) -> InputError:
     part, key, *inner = setting.key
     chosen = f"{part}={values['name']}"
-    if setting.is_own_code and str(setting.value).startswith("simstudy."):
-        hint = "If simstudy 0.1 stored this config, keep it beside its run.json, or add the line `format: 1`."
-        return InputError(f"{setting} is {values.get(key)} for {chosen}, not {shorten(setting.value)}. {hint}")
     if setting.is_own_code:
         return UnusedError(str(setting), f"is not used by {chosen}. It belongs to {part}={CUSTOM}.")
     problem = f"is not a key of {chosen}."

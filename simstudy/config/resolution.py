@@ -54,7 +54,7 @@ def _stack(study: str | Path | Config | None, overrides: Mapping[str, Any]) -> t
     """The layers, lowest first, and the folders of `--config-dir`."""
     from omegaconf import OmegaConf
 
-    changes = {}
+    changes: dict[str, Any] = {}
     for key, value in overrides.items():  # which may be a config that Hydra has composed
         changes[str(key).lstrip("+")] = (
             OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value

@@ -214,6 +214,15 @@ def _with_implied_options(settings: list[Setting]) -> list[Setting]:
             name = groups.option_of(part, setting.value) or CUSTOM
             found.append(replace(setting, key=(part, "name"), value=name))
         is_shipped = name != CUSTOM and name in groups.options(part)
-        if not (is_shipped and setting.value == groups.option(part, str(name)).get(key)):  # as a stored config repeats
+        if not (is_shipped and _repeats(setting, groups.option(part, str(name)).get(key))):
             found.append(setting)
     return found
+
+
+def _repeats(setting: Setting, own: str | None) -> bool:
+    """Whether a `_target_` or a bound is the chosen option's own, as in a stored config."""
+    if re.sub(r"^simstudy\.[\w.]+\.", "simstudy.", str(setting.value)) != own:
+        return False
+    hint = "If simstudy 0.1 stored this config, keep it beside its run.json, or add the line `format: 1`."
+    require(setting.value == own, str(setting), f"must be {own}, not {setting.value}. {hint}")
+    return True

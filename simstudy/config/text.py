@@ -112,7 +112,7 @@ def _plain(value: Any, key: list[Any]) -> Any:
     if isinstance(value, list):
         return [_plain(each, key) for each in value]
     if isinstance(value, dict):
-        return {_plain(inner, []): _plain(each, [*key, inner]) for inner, each in value.items()}
+        return {_plain(inner, key[:1]): _plain(each, [*key, inner]) for inner, each in value.items()}
     if isinstance(value, QuotedString):
         return unquote(value.text)
     if isinstance(value, str):

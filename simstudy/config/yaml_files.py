@@ -76,7 +76,7 @@ def _prepared(text: str, name: str) -> tuple[str, dict[str, str]]:
     """The YAML with its arguments' fractions and powers worked out; and its prose, which is kept as written."""
     if header := re.match(r"\s*#\s*@package\s+(?!_global_\s)(\S+)", text):
         raise InputError(f"{name}: Hydra's `@package {shorten(header[1])}` is not supported. A study's is _global_.")
-    root = yaml.compose(text, yaml.SafeLoader)
+    root: Any = yaml.compose(text, yaml.SafeLoader)
     require(isinstance(root, yaml.MappingNode), name, "must hold keys and values, such as `replications: 200`.")
     nodes = list(islice(_nodes(root, ()), _MOST_NODES))
     require(len(nodes) < _MOST_NODES, name, "is too large to be a study.")

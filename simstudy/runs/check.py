@@ -88,9 +88,8 @@ def _study(entry: BaselineEntry, shared: Mapping[str, Any], path: Path, update: 
 
     # What the study would choose anew with each seed is taken from the baseline: the searched values and the ladder.
     kept = entry.results[0]
-    if found := {
-        name: sorted({each.at[name] for each in entry.results}) for name in _searched(study) if name in kept.at
-    }:
+    if names := [name for name in _searched(study) if name in kept.at]:
+        found = {name: sorted({each.at[name] for each in entry.results}) for name in names}
         study = replace(study, over={**study.over, **found})
     if study.open_sizes is None:
         return study
@@ -139,6 +138,6 @@ def _compared(
             moved = [change for both in zip(old, new) for change in baseline.changes(*both, study.ladder.points, tests)]
         label = f"{study.label}: {fit.label}" if study.compares else fit.label
         checked.append(Checked(replace(fit, label=label), list(dict.fromkeys(moved))))
-    return checked + [
-        Checked(Fit(label=f"{study.label}: {label}"), ["It is no longer in the study."]) for label in before
-    ]
+    for lost in before:
+        checked.append(Checked(Fit(label=f"{study.label}: {lost}"), ["It is no longer in the study."]))
+    return checked
