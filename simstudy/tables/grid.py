@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import pandas as pd
@@ -241,10 +241,11 @@ def _name_columns(sheet: Sheet, header: Cells, above: Cells) -> None:
     is_title = any(above[:1]) and len(set(filter(None, above))) < 2
     if len(above) != len(header) or is_title:
         above = ("",) * len(header)
-    headings = accumulate(above, lambda left, heading: heading or left)  # a heading stands above its first column
+    heading = ""
     own = {}
     full = {}
-    for at, (name, heading) in enumerate(zip(header, headings)):
+    for at, name in enumerate(header):
+        heading = above[at] or heading  # one that spans columns may stand above the first alone
         cells = set(sheet.frame[at].head(_HEAD)) - {""}
         if at - 1 in own and name in ("", header[at - 1]) and cells and all(map(_BRACKETED.fullmatch, cells)):
             sheet.frame[at - 1] = (sheet.frame[at - 1] + " " + sheet.frame.pop(at)).str.strip()

@@ -109,8 +109,8 @@ def _sample(cells: pd.Series) -> pd.Series:
 def _text(cells: pd.Series) -> pd.Series:
     """Cells as text, with plain minus signs and no spaces between thousands."""
     text = cells.astype("str").where(cells.notna(), "").str.replace("−", "-").str.strip()
-    while text.str.count(_SPACED).any():
-        text = text.str.replace(_SPACED, r"\1\2", regex=True)
+    while not text.equals(closed := text.str.replace(_SPACED, r"\1\2", regex=True)):
+        text = closed
     return text
 
 

@@ -107,7 +107,10 @@ def distinct(header: Iterable[str]) -> list[str]:
     """Column names of which the blank and repeated ones are numbered, so that none is chosen by accident."""
     tidied = [tidy(name) for name in header]
     counts = Counter(tidied)
-    return [
-        name if name and counts[name] == 1 else f"{name} ({number})" if name else f"(unnamed {number})"
-        for number, name in enumerate(tidied, 1)
-    ]
+    numbered = []
+    for number, name in enumerate(tidied, 1):
+        if not name:
+            numbered.append(f"(unnamed {number})")
+        else:
+            numbered.append(name if counts[name] == 1 else f"{name} ({number})")
+    return numbered
