@@ -208,6 +208,7 @@ def test_a_journals_table_is_read_with_its_headings_and_bracketed_errors(cli):
         ("4,1,0.25\n" * 5, ["--sizes", "10,40,160"], {"table": 1}),
         ("n;mse\n10;2.400\n40;600\n", ["--decimal", "comma"], {"table": 1}),
         ("Seed,42\nReps,100\npaths,rel\n10,4\n40,1\n", ["--n", "paths"], {"table": 1}),
+        (",a,b,c\nx,10,20,40\ny,5,5,5\n", ["--sizes", "10,40", "--error", "b"], {"table": 1}),
         ("new,16,4,1\nold,8,4,2\n", ["--sizes", "10,40,160"], {"1=new": 1, "1=old": 0.5}),
         ("n;mse\n100;1,6\n400;0,4\n1.600;0,1\n", [], {"table": 1}),
         ("n;mse\nN = 1,000;0,4\nN = 4,000;0,1\n", ["--decimal", "point"], {"table": 1}),

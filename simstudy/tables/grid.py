@@ -72,8 +72,10 @@ def tables(grid: Sequence[Cells]) -> list[list[Row]]:
 
 def sheet_of(source: str, rows: Sequence[Row], separator: str | None = None, expected: Collection[str] = ()) -> Sheet:
     """One of `tables`, under the names in its header. The simple names that the user `expected` help to find that."""
-    require(any(row.kind is Kind.NUMBERS for row in rows), source, "holds no rows of numbers.")
-    header, start = _header(rows[:_HEAD], expected)
+    first = next((at for at, row in enumerate(rows) if row.kind is Kind.NUMBERS), None)
+    if first is None:
+        raise InputError(f"{source} holds no rows of numbers.")
+    header, start = _header(rows[: first + _HEAD], expected)
     body, blocks, aside = _body(rows[start:], header)
     require(body, source, "holds no rows of numbers.")
     too_wide = f"has more than {limits.COLUMNS:,} columns. Put each replication in a row."
@@ -134,10 +136,8 @@ def _header(rows: Sequence[Row], expected: Collection[str]) -> tuple[Cells, int]
     numpy.savetxt writes it.
     """
     widths = Counter(len(row.cells) for row in rows if row.kind is Kind.NUMBERS)
-    width = max(widths, key=lambda each: (widths[each], each), default=1)
+    width = max(widths, key=lambda each: (widths[each], each))
     numeric = [at for at, row in enumerate(rows) if row.kind is Kind.NUMBERS and len(row.cells) >= width]
-    if not numeric:
-        return (), 0
     first = numeric[0]
     # R leaves out the name of the first column.
     worded = [
@@ -148,7 +148,7 @@ def _header(rows: Sequence[Row], expected: Collection[str]) -> tuple[Cells, int]
         at for at in worded if any(names.is_usual(cell) or names.simple(cell) in expected for cell in rows[at].filled)
     ]
 
-    is_below_titles = all(len(set(rows[at].filled)) < len(rows[first].filled) for at in above)
+    is_below_titles = all(len(set(rows[at].filled)) < len(rows[first].filled) - 1 for at in above)
     if is_below_titles and len(numeric) > 1 and _lists_sizes(rows[first], rows[numeric[1]]):
         choices = [first + 1 if first + 1 in worded else first]
     else:  # in a single column, later words are failed replications

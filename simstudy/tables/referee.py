@@ -60,8 +60,10 @@ def fit_files(
         use = "Each measure is fitted apart, by its size if it is signed. Judge one with --error and --rate."
     elif loss == found[0].name:
         use = "The values are losses as they stand."
+    elif (fits[0][0]["loss"] < 0).any():
+        use = "Negative values are losses too."
     else:
-        about = "" if found[0].truth is None else f" about {request.truth or 'the truth'}"
+        about = "" if found[0].truth is None or question.of else f" about {request.truth or 'the truth'}"
         use = f"The loss is the {loss}{about}."
     account = _account(sheet, roles)
     return publish.store_fits(fits, label, command, plain([account]), [account.sentence, use], out)
