@@ -59,7 +59,7 @@ def fit_rate(
         label: The result's name.
         out: A new folder for the report. Nothing is written without it.
     """
-    series = _series(n, error, over or {}, se, paired, truth, label)
+    series = _series(n, error, {} if over is None else over, se, paired, truth, label)
     question = Question(
         rate=rate,
         constant=constant,

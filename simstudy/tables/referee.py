@@ -60,7 +60,7 @@ def fit_files(
         use = "Each measure is fitted apart, by its size if it is signed. Judge one with --error and --rate."
     elif loss == found[0].name:
         use = "The values are losses as they stand."
-    elif (fits[0][0]["loss"] < 0).any():
+    elif not question.of and (fits[0][0]["loss"] < 0).any():
         use = "Negative values are losses too."
     else:
         about = "" if found[0].truth is None or question.of else f" about {request.truth or 'the truth'}"
