@@ -11,6 +11,7 @@ from scipy import stats
 
 import simstudy as ss
 from simstudy.summaries.estimated_curves import Curves
+from simstudy.summaries.summaries import summarise
 
 Z = stats.norm.ppf(0.975)
 QUANTILES = (0.05, 0.5)
@@ -97,12 +98,29 @@ def of_curves(noise, rng, repetitions, replications):
     return {name: count / repetitions for name, count in covered.items()}
 
 
+def of_own_measures(noise, rng, repetitions, replications):
+    """A trimmed mean, and the Kolmogorov distance of a law that is shifted by 0.3 standard deviations."""
+    grid = np.linspace(-4, 4, 8001)
+    low, high = noise.ppf([0.1, 0.9])
+    trimmed = (noise.expect(lb=low, ub=high, conditional=True) - noise.mean()) / noise.std() + 0.3
+    distance = np.abs(noise.cdf((grid - 0.3) * noise.std() + noise.mean()) - stats.norm.cdf(grid)).max()
+    own = {"trimmed mean": lambda rows: stats.trim_mean(rows["estimate"].to_numpy(), 0.1), "distance": ss.Kolmogorov()}
+
+    estimates = (noise.rvs(repetitions * replications, random_state=rng) - noise.mean()) / noise.std() + 0.3
+    rows = pd.DataFrame({"repetition": np.repeat(np.arange(repetitions), replications), "estimate": estimates})
+    table = summarise(rows.assign(truth=0.0, se=1.0), [], groups=["repetition"], own=own)
+    table = table[table["measure"].isin(list(own))]
+    exact = table["measure"].map({"trimmed mean": trimmed, "distance": distance})
+    return ((table["value"] - exact).abs() <= Z * table["se"]).groupby(table["measure"], sort=False).mean().to_dict()
+
+
 def main(repetitions=1000, replications=1000, seed=0):
     rng = np.random.default_rng(seed)
     noises = {"normal": stats.norm(), "kurtosis 3.5": stats.gamma(12), "kurtosis 4.5": stats.gamma(4)}
     shares = {
         name: of_estimates(problem, rng, repetitions, replications)
         | of_curves(noises[name], rng, repetitions, replications)
+        | of_own_measures(noises[name], np.random.default_rng([seed, 1]), repetitions, replications)
         for name, problem in PROBLEMS.items()
     }
     print(f"Coverage in %, over {repetitions:,} repetitions of {replications:,} replications\n")

@@ -15,6 +15,8 @@ from simstudy.rates.assess import assess
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import PARTS, Names, Record
 from simstudy.summaries.estimated_curves import Curves
+from simstudy.theory.claim import Claim
+from simstudy.theory.reading import stated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +51,7 @@ class Outcomes:
     simulated: bool = True
 
     def renamed(self, new_names: Mapping[Names, Names]) -> "Outcomes":
-        """The same outcomes, with the pairs under other names."""
+        """A copy in which the pairs have other names."""
         records = []
         for record in self.records:
             model, estimator = new_names[record.names]
@@ -70,6 +72,12 @@ class Outcomes:
     def names(self) -> list[Names]:
         """The names of each pair, in the study's order."""
         return [record.names for record in self.records]
+
+    def claim(self, formula: str, record: Record) -> Claim:
+        """The claim of a bound in the indices, and in the parameters at the values that a pair has."""
+        rows = self.losses.get(record.names, {})
+        over = {name: np.unique(rows[name]).tolist() for name in self.parameters if name in rows}
+        return stated(formula, self.ladder or record.axes, over=over)
 
     def fits(self) -> list[Fit]:
         """The verdict on each pair's own claim."""

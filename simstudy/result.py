@@ -16,7 +16,6 @@ from simstudy.outcomes import Outcomes, frame, origin
 from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
 from simstudy.rates.record import Example, Record
 from simstudy.summaries.estimated_curves import Curves
-from simstudy.theory.claim import stated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -165,7 +164,7 @@ class Result:
         refusals = []
         for (outcomes, stored), formula, bound, verdict in zip(pairs, rates, constants, expected):
             require_option("expect", verdict, EXPECTATIONS)
-            claim = None if formula is None else stated(formula, outcomes.ladder or stored.axes)
+            claim = None if formula is None else outcomes.claim(formula, stored)
             record = replace(stored, theory=claim, constant=bound if claim else None, expect=verdict)
             if tolerance is not None:
                 record = replace(record, tolerance=tolerance)

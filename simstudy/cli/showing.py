@@ -44,7 +44,8 @@ def conclude(output: Output, result: Result, folder: Path) -> int:
         if (measures := result.measures) is not None:
             terminal.measures(measures, measures.attrs["indices"], every=False)
             terminal.say("")
-        if measures is None or any(fit.verdict for fit in result.fits):
+        names_a_rate = len(result.fits) == 1 and result.fits[0].candidates
+        if measures is None or names_a_rate or any(fit.verdict for fit in result.fits):
             terminal.results(result.fits)
         terminal.say("\n".join(["", *notes]))
 

@@ -29,7 +29,7 @@ LOCK = ".lock"
 
 
 def is_finished(folder: Path) -> bool:
-    """Whether it holds a finished result, which an extension may since have begun to outgrow."""
+    """Whether a folder holds a finished result, which an extension may since have begun to outgrow."""
     return (folder / SUMMARY).exists()
 
 
@@ -45,7 +45,7 @@ def slug(label: str) -> str:
 
 
 def create(out: str | Path | None, label: str) -> Path:
-    """`out`, which must be new or empty, or else results/<label>/<time>."""
+    """Create the folder `out`, which must be new or empty, or else results/<label>/<time>."""
     try:
         return _dated(label) if out is None else _empty(Path(out).expanduser())
     except OSError as error:
@@ -63,7 +63,7 @@ def _empty(folder: Path) -> Path:
 
 
 def _is_leftover(path: Path) -> bool:
-    """Whether it is all that a run leaves which is killed before it has begun."""
+    """Whether a file is one that a run leaves if it is killed before it has begun."""
     return not path.is_symlink() and (path.name == LOCK or path.match(f".{MANIFEST}*.partial"))
 
 
@@ -82,7 +82,7 @@ def _dated(label: str) -> Path:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system releases this lock when its process ends, however that happens."""
+    """Hold a folder's lock. The system releases it when its process ends, however that happens."""
     lock = FileLock(folder / LOCK, timeout=0)
     try:
         lock.acquire()
@@ -96,7 +96,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def intact(folder: Path) -> Iterator[None]:
-    """Stored files that lack what we wrote in them are bad input."""
+    """Treat stored files that lack what we wrote in them as bad input."""
     try:
         yield
     except InputError:
@@ -109,7 +109,7 @@ def intact(folder: Path) -> Iterator[None]:
 
 @cache
 def versions() -> dict[str, str]:
-    """Of the packages that a result depends on."""
+    """The versions of the packages that a result depends on."""
     packages = ("numpy", "scipy", "numba", "joblib", "pandas", "pyarrow", "matplotlib", "hydra-core")
     own = {"simstudy": simstudy.__version__, "python": platform.python_version()}
     return own | {name: version(name) for name in packages}

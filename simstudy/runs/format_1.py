@@ -1,4 +1,4 @@
-"""The stored JSON of format 1, as format 2 holds it. Files are migrated as they are read, and not rewritten.
+"""The stored JSON of format 1, as later formats hold it. Files are migrated as they are read, and not rewritten.
 
 Format 1 had one model, one estimator and the index n. Its table lacks the columns that name the first two.
 """
@@ -11,7 +11,7 @@ Stored = dict[str, Any]
 
 
 def manifest(stored: Stored) -> Stored:
-    """Its origin is dropped: under today's defaults it would resolve to another config."""
+    """run.json, without its origin: under today's defaults it would resolve to another config."""
     migrated = stored | {
         "origin": None,
         "members": {name: manifest(each) for name, each in stored.get("members", {}).items()},

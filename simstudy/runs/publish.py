@@ -66,10 +66,11 @@ def stored_summary(folder: Path, manifest: Manifest) -> Result:
 
 
 def _member_summary(place: Path, member: Manifest, failure: str | None) -> Result:
-    """A member's results. Each has the member's label, followed by its pair's if that is named."""
+    """A member's verdicts. Each has the member's label, followed by its pair's if that is named."""
     if failure:
         reason = f"The run failed: {failure}"
-        fit = Fit.failure(member.label, reason, expected=member.config["expect"])
+        expect = member.config["expect"]  # which may map each estimator to its own
+        fit = Fit.failure(member.label, reason, expected=expect if isinstance(expect, str) else None)
         return Result([replace(fit, swept=member.swept, command=member.command)])
     if not folders.has_begun(place):
         fit = Fit(label=member.label, reason="The run has not begun.", swept=member.swept, command=member.command)

@@ -20,7 +20,7 @@ _KURTOSIS_ERRORS = 4  # so many of its own standard errors, sqrt(24 / R), so tha
 
 @dataclass(frozen=True)
 class Statistic:
-    """In each cell: a value, its standard error, and the number of rows behind it."""
+    """A value for each cell, with its standard error and the number of rows behind it."""
 
     value: Array
     se: Array
