@@ -11,8 +11,9 @@ from simstudy import long_table
 from simstudy.arrays import Array
 from simstudy.ladder import Ladder
 from simstudy.long_table import Table, Tables
+from simstudy.rates import uniform
 from simstudy.rates.assess import assess
-from simstudy.rates.fit import Fit
+from simstudy.rates.fit import HOLDS, Fit
 from simstudy.rates.record import PARTS, Names, Record
 from simstudy.summaries.estimated_curves import Curves
 from simstudy.theory.claim import Claim
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from simstudy.summaries.own import OwnMeasure
 
 _BOOKKEEPING = ("replication", "error", "warning", "sampling", "seconds", "truth")
-_OF_THE_CLAIM = ("theory", "constant", "expect", "tolerance", "failures", "over", "search", "added_from")
+_OF_THE_CLAIM = ("theory", "constant", "expect", "tolerance", "failures", "over", "trials", "search", "added_from")
+_SEARCHED = ("coverage", "rejection")  # beside the loss
 _ORIGIN = ("model", "estimator", "command", "swept", "seed", "axes")  # what a fit repeats of its record
 
 
@@ -77,6 +79,8 @@ class Outcomes:
         """The claim of a bound in the indices, and in the parameters at the values that a pair has."""
         rows = self.losses.get(record.names, {})
         over = {name: np.unique(rows[name]).tolist() for name in self.parameters if name in rows}
+        if record.trials:  # a search has tried hundreds
+            over = {name: np.quantile(values, np.linspace(0, 1, 9)).tolist() for name, values in over.items()}
         return stated(formula, self.ladder or record.axes, over=over)
 
     def fits(self) -> list[Fit]:
@@ -115,7 +119,9 @@ class Outcomes:
         def summarised(part: Mapping[str, Array]) -> Table:
             return judged(frame([(record.names, part)]), self.indices, measure, curves, level, self.parameters)
 
-        table = summarised(rows | others)
+        table = None if record.over and callable(measure) else summarised(rows | others)
+        if table is None or (record.over and "se" in table):  # some rows choose the worst cell, and others measure it
+            table = uniform.in_halves(rows | others, record, summarised)
         bare = Record(  # nothing that is known of the loss applies to another measure
             **origin(record),
             **{key: getattr(record, key) for key in _OF_THE_CLAIM},
@@ -123,7 +129,10 @@ class Outcomes:
             loss=judged_name(measure),
             paired=record.paired and "replication" in table,
         )
-        return assess(table, bare)
+        fit = assess(table, bare)
+        if record.trials and fit.verdict == HOLDS and str(measure).partition("[")[0] not in _SEARCHED:
+            return replace(fit, reason=f"{fit.reason} The search did not look for this measure's own worst value.")
+        return fit
 
     def rows(self, names: Names) -> Table:
         """A pair's rows, without the columns that only other pairs fill."""

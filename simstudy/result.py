@@ -14,7 +14,7 @@ from simstudy.errors import RunError, require, require_option
 from simstudy.ladder import Point
 from simstudy.outcomes import Outcomes, frame, origin
 from simstudy.rates.fit import EXPECTATIONS, FAILED, HOLDS, Fit
-from simstudy.rates.record import Example, Record
+from simstudy.rates.record import Example, Names, Record
 from simstudy.summaries.estimated_curves import Curves
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_OF_TABLES = ("relative_to", "level", "quantiles", "own")
-_OF_LIMITS = ("law", "scale")
+# The figures that are not of a measure, with their own options.
+_OPTIONS: dict[str | None, tuple[str, ...]] = {"curves": (), "qq": ("law", "scale"), "worst": ()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -78,7 +78,7 @@ class Result:
         """The table that a single run's report shows; None if there is only the risk of one estimator."""
         if self.members or len(self.runs) != 1 or not self._first.has_measures:
             return None
-        return self._summarised(self._rows)
+        return self._summarised(self._beyond_trials)
 
     @cached_property
     def losses(self) -> "pd.DataFrame":
@@ -197,6 +197,8 @@ class Result:
     ) -> str:
         """`table` for a journal, as a booktabs tabular that fits the text width.
 
+        Of a search for the worst parameters, it shows only the values that were chosen.
+
         Args:
             measures: Those to show, beside `own`. The default is the principal ones.
             relative_to, own, level, quantiles: As for `table`.
@@ -206,7 +208,9 @@ class Result:
         """
         from simstudy.report import latex
 
-        table = self.table(relative_to, measures=measures, own=own, level=level, quantiles=quantiles)
+        self._require_success()
+        options = {"relative_to": relative_to, "own": own, "level": level, "quantiles": quantiles}
+        table = self._summarised(self._beyond_trials, measures=measures, **options)
         if measures is not None:
             measures = list(dict.fromkeys([*np.atleast_1d(measures).tolist(), *(own or ())]))
         return latex.measures(table, self._indices, measures, se=se, digits=digits, width=width)
@@ -225,28 +229,34 @@ class Result:
         """A measure against the size or a parameter, for every model and estimator.
 
         Args:
-            of: A measure of `table`; "curves" for median curves with an envelope; or "qq" for a QQ plot of the scaled
-                errors. The default is the first measure of `own`, or else the risk.
+            of: A measure of `table`; "curves" for median curves with an envelope; "qq" for a QQ plot of the scaled
+                errors; or "worst" for risk/bound against the parameters. The default is the first measure of `own`,
+                or else the risk.
             ax: The axes to draw on, one for each panel.
             x: The index or the parameter on a measure's horizontal axis.
             title, xlabel, ylabel: In place of the usual ones.
-            options: A value of any index or parameter, such as n=500, keeps only those rows. Curves and QQ plots are
-                of the finest point that is left. A measure also takes the arguments of `table`, and a QQ plot the
-                `law` and `scale` of `Kolmogorov`.
+            options: A model, an estimator, or a value of an index or a parameter, such as n=500, keeps only those
+                rows. Curves and QQ plots are of the finest point that is left, and "worst" is of the first pair.
+                A measure also takes the arguments of `table`, and a QQ plot the `law` and `scale` of `Kolmogorov`.
         """
         from simstudy.report import figures
 
         require(of is None or isinstance(of, str), "of", "must be a measure's name. Give a function as own={name: f}.")
-        require(x is None or of not in ("curves", "qq"), "x", "is for the figure of a measure.")
-        keys = (*self._indices, *self._parameters)
-        place = {name: value for name, value in options.items() if name in keys and isinstance(value, Real)}
-        options = {name: value for name, value in options.items() if name not in place}
+        require(x is None or of not in _OPTIONS, "x", "is for the figure of a measure.")
+        keys = (*Names._fields, *self._indices, *self._parameters)
+        usual = _OPTIONS.get(of, ("relative_to", "level", "quantiles", "own"))
         for name in options:
-            require(name not in keys or name in _OF_LIMITS, name, "must be one number.")
-            require_option("An option", name, (*{"curves": (), "qq": _OF_LIMITS}.get(of or "", _OF_TABLES), *keys))
+            require_option("An option", name, (*usual, *keys))
+        place = {name: options.pop(name) for name in keys if name in options and name not in usual}
         rows = _selected(self._rows, place)
 
         labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
+        if of == "worst":
+            from simstudy.report.figures.parameters import profile
+
+            require(place.keys() <= set(Names._fields), '"worst"', "shows every size and parameter.")
+            fits = [fit for fit in self.fits if all(getattr(fit, part) == name for part, name in place.items())]
+            return profile(next(iter(fits), Fit()), **labels)
         if of == "curves":
             return figures.curves(self._curves_among(rows), **labels)
         if of == "qq":
@@ -265,10 +275,11 @@ class Result:
 
     def _curves_among(self, rows: "pd.DataFrame") -> list[Curves]:
         """The curves in the cells of these rows. Each value of the parameters counts as a model of its own."""
-        cells = rows[[*self._indices, *self._parameters]].drop_duplicates().to_dict("records")
+        cells = rows[[*Names._fields, *self._indices, *self._parameters]].drop_duplicates().to_dict("records")
         found = []
         for each in self.curves:
-            if any(each.point.items() <= cell.items() for cell in cells):
+            place = {"model": each.model, "estimator": each.estimator, **each.point}
+            if any(place.items() <= cell.items() for cell in cells):
                 setting = Point(tuple((name, value) for name, value in each.point.items() if name in self._parameters))
                 model = f"{each.model}, {setting}" if setting else each.model
                 found.append(replace(each, model=model, point={name: each.point[name] for name in self._indices}))
@@ -293,6 +304,12 @@ class Result:
     def _rows(self) -> "pd.DataFrame":
         """Every run's replications, in the studies' order."""
         return frame((names, run.losses.get(names, {})) for run in self.runs.values() for names in run.names)
+
+    @property
+    def _beyond_trials(self) -> "pd.DataFrame":
+        """The replications without a search's trials, which are many and only serve to choose."""
+        trials = max((record.trials for record in self._records), default=0)
+        return self._rows[self._rows["replication"] >= trials] if trials else self._rows
 
     @property
     def _records(self) -> list[Record]:
@@ -337,8 +354,13 @@ def _for_each(records: Sequence[Record], key: str, given: T | Mapping[str, T], d
 
 
 def _selected(rows: "pd.DataFrame", place: Mapping[str, Any]) -> "pd.DataFrame":
-    """The rows at which each index or parameter of `place` has its value there, to within rounding."""
+    """The rows that have each value of `place` in the column of that name. Numbers need agree only to rounding."""
     for name, value in place.items():
+        if name in Names._fields:
+            require_option(name, value, rows[name].unique())
+            rows = rows[rows[name] == value]
+            continue
+        require(isinstance(value, Real), name, "must be one number.")
         values = rows[name].to_numpy(float)
         rounding = 1e-12 * (abs(value) or np.nanmax(np.abs(values)))
         rows = rows[np.abs(values - value) <= rounding]

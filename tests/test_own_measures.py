@@ -166,3 +166,47 @@ def test_the_qq_figure_takes_a_law_and_a_scale():
     x, y = max((line.get_xydata() for line in figure.axes[0].lines), key=len).T
     assert x.min() > 0
     np.testing.assert_allclose(y[x < 2], x[x < 2], atol=0.15)
+
+
+def over_theta(thetas, count, trials=0):
+    """The error of a mean, with the spread (1 + theta^2) / sqrt(n) and the bias theta / n, on common numbers."""
+    n, theta, replication = (each.ravel() for each in np.meshgrid(SIZES, thetas, np.arange(count), indexing="ij"))
+    noise = np.random.default_rng(0).normal(size=(len(SIZES), 1, count)).repeat(len(thetas), axis=1).ravel()
+    se = (1 + theta**2) / n**0.5
+    rows = {"n": n, "theta": theta, "replication": replication, "estimate": theta / n + se * noise, "se": se}
+    rows |= {"truth": np.zeros(len(n)), "loss": rows["estimate"] ** 2}
+    record = Record(label="Mean", model="m", estimator="Mean", over=("theta",), trials=trials)
+    outcomes = Outcomes(indices=("n",), parameters=("theta",), records=(record,), losses={record.names: rows})
+    return ss.Result(outcomes.fits(), runs={"": outcomes})
+
+
+@pytest.mark.parametrize("of", ["mae", "rmse", lambda rows: rows["estimate"].to_numpy().std()])
+def test_any_measure_is_judged_at_the_worst_parameter(of):
+    (fit,) = over_theta([-2.0, 0.0, 1.0], 600).judge("n^(-1/2)", of=of)
+    assert fit.worst == {"theta": [-2] * len(SIZES)}
+    factor = 5 * (2 / np.pi) ** 0.5 if of == "mae" else 5
+    assert fit.risk == pytest.approx([factor / n**0.5 for n in SIZES], rel=0.15)
+
+
+def test_a_judged_bound_may_name_the_parameters():
+    (fit,) = over_theta([-2.0, 0.0, 1.0], 4000).judge("(1 + theta^2) / sqrt(n)", of="sd")
+    assert fit.risk == pytest.approx([1 / n**0.5 for n in SIZES], rel=0.1)
+
+
+def test_parameters_are_columns_of_tables_and_an_axis_of_figures():
+    result = over_theta([-2.0, 0.0, 0.1 + 0.2], 50)
+    assert set(result.table()["theta"]) == {-2, 0, 0.1 + 0.2}
+    assert "theta" in result.latex("rmse")
+    axes = result.figure("mean_se", x="theta", n=16).axes[0]
+    drawn = max((line.get_xydata() for line in axes.lines), key=len)
+    np.testing.assert_allclose(drawn, [[-2, 5 / 4], [0, 1 / 4], [0.3, 1.09 / 4]])
+    assert result.figure("qq", theta=0.3, estimator="Mean").axes
+    assert result.figure("worst").axes
+    with pytest.raises(ss.InputError, match="theta = 5 is not among"):
+        result.figure("rmse", theta=5)
+
+
+def test_a_reports_table_leaves_out_the_trials_of_a_search():
+    result = over_theta([0.0, 1.0], 30, trials=20)
+    chosen = result.losses.query("replication >= 20").groupby(["n", "theta"])["estimate"].mean()
+    np.testing.assert_allclose(result.measures.query("measure == 'bias'")["value"], chosen)
