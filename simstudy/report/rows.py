@@ -203,11 +203,13 @@ def overview(fits: Sequence[Fit], brief: bool = False) -> Table:
         *map(column, ["Prob.", "Limit", "Slope", "95% interval"]),
         column("Verdict", numeric=False),
     ]
-    if not brief and (exit_code(fits) or len({fit.expected for fit in fits}) > 1):
-        body.append(column("Expected", numeric=False))
     notes = []
     if len(lines) > 1 and len(set(body[0].cells)) == 1 and body[0].cells[0] and not (brief or is_reproduction(fits)):
         notes.append(f"The claimed rate is {body.pop(0).cells[0]}.")
+    if not brief and len({fit.expected for fit in fits}) > 1:
+        body.append(column("Expected", numeric=False))
+    elif not brief and fits and fits[0].expected and exit_code(fits):
+        notes.append(f"The expected verdict is {fits[0].expected}.")
     if any(fit.basis == EXACT_RISK for fit in fits):
         notes.append(f"{_STAR} The verdict rests on the exact risk, with which the simulation agrees.")
     return Table([column("Study", numeric=False)], filled(body), note=" ".join(notes))

@@ -134,18 +134,16 @@ def _ratio_panel(axes: Axes, fit: Fit) -> None:
     logarithmic(axes)
     with_intervals(axes, _used(fit), _ratio(fit), rows.ratios(fit)[1], color=ink(axes), marker="o", linewidth=0.6)
     entries: dict[str, Any] = {}
-    constant = f"constant {number(fit.constant, '.3g')}"
-    if fit.constant:
-        entries[constant] = axes.axhline(abs(fit.constant), color=ACCENT)
     if fit.claimed_constant:
         entries[f"claimed {fit.claimed_constant:g}"] = axes.axhline(fit.claimed_constant, color=GREY, linestyle="--")
+    line = axes.axhline(abs(fit.constant), color=ACCENT) if fit.constant else None
     low, high = axes.get_ylim()
     if fit.constant and fit.constant_interval:
-        ends = np.clip(np.sign(fit.constant) * np.array(fit.constant_interval), low / _WIDEST_BAND, high * _WIDEST_BAND)
-        band = axes.axhspan(*ends, **_BAND)
-        entries = {f"{constant} ({rows.span(fit.constant_interval, '.3g')})": (band, entries.pop(constant))} | entries
-        low, high = min(low, *ends), max(high, *ends)
-    padding = max(1, _LEAST_SPAN * low / high) ** 0.5
+        ends = np.sign(fit.constant) * np.array(fit.constant_interval)
+        band = axes.axhspan(*np.clip(ends, low / 100, high * 100), **_BAND)
+        entries[f"constant {fit.constant:.3g} ({rows.span(fit.constant_interval, '.3g')})"] = (band, line)
+        low, high = np.clip([min(low, *ends), max(high, *ends)], low / _WIDEST_BAND, high * _WIDEST_BAND)
+    padding = max((high / low) ** 0.04, (_LEAST_SPAN * low / high) ** 0.5)
     axes.set(ylim=(low / padding, high * padding), ylabel="Risk / rate")
     leave_headroom(axes, 0.22 * len(entries))
     canvas.legend(axes, entries, loc="upper right")
