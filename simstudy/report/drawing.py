@@ -39,10 +39,10 @@ def _saved(folder: Path, figures: Mapping[str, "Figure"], suffix: str = "") -> d
     return images
 
 
-def rate_alone(fit: Fit) -> dict[str, Image]:
-    """A fit's main figure, with no file."""
+def unsaved(fit: Fit) -> dict[str, Image]:
+    """A fit's leading figures, with no files."""
     with canvas.style():
-        return {"rate": _image(rates.rate(fit))} if fit.risk else {}
+        return {name: _image(figure) for name, figure in rates.leading(fit).items()}
 
 
 def of_fit(folder: Path, fit: Fit, example: Example | None = None, suffix: str = "") -> dict[str, Image]:

@@ -78,7 +78,7 @@ def _with_figures(folder: Path, page: Page, measures: "pd.DataFrame | None") -> 
     elif page.is_about_rates:
         page = replace(page, images=drawing.of_several(folder, result, with_risks=measures is None))
         if len(fits) <= _MOST_DRAWN and measures is not None:
-            page = replace(page, sections=[Section(fit, drawing.rate_alone(fit)) for fit in fits])
+            page = replace(page, sections=[Section(fit, drawing.unsaved(fit)) for fit in fits])
         elif len(fits) <= _MOST_DRAWN:
             images = (drawing.of_fit(folder, fit, suffix=f"-{number}") for number, fit in enumerate(fits, start=1))
             page = replace(page, sections=list(map(Section, fits, images)))

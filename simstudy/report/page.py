@@ -86,7 +86,7 @@ def inline(fit: Fit) -> str:
     """The verdict, its figure and its table."""
     from simstudy.report import drawing
 
-    return _part("brief", fit, drawing.rate_alone(fit))
+    return _part("brief", fit, drawing.unsaved(fit))
 
 
 def inline_measures(frame: "pd.DataFrame", indices: Sequence[str]) -> str:

@@ -91,7 +91,7 @@ def key_numbers(fit: Fit) -> dict[str, str]:
         "Claimed exponent": number(fit.theory_exponent),
         "Constant": with_interval(fit.constant, fit.constant_interval, ".3g"),
         "Claimed constant": number(fit.claimed_constant, "g"),
-        "Values searched": fit.search or "",
+        "The worst of": fit.search or "",
         "Slope on this ladder": with_interval(fit.exponent, fit.interval),
     }
     if fit.verdict not in (None, FAILED):

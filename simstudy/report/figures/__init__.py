@@ -6,6 +6,7 @@ backend.import_matplotlib()
 
 from simstudy.report.figures.estimates import curves, quantiles  # noqa: E402
 from simstudy.report.figures.measures import risks  # noqa: E402
+from simstudy.report.figures.parameters import profile  # noqa: E402
 from simstudy.report.figures.rates import rate  # noqa: E402
 
-__all__ = ["curves", "quantiles", "rate", "risks"]
+__all__ = ["curves", "profile", "quantiles", "rate", "risks"]

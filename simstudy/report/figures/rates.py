@@ -16,6 +16,7 @@ from simstudy.report import rows
 from simstudy.report.figures import canvas, grids
 from simstudy.report.figures.canvas import ACCENT, GREY, ink, stacked, wrapped
 from simstudy.report.figures.labels import claimed_label, index_label, mathtext, risk_label, verdict_title
+from simstudy.report.figures.parameters import profile
 from simstudy.report.figures.scales import leave_headroom, logarithmic, mark_sizes, positive, with_intervals
 from simstudy.report.tables import number
 
@@ -228,11 +229,19 @@ def sample(example: Example) -> Figure:
     return canvas.figure_of(axes)
 
 
+def leading(fit: Fit) -> dict[str, Figure]:
+    """The figures that stand beside a verdict, by the names of their files."""
+    figures = {"rate": rate(fit)} if fit.risk else {}
+    if fit.profile and fit.worst:
+        figures["worst"] = profile(fit)
+    return figures
+
+
 def of_fit(fit: Fit, example: Example | None) -> dict[str, Figure]:
     """Every figure that applies, by the name of its file."""
     if not fit.risk:
         return {}
-    figures = {"rate": rate(fit)}
+    figures = leading(fit)
     if fit.grid:
         figures["indices"] = grids.along_each(fit)
     elif any(term.exponent is not None for term in fit.terms.values()):
