@@ -325,7 +325,7 @@ def test_a_reference_to_a_label_does_not_resolve_what_the_label_holds(monkeypatc
         ("run lpr_ar1 estimators=[lpr,glpr]", "must map names to options"),
         ("run lpr_ar1 loss.interval=[0,1", "loss.interval=[0,1 cannot be read"),
         ("run lpr_ar1 format=9", "format 9"),
-        ("run lpr_ar1 rate.OLS=1/n", "names no model or estimator 'OLS'"),
+        ("run lpr_ar1 rate.OLS=1/n", "must name one model or estimator, not 'OLS'"),
         ("run lpr_ar2", "Did you mean lpr_ar1?"),
         ("run missing.yaml", "missing.yaml does not exist"),
         ("run lpr_ar1 --ot x", "Did you mean --out?"),

@@ -168,6 +168,18 @@ def test_top_level_parts_are_the_defaults_of_entries(load):
     }
 
 
+def test_an_entrys_key_goes_back_to_that_of_the_top_level(load):
+    assert load(SEVERAL, "~estimators.loc.lin v1.5.degree").estimators["loc.lin v1.5"].degree == 2
+
+
+def test_the_candidates_of_the_default_theory_can_be_set(load):
+    assert [each.when for each in load("theory: {candidates: [classical_sup]}").theory] == ["sup_loss"]
+
+
+def test_sizes_may_be_an_array():
+    assert ss.Study.load("lpr_ar1", {"sizes": np.array([64, 128])}).sizes == [64, 128]
+
+
 def test_overrides_reach_entries_by_their_display_names(load):
     words = ["estimators.loc.lin v1.5.degree=3", "models.'ρ = 0.9 [long]'.noise.hurst=0.6", "~estimators.NW"]
     study = load(SEVERAL, *words, "estimators.New=glpr")

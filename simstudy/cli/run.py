@@ -1,6 +1,7 @@
 """simstudy run"""
 
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from typing import Any
@@ -71,7 +72,8 @@ def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Nam
     if arguments.package:
         require_option("--package", arguments.package, shown)
         shown = {arguments.package: shown[arguments.package]}
-    output.set(shown, lambda: print(yaml_files.write(yaml_files.as_study(shown)), end=""))
+    written = yaml_files.write(yaml_files.as_study(shown)).encode()  # YAML is UTF-8, whatever the terminal's encoding
+    output.set(shown, lambda: sys.stdout.buffer.write(written))
     return 0
 
 

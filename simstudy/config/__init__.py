@@ -5,9 +5,9 @@
 A config is a plain dict that holds every key. `resolve` takes these steps, each of which is a module:
 
     layers       the stack of study files and overrides, as OmegaConf (yaml_files) and Hydra's grammar (text) read them
-    settings     each layer's keys, with the shorthands expanded
-    layering     the settings that stand, once later layers have replaced earlier ones
-    completion   those settings, on the defaults of the options that Hydra composes (composition)
+    shorthands   each layer's keys, in one spelling
+    layering     the keys that stand, once each layer is merged into those before it
+    completion   those keys, on the defaults of the options that Hydra composes (composition)
     references   with each ${...} resolved
 
 Names are imported on first use, so that listing the studies needs neither numpy nor Hydra.

@@ -74,6 +74,13 @@ def parts_of(model: str) -> Mapping[str, str | None]:
     return {"model": model} | {key.rpartition(".")[2]: name for entry in listed for key, name in entry.items()}
 
 
+def part_of(group: str) -> str | None:
+    """The part that a group stands for, in either spelling: `noise`, or Hydra's `process@noise`."""
+    source, _, package = group.partition("@")
+    part = package.removeprefix("_global_.") or source
+    return part if part in GROUPS and source in (part, GROUPS[part]) else None
+
+
 def model_options(config: Mapping[str, Any]) -> list[str]:
     """The option of each of a config's models."""
     models = config["models"].values() if "models" in config else [config["model"]]

@@ -10,7 +10,6 @@ from simstudy import files
 from simstudy.config import composition, groups
 from simstudy.config.groups import GROUPS, PROSE
 from simstudy.config.migration import migrate
-from simstudy.config.settings import part_of
 from simstudy.config.yaml_files import as_study, load_file
 from simstudy.errors import InputError, quote, require, shorten, suggest
 
@@ -76,7 +75,7 @@ def of_file(path: Path, folders: Sequence[Path], depth: int = 0) -> Iterator[Lay
 
     choices: dict[str, Any] = {}
     for group, name in (pair for entry in entries if entry != "_self_" for pair in _pairs(entry)):
-        if part := part_of(group):
+        if part := groups.part_of(group):
             choices[part] = name
         elif group == "experiment":
             yield from of_file(locate(name, path.parent, folders), folders, depth + 1)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simstudy.config import composition, groups, layering, layers, references, settings
-from simstudy.config.completion import Completion
-from simstudy.config.groups import CUSTOM, GROUPS, NESTED, OBJECT, PLURALS, Config
+from simstudy.config import composition, groups, layers, references
+from simstudy.config.completion import Completion, keys_of_parts
+from simstudy.config.groups import CUSTOM, GROUPS, OBJECT, PLURALS, Config
+from simstudy.config.layering import laid
 from simstudy.config.layers import Layer
-from simstudy.config.settings import REMOVED, Setting
+from simstudy.config.shorthands import REMOVED, expanded
 from simstudy.config.yaml_files import as_study
 from simstudy.errors import require, require_used
 
@@ -24,18 +25,21 @@ def resolve(study: str | Path | Config | None, overrides: Mapping[str, Any] | No
             as a user's function.
     """
     stack, folders = _stack(study, overrides or {})
-    standing: list[Setting] = []
-    for number, layer in enumerate(stack):
-        found = settings.read(layer.content, 2 * number + 1, layering.entries(standing))
-        own = {choice: keys for choice in found if (keys := _own_option(choice, folders))}
-        if own:
-            standing = layering.laid(standing, [setting for keys in own.values() for setting in keys])
-        standing = layering.laid(standing, [setting for setting in found if setting not in own])
+    given: Config = {}
+    older: set[tuple[str, str]] = set()  # the keys from before the last layer that has entries
+    for source in stack:
+        *removals, values = expanded(source.content, given)
+        for layer in (*removals, *_own_options(values, folders), values):
+            if PLURALS.keys() & layer.keys():
+                older = set(keys_of_parts(given))
+            older -= set(keys_of_parts(layer))
+            given = laid(given, layer)
 
-    config = Completion(standing).config()
-    if "model" in config and not any(setting.key == ("label",) for setting in standing):
+    config = Completion(given).config(older)
+    _refuse_idle_removals(config, "~")
+    if "model" in config and "label" not in given:
         config["label"] = config["model"]["name"]
-    config = references.resolved(config, _top_level_parts(standing))
+    config = references.resolved(config, {part: given[part] for part in GROUPS if part in given})
     if modules := [target.replace(":", ".").partition(".")[0] for target in targets(config)]:
         config["source"] = str(_source(stack, modules, folders))
     else:
@@ -107,33 +111,34 @@ def _own_groups(changes: dict[str, Any], folders: Sequence[Path]) -> list[Layer]
     """Take out of the overrides those that choose from a user's own group, such as `+sizes=long`."""
     found = []
     for key, name in list(changes.items()):
-        if isinstance(name, str) and not settings.part_of(key) and layers.is_own_group(key, folders):
+        if isinstance(name, str) and not groups.part_of(key) and layers.is_own_group(key, folders):
             found.append(layers.of_group(key, changes.pop(key), folders, "The command line"))
     return [layer for layer in found if layer]
 
 
-def _own_option(choice: Setting, folders: Sequence[Path]) -> list[Setting]:
-    """If a setting chooses an option from a folder of `--config-dir`: its keys, as a layer just below that setting."""
-    if not choice.chooses or choice.value in groups.options(part := choice.key[0]):
-        return []
-    for group in (part, GROUPS[part]):
-        if any((folder / group / f"{choice.value}.yaml").is_file() for folder in folders):
-            content = composition.own_option(f"{group}@{part}", choice.value, folders)
-            if choice.entry:
-                owner = PLURALS[choice.entry.plural]
-                nested = {name: content[name] for name in (*NESTED[owner], part) if name in content and name != owner}
-                content = {choice.entry.plural: {choice.entry.name: content.get(owner, {}) | nested}}
-            return settings.read(content, choice.layer - 1, ())
-    return []
+def _own_options(scope: Config, folders: Sequence[Path]) -> list[Config]:
+    """Take out of a layer its choices of options from the folders of `--config-dir`, and give these as layers."""
+    found = []
+    for part in [part for part in GROUPS if scope.get(part, {}).get("name") not in (None, *groups.options(part))]:
+        name = scope[part]["name"]
+        for group in (part, GROUPS[part]):
+            if any((folder / group / f"{name}.yaml").is_file() for folder in folders):
+                found += expanded(composition.own_option(f"{group}@{part}", name, folders), {})
+                del scope[part]["name"]
+                break
+    for plural in PLURALS:
+        for name, entry in scope.get(plural, {}).items():
+            for layer in _own_options(entry, folders):
+                held = (PLURALS[plural], *groups.NESTED[PLURALS[plural]], *entry)
+                found.append({plural: {name: {part: keys for part, keys in layer.items() if part in held}}})
+    return found
 
 
-def _top_level_parts(standing: list[Setting]) -> Config:
-    """The keys that the top level gives as defaults for entries, so that a reference can name them."""
-    parts: Config = {}
-    for setting in layering.within(standing, None):
-        if setting.part and len(setting.key) == 2 and setting.value is not REMOVED:
-            parts.setdefault(setting.part, {})[setting.key[1]] = setting.value
-    return parts
+def _refuse_idle_removals(values: Config, prefix: str) -> None:
+    for key, value in values.items():
+        require(value is not REMOVED, f"{prefix}{key}", "removes nothing.")
+        if type(value) is dict:
+            _refuse_idle_removals(value, f"{prefix}{key}.")
 
 
 def _source(stack: list[Layer], modules: list[str], folders: Sequence[Path]) -> Path:
