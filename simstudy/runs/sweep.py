@@ -121,6 +121,8 @@ def _is_about(error: UnusedError, key: str) -> bool:
     def plain(dotted: str) -> str:
         return "." + dotted.replace(".params.", ".").removesuffix(".name").replace("theory.bound", "rate")
 
+    if error.key.endswith(".params"):  # the option takes no arguments at all
+        key = "".join(key.partition(".params")[:2])
     if error.key.startswith(("models.", "estimators.")):
         return plain(error.key).endswith(plain(key))
     return plain(error.key) == plain(key)
