@@ -116,7 +116,7 @@ class Outcomes:
         others = {name: blank for table in self.losses.values() for name in table if name not in rows}
         curves = list(self.curves_of(record.names))
 
-        def summarised(part: Mapping[str, Array]) -> Table:
+        def summarised(part: Mapping[str, Array]) -> Mapping[str, Array]:
             return judged(frame([(record.names, part)]), self.indices, measure, curves, level, self.parameters)
 
         table = None if record.over and callable(measure) else summarised(rows | others)
