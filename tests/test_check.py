@@ -1,6 +1,7 @@
 """`simstudy check` on the shipped baseline, with planted faults, and on a user's own."""
 
 import json
+import shutil
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 import simstudy as ss
 from simstudy.config import groups, resolve
 from simstudy.estimators import bandwidth
+from simstudy.plain import plain
 from simstudy.runs import baselines
 from simstudy.runs.check import check
 from simstudy.runs.running import unwatched
@@ -173,3 +175,13 @@ def test_losses_that_become_infinite_are_a_regression(cli):
     call = guarded(cli, "mine", "rng.random() / n if n < 1000 else float('inf')")
     assert call.code == 1
     assert "Infinite losses went from 0 of 120 to 40 of 120" in call.out
+
+
+def test_a_comparisons_baseline_of_format_2_opens_whole_and_still_guards(cli):
+    shutil.copytree(Path(__file__).parent / "baseline_format_2", ".", dirs_exist_ok=True)
+    (stored,) = json.loads(Path("rates.json").read_text())["studies"]
+    (entry,) = baselines.read(Path("rates.json"))
+    assert [plain(each) for each in entry.results] == [each | {"at": {}} for each in stored["results"]]
+    assert cli("check", "rates.json").code == 0
+    results = cli("check", "rates.json", "estimators.Mean.scale=1.01", "--json").json["results"]
+    assert [bool(each["moved"]) for each in results] == [True, False]

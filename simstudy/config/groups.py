@@ -32,7 +32,7 @@ PROCESSES = tuple(part for part, group in GROUPS.items() if group == "process")
 PLURALS = {"models": "model", "estimators": "estimator"}
 NESTED = {"model": PROCESSES, "estimator": ("bandwidth",)}
 
-BY_ENTRY = ("truth", "expect", "constant")  # top-level keys that may map each entry's name to a value of its own
+BY_ENTRY = ("truth", "expect")  # top-level keys that may map each entry's name to a value of its own
 
 DEFAULT_MODEL = "fixed_design"
 CUSTOM = "custom"  # the option that stands for a user's own function, class or bound

@@ -11,7 +11,7 @@ from simstudy.config import groups
 from simstudy.config.groups import BY_ENTRY, CUSTOM, DEFAULT_MODEL, GROUPS, PLURALS, PROCESSES, Config
 from simstudy.config.shorthands import REMOVED, SIZE_KEYS, merged
 from simstudy.config.yaml_files import arithmetic
-from simstudy.errors import quote, require, require_option, suggest
+from simstudy.errors import quote, require, require_option, require_used, suggest
 
 Choices = Mapping[str, str | None]  # the option of each part that a study may have
 
@@ -62,6 +62,8 @@ def laid(study: Config, layer: Config) -> Config:
     after = DEFAULT_MODEL if layer.get("model") is REMOVED else model_of(layer, before)
     if before != after:
         study = _for_another_model(study, before, after)
+    if "over" not in layer and isinstance(study.get("over"), Mapping):
+        _refuse_parameters(study["over"], layer)
     top_level = {key: value for key, value in layer.items() if key not in PLURALS}
     for key in BY_ENTRY:
         if isinstance(layer.get(key), dict) and study.get(key) is not None:
@@ -85,6 +87,16 @@ def by_name(value: Any, named: Config, study: Config) -> Config:
         return dict(value)
     plural = "estimators" if named.keys() <= study.get("estimators", {}).keys() else "models"
     return dict.fromkeys(study.get(plural, ()), value)
+
+
+def _refuse_parameters(over: Config, layer: Config) -> None:
+    """A layer cannot fix a key that an earlier one has made a parameter."""
+    for name in over:
+        part, _, key = str(name).rpartition(".")
+        keys = layer.get(part or "model")
+        places = [keys, keys.get("params")] if isinstance(keys, dict) else []
+        is_set = any(key in place for place in places if isinstance(place, dict))
+        require_used(not is_set, name, f"has no effect, as `over` gives its values. Set over.{name}, or add ~over.")
 
 
 def _for_another_model(study: Config, before: str, after: str) -> Config:

@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 
 def is_override(word: str) -> bool:
     """Whether a word of the command line sets or removes a key, and so names no study."""
-    named = r"(models|estimators|truth|theory|rate|expect|constant|over)\..*"
+    named = r"(models|estimators|truth|theory|rate|expect|over)\..*"
     return bool(re.match(rf"~\w[^/]*$|[+~]*({named}|[\w.@]+|hydra[./][\w./-]+)\s*=", word))
 
 

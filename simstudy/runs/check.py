@@ -54,8 +54,8 @@ def check(path: Path, update: bool, added: Sequence[str], overrides: Mapping[str
     renewed = []
     for entry, study in zip(entries, studies):
         outcomes = _simulated(study, watch)
-        if update and (worst := _worst_values(study, outcomes)):
-            outcomes = _simulated(replace(study, over={**study.over, **worst}), watch)
+        if _searched(study):  # only under --update
+            outcomes = _simulated(_listed(study, _worst_places(outcomes)), watch)
         fits = outcomes.fits()
         if update and (failed := [fit for fit in fits if fit.verdict == FAILED]):
             raise RunError(f"{failed[0].label}: {failed[0].reason} The baseline is unchanged.")
@@ -88,9 +88,7 @@ def _study(entry: BaselineEntry, shared: Mapping[str, Any], path: Path, update: 
 
     # What the study would choose anew with each seed is taken from the baseline: the searched values and the ladder.
     kept = entry.results[0]
-    if names := [name for name in _searched(study) if name in kept.at]:
-        found = {name: sorted({each.at[name] for each in entry.results}) for name in names}
-        study = replace(study, over={**study.over, **found})
+    study = _listed(study, [each.at for each in entry.results])
     if study.open_sizes is None:
         return study
     return replace(study, sizes=kept.sizes, replications=study.replications if study.precision else kept.replications)
@@ -108,12 +106,20 @@ def _searched(study: Study) -> list[str]:
     ]
 
 
-def _worst_values(study: Study, outcomes: Outcomes) -> dict[str, list[float]]:
-    """For each searched parameter, the values that were worst at the smallest and at the largest size."""
-    if not (names := _searched(study)):
-        return {}
+def _worst_places(outcomes: Outcomes) -> list[dict[str, float]]:
+    """The parameters at which each pair was worst, at the smallest and at the largest size."""
     paths = [fit.worst for fit in outcomes.fits() if fit.worst]
-    return {name: sorted({worst[name][end] for worst in paths for end in (0, -1)}) for name in names if paths}
+    return [{name: values[end] for name, values in worst.items()} for worst in paths for end in (0, -1)]
+
+
+def _listed(study: Study, places: Sequence[Mapping[str, float]]) -> Study:
+    """The study with each searched parameter listed: at its values in `places`, or else at the ends of its range."""
+    if not (searched := _searched(study)):
+        return study
+    over = dict(study.over)
+    for name in searched:
+        over[name] = sorted({place[name] for place in places if name in place}) or [over[name].low, over[name].high]
+    return replace(study, over=over)
 
 
 def _compared(
