@@ -5,12 +5,14 @@ defaults:
 label: study
 claim: null
 truth: null
+constant: null
 sizes:
   min: 512
   max: 65536
   factor: 2.0
   values: null
   work: 1.0
+over: null
 replications: null
 precision: null
 budget: 10000

@@ -27,6 +27,8 @@ from .estimators.nadaraya_watson import NadarayaWatson as NadarayaWatson
 from .estimators.nadaraya_watson import nadaraya_watson as nadaraya_watson
 from .estimators.panel_mean import PanelMean as PanelMean
 from .estimators.panel_mean import panel_mean as panel_mean
+from .forms import batched as batched
+from .forms import trajectory as trajectory
 from .losses.losses import MISE as MISE
 from .losses.losses import MSE as MSE
 from .losses.losses import CustomLoss as CustomLoss
@@ -57,9 +59,11 @@ from .processes.sticky import Sticky as Sticky
 from .rates.fit import Fit as Fit
 from .result import Result as Result
 from .streams import stream as stream
+from .study.parameters import Between as Between
 from .study.sizes import Sizes as Sizes
 from .study.study import Study as Study
 from .summaries.estimated_curves import Curves as Curves
+from .summaries.limit_law import Kolmogorov as Kolmogorov
 from .tables.fit import fit_rate as fit_rate
 from .tables.table import table as table
 from .theory.theorem import Theorem as Theorem

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from simstudy.errors import ParameterError, require
 from simstudy.losses.losses import Given
+from simstudy.parallel import modules
 from simstudy.rates.fit import Fit, exit_code
 from simstudy.result import Result
 from simstudy.study.pairing import name_of
-from simstudy.study.simulation import simulate
+from simstudy.study.simulate import simulate
 from simstudy.study.study import Study
 
 if TYPE_CHECKING:
     from simstudy.runs.plan import Plan
+    from simstudy.runs.running import Watch
 
 GivenSizes = Iterable[int] | Mapping[str, Any]
 
@@ -36,6 +38,7 @@ def run(
 
     from simstudy.runs.plan import Plan
 
+    modules.expire()
     return _run_into(out, Plan.new(study, overrides or {}))
 
 
@@ -43,7 +46,7 @@ def run_study(study: Study, out: str | Path | None = None, until_settled: bool =
     """`Study.run`. With `until_settled`, replications are added while only their number keeps the verdict open."""
     if out is None:
         study.placement.check()
-        outcomes = simulate(study, until_settled=until_settled).outcomes
+        outcomes = simulate(study, until_settled=until_settled)
         return Result(outcomes.fits(), runs={study.label: outcomes})
 
     from simstudy.runs.plan import Plan
@@ -55,8 +58,7 @@ def _run_into(out: str | Path, plan: "Plan", until_settled: bool = False) -> Res
     from simstudy.runs import running
 
     folder = running.begin(plan, out)
-    running.start(plan, folder, until_settled=until_settled)
-    return load(folder)
+    return running.start(plan, folder, until_settled=until_settled)
 
 
 def resume(folder: str | Path, overrides: Mapping[str, Any] | Study | None = None) -> Result:
@@ -67,10 +69,25 @@ def resume(folder: str | Path, overrides: Mapping[str, Any] | Study | None = Non
         overrides: Keys to change, or the whole study with more sizes, replications, models or estimators.
             Functions that were passed from Python must be passed again.
     """
-    from simstudy.runs.continuing import take_up
+    from simstudy.runs.running import unwatched
 
-    take_up(Path(folder).expanduser(), overrides or {})
-    return load(folder)
+    modules.expire()
+    return take_up(Path(folder).expanduser(), overrides or {}, (), unwatched)
+
+
+def take_up(folder: Path, changes: Mapping[str, Any] | Study, launcher: Sequence[str], watch: "Watch") -> Result:
+    """`resume`, with the words that amend a sweep's Hydra launcher, and a place for the progress."""
+    from simstudy.runs import collection, resume
+    from simstudy.runs.manifest import FIT, RUN, manifest_of
+
+    kind = manifest_of(folder).kind
+    require(kind != FIT, str(folder), "holds a fit of other people's results, which cannot be resumed.")
+    if kind == RUN:
+        require(not launcher, "A Hydra launcher", "runs sweeps only.")
+        return resume.take_up(folder, changes, watch)
+    if isinstance(changes, Study):
+        raise ParameterError(str(folder), "holds several runs, so it takes keys and not a study.")
+    return collection.take_up(folder, changes, launcher, watch)
 
 
 def load(folder: str | Path, *others: str | Path) -> Result:
@@ -105,7 +122,7 @@ def verify(
 
     Args:
         error: `error(n, rng)` draws a sample from `rng`, estimates, and returns the loss. With other indices
-            than n, it gets them by name.
+            than n, or with parameters, it gets them by name. It may be `ss.batched`, or an `ss.trajectory`.
         rate: The claimed order of the mean loss, such as "sqrt(log(n)/n)". None only measures the exponent.
         sizes: The values of n, or a mapping from each index to its values or its formula.
         replications: Their number at each size. By default it starts at 200, and more are added, up to a cap,
@@ -115,9 +132,10 @@ def verify(
         tolerance: The shortfall in the exponent that is forgiven. By default the ladder sets it.
         time: A budget in seconds, which is spent on larger sizes and on replications.
         largest: With `time`, the size that the ladder may not pass; 1e12 by default.
-        jobs: The number of workers.
+        jobs: The number of workers; -1 is one for each core. By default a Python function runs in the calling
+            thread, and one that numba has compiled on every core.
         out: A new folder, for the results and their report.
-        settings: Further fields of a `Study`, such as `precision`, `nested`, `failures`, `timeout` or `label`.
+        settings: Further fields of a `Study`, such as `over`, `constant`, `precision`, `failures` or `timeout`.
     """
     require(callable(error), "error", "must be a function of (n, rng).")
     keys: dict[str, Any] = {

@@ -1,6 +1,7 @@
 """The errors that a user sees, and the checks that raise them."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -31,6 +32,11 @@ class UnusedError(ParameterError):
 
 class RunError(RuntimeError):
     """The run itself failed, on valid input."""
+
+
+def say(message: str) -> None:
+    """Tell the user something that is no error, on standard error."""
+    print(f"simstudy: {message}", file=sys.stderr, flush=True)
 
 
 def require(condition: object, key: str, problem: str) -> None:

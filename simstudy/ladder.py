@@ -13,7 +13,6 @@ from typing import Any
 from simstudy import limits
 from simstudy.errors import ParameterError, quote, require, shorten
 from simstudy.formula.tree import CONSTANTS, FUNCTIONS, Node, constant, exact, number, parse, read_number
-from simstudy.plain import Keyed
 
 Value = int | float
 
@@ -24,7 +23,7 @@ _IN_FULL = 10**13  # whole numbers below this are shown with all their digits
 
 # The stored table's other columns, and the other argument of a user's function.
 _TAKEN = {"model", "estimator", "replication", "loss", "error", "estimate", "truth", "se", "low", "high", "p_value"}
-_TAKEN |= {"bias", "stochastic", "bandwidth", "sampling", "seconds", "measure", "value", "rng"}
+_TAKEN |= {"bias", "stochastic", "bandwidth", "sampling", "seconds", "warning", "measure", "value", "rng"}
 
 
 def show(value: Value) -> str:
@@ -38,7 +37,7 @@ def show(value: Value) -> str:
 
 
 @dataclass(frozen=True)
-class Axis(Keyed):
+class Axis:
     """A free index. It grows without bound, or else it `falls` to 0."""
 
     name: str = "n"
@@ -64,10 +63,17 @@ class Point(Mapping[str, Value]):
     Attributes:
         indices: Each index with its value, free or derived.
         axes: The free ones.
+        parameters: Each parameter with its value, in a study that has some. They are not among the mapping's keys.
     """
 
     indices: tuple[tuple[str, Value], ...]
     axes: tuple[Axis, ...] = (Axis(),)
+    parameters: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def coordinates(self) -> tuple[Value, ...]:
+        """The values of the indices and then of the parameters, which place its rows in the long table."""
+        return tuple(value for _, value in (*self.indices, *self.parameters))
 
     @property
     def sizes(self) -> tuple[Value, ...]:
@@ -98,13 +104,16 @@ class Point(Mapping[str, Value]):
         return len(self.indices)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.indices))
+        return hash((frozenset(self.indices), self.parameters))
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and getattr(other, "parameters", ()) == self.parameters
 
     def __lt__(self, other: "Point") -> bool:
-        return self.sizes < other.sizes
+        return (self.sizes, self.parameters) < (other.sizes, other.parameters)
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} = {show(value)}" for name, value in self.indices)
+        return ", ".join(f"{name} = {show(value)}" for name, value in (*self.indices, *self.parameters))
 
 
 @dataclass(frozen=True)

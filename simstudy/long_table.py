@@ -14,7 +14,7 @@ Table = dict[str, Array]
 Tables = dict[Names, Table]
 
 NAMELESS = Names("", "")  # of a table that has no columns for them
-_LAST_COLUMNS = {"seconds": 1, "sampling": 2, "error": 3}  # in this order, whichever rows came first
+_LAST_COLUMNS = {"seconds": 1, "sampling": 2, "warning": 3, "error": 4}  # in this order, whichever rows came first
 
 
 def size(table: Mapping[str, Array]) -> int:
@@ -29,6 +29,8 @@ def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
 
 def stacked(tables: Sequence[Mapping[str, Array]]) -> Table:
     """The tables' rows, one below the other. A column that one of them lacks is NaN or None there."""
+    if len(tables) == 1:
+        return dict(sorted(tables[0].items(), key=lambda item: _LAST_COLUMNS.get(item[0], 0)))
     kinds = {name: column.dtype for table in tables for name, column in table.items()}
     whole = {}
     for name in sorted(kinds, key=lambda name: _LAST_COLUMNS.get(name, 0)):
@@ -51,34 +53,31 @@ def _starts(columns: Sequence[Array]) -> Array:
     return np.flatnonzero(changes)
 
 
-def grouped(table: Mapping[str, Array], by: Sequence[str]) -> dict[tuple, slice]:
-    """The rows of each group, by its values in the columns `by`. Each group's rows must be adjacent."""
+def stretches(table: Mapping[str, Array], by: Sequence[str]) -> list[tuple[tuple, slice]]:
+    """Each stretch of adjacent rows that agree in the columns `by`, with its values there."""
     if not size(table):
-        return {}
+        return []
     starts = _starts([table[name] for name in by])
     values = zip(*(table[name][starts].tolist() for name in by))
-    return dict(zip(values, map(slice, starts, [*starts[1:], None])))
+    return list(zip(values, map(slice, starts, [*starts[1:], None])))
 
 
-def merged(tables: Sequence[Table], indices: Sequence[str]) -> Table:
-    """One table, ordered by point and replication, with each replication once."""
-    whole = stacked(tables)
-    keys = [whole[name] for name in (*indices, "replication")]
-    order = np.lexsort(keys[::-1])
-    return take(whole, order[_starts([key[order] for key in keys])])
+def grouped(table: Mapping[str, Array], by: Sequence[str]) -> dict[tuple, slice]:
+    """The rows of each group, by its values in the columns `by`. Each group's rows must be adjacent."""
+    return dict(stretches(table, by))
 
 
-def joined(tables: Mapping[Names, Table]) -> Table:
-    """The tables of several pairs as one, which names them in the columns model and estimator."""
-    named = []
-    for names, table in tables.items():
-        columns = {column: np.full(size(table), name, object) for column, name in names._asdict().items()}
-        named.append(columns | table)
-    return stacked(named)
+def merged(tables: Sequence[Table]) -> Table:
+    """The rows of one point as one table, in order and with each replication once."""
+    whole = tables[0] if len(tables) == 1 else stacked(sorted(tables, key=lambda table: table["replication"][0]))
+    replications = whole["replication"]
+    if (replications[1:] > replications[:-1]).all():
+        return whole
+    return take(whole, np.unique(replications, return_index=True)[1])
 
 
-def write(path: Path, tables: Mapping[Names, Table]) -> None:
-    """Store the pairs' tables as one Parquet file, laid out as `joined` gives them."""
+def write(path: Path, tables: Mapping[Names, Table], always: Sequence[str] = ()) -> None:
+    """Store the pairs' tables as one Parquet file. The text columns `always` are there even if no table has them."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -98,6 +97,7 @@ def write(path: Path, tables: Mapping[Names, Table]) -> None:
     columns = {key: named(names) for key, names in zip(Names._fields, zip(*tables))}
     whole = stacked(list(tables.values()))
     columns |= {name: column(values) for name, values in whole.items()}
+    columns |= {name: pa.nulls(size(whole), pa.string()) for name in always if name not in whole}
     repetitive = [name for name in columns if name not in whole or whole[name].dtype.kind != "f"]
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), sink, use_dictionary=repetitive, store_schema=False, write_statistics=False)
@@ -110,11 +110,22 @@ def read(path: Path) -> Tables:
     import pyarrow.parquet as pq
 
     try:
-        stored = pq.ParquetFile(path).read()
-        whole = {name: stored[name].to_numpy() for name in stored.column_names}
+        texts = [field.name for field in pq.read_schema(path) if pa.types.is_string(field.type)]
+        stored = pq.ParquetFile(path, read_dictionary=texts).read()
     except (pa.ArrowException, OSError) as error:
         advice = "Move it away, and resume recomputes what it held."
         raise InputError(f"{path} is damaged ({shorten(error, 100)}). {advice}") from None
+
+    def column(values: pa.ChunkedArray) -> Array:
+        """Text that repeats is made once."""
+        if not pa.types.is_dictionary(values.type):
+            return values.to_numpy()
+        coded = values.combine_chunks()
+        texts = np.array([*coded.dictionary.to_pylist(), None], object)
+        return texts[coded.indices.fill_null(len(texts) - 1).to_numpy()]
+
+    filled = [name for name in stored.column_names if name not in texts or stored[name].null_count < len(stored)]
+    whole = {name: column(stored[name]) for name in filled}
     if "model" not in whole:
         return {NAMELESS: whole}
     columns = {name: values for name, values in whole.items() if name not in Names._fields}

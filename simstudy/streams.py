@@ -17,7 +17,9 @@ from simstudy.arrays import Array
 REPLICATION = 0
 PILOT = 1
 ESTIMATOR = 2  # that of an estimator which is itself random
-SHARED_STATE = 9  # generators that a user's code draws from, beside the one that it is given
+BATCH = 3  # that of a batched function, which is numbered by the batch
+BATCH_ESTIMATOR = 4
+GLOBAL_STATE = 9  # the global random states, from which a user's code may draw
 
 WHOLE_PATH = 0  # in place of n, for the one path that nested sizes share
 
@@ -29,7 +31,7 @@ _MIX_LEFT = np.uint32(0xCA01F9DD)
 _MIX_RIGHT = np.uint32(0x4973F715)
 
 _WARM_UP = 12  # outputs that SFC64 discards after seeding
-_STATE_BYTES = 40  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
+_STATE_WORDS = 5  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
 
 
 def stream(seed: int, n: int, replication: int, purpose: int = REPLICATION) -> Generator:
@@ -42,6 +44,12 @@ def stream(seed: int, n: int, replication: int, purpose: int = REPLICATION) -> G
         purpose: Sets a pilot's streams apart from those of the replications.
     """
     return Generator(SFC64(_seed_sequence(seed, n, purpose, replication)))
+
+
+def state_of(rng: Generator) -> Array:
+    """A view of an SFC64 generator's state, valid while the generator lives. Writing to it sets the stream."""
+    address = rng.bit_generator.ctypes.state_address
+    return np.frombuffer(memoryview((ctypes.c_char * (8 * _STATE_WORDS)).from_address(address)), np.uint64)
 
 
 def _seed_sequence(seed: int, key: int, purpose: int, *last: int) -> SeedSequence:
@@ -58,8 +66,9 @@ class Streams:
         purpose: As for `stream`.
 
     Attributes:
-        running: One integer, to which iteration writes the number of the replication that it has reached.
-        seed_shared: If set, it is called with a seed for the random state that a user's code shares.
+        current: The number of the replication that iteration has reached.
+        seed_globals: If set, it is called with a seed for the global random states.
+        on_start: If set, it is called as each replication starts.
     """
 
     def __init__(self, seed: int, key: int, replications: Sequence[int] | Array, purpose: int = REPLICATION) -> None:
@@ -67,8 +76,9 @@ class Streams:
         self.key = int(key)
         self.replications: Array = np.asarray(replications, dtype=np.int64)
         self.purpose = purpose
-        self.running = memoryview(bytearray(8)).cast("q")
-        self.seed_shared: Callable[[SeedSequence], None] | None = None
+        self.current = int(self.replications[0]) if len(self.replications) else 0
+        self.seed_globals: Callable[[SeedSequence], None] | None = None
+        self.on_start: Callable[[], None] | None = None
 
     def __len__(self) -> int:
         return len(self.replications)
@@ -76,32 +86,44 @@ class Streams:
     def __iter__(self) -> Iterator[Generator]:
         """One generator, set to each stream in turn. Finish with it before asking for the next."""
         seeds = _CurrentSeeds(self)
-        bit_generator = SFC64(seeds)  # type: ignore[arg-type]
+        rng = Generator(SFC64(seeds))  # type: ignore[arg-type]
         seeds.in_use = True
-        rng = Generator(bit_generator)
-        address = bit_generator.ctypes.state_address
-        live_state = memoryview((ctypes.c_char * _STATE_BYTES).from_address(address)).cast("B")
-
-        padded = np.zeros((len(self), _STATE_BYTES // 8), np.uint64)
-        padded[:, :4] = self.states()
-        states = padded.view(f"V{_STATE_BYTES}").ravel().tolist()
-
-        running = self.running
+        live_state = state_of(rng).data.cast("B")
+        states = self.whole_states().view(f"V{8 * _STATE_WORDS}").ravel().tolist()
         for replication, state in zip(self.replications.tolist(), states):
             live_state[:] = state
-            running[0] = replication
-            if self.seed_shared:
-                self.restart_shared()
+            self.current = replication
+            if self.on_start:
+                self.on_start()
+            if self.seed_globals:
+                self.restart_globals()
             yield rng
 
-    def restart_shared(self, name: str = "") -> None:
-        """Seed shared random state, such as numpy's global one, for the named part of the running replication.
+    def others(self, replications: Sequence[int] | Array, purpose: int = REPLICATION) -> "Streams":
+        """Other streams at the same point, which treat the global random states as these do."""
+        streams = Streams(self.seed, self.key, replications, purpose)
+        streams.seed_globals = self.seed_globals
+        streams.on_start = self.on_start
+        return streams
 
-        What one estimator then draws from that state does not depend on the estimators that ran before it.
+    def of_estimator(self) -> Generator:
+        """The stream of a randomised estimator, in the current replication or batch."""
+        return stream(self.seed, self.key, self.current, BATCH_ESTIMATOR if self.purpose == BATCH else ESTIMATOR)
+
+    def restart_globals(self, name: str = "") -> None:
+        """Seed the global random states, such as numpy's, for the named part of the current replication.
+
+        What one estimator then draws from them does not depend on the estimators that ran before it.
         """
-        if self.seed_shared:
+        if self.seed_globals:
             part = int.from_bytes(name.encode(errors="backslashreplace"))
-            self.seed_shared(_seed_sequence(self.seed, self.key, SHARED_STATE, self.purpose, self.running[0], part))
+            self.seed_globals(_seed_sequence(self.seed, self.key, GLOBAL_STATE, self.purpose, self.current, part))
+
+    def whole_states(self) -> Array:
+        """`states`, with each row as long as the view that `state_of` gives."""
+        padded = np.zeros((len(self), _STATE_WORDS), np.uint64)
+        padded[:, :4] = self.states()
+        return padded
 
     def states(self) -> Array:
         """SFC64's four words (a, b, c, counter) at the start of each stream: a row of uint64 per replication."""
@@ -150,7 +172,7 @@ class _CurrentSeeds(ISpawnableSeedSequence):
 
     def _current(self) -> SeedSequence:
         streams = self._streams
-        replication = streams.running[0]
+        replication = streams.current
         if self._made is None or self._made.spawn_key[-1] != replication:
             self._made = _seed_sequence(streams.seed, streams.key, streams.purpose, replication)
         return self._made

@@ -1,9 +1,12 @@
-"""Back ends on this machine: the same losses everywhere, crashes named, and the caller left alone."""
+"""Where a user's code runs: as in the user's own loop, unless it is spread, and then with the same losses."""
 
 import ctypes
 import errno
 import faulthandler
+import functools
+import itertools
 import json
+import logging
 import multiprocessing
 import os
 import random
@@ -20,25 +23,18 @@ import numba
 import numpy as np
 import psutil
 import pytest
-from joblib.externals.loky import get_reusable_executor
+from scipy import stats
+from scipy.stats import qmc
 
 import simstudy as ss
 from simstudy.ladder import Ladder
-from simstudy.parallel import Crash, beacon, machine, processes
+from simstudy.parallel import Code, Crash, Placement, executor, machine
 
 SIZES = [100, 200, 400]
 SMALL = {"sizes.min": 256, "sizes.max": 1024, "replications": 8, "expect": None}
 DOOMED = ss.stream(0, 200, 13).random()  # the first draw of replication 13 at n = 200
-PLACEMENTS = [{"jobs": 1}, {"backend": "threads", "jobs": 1}, {"backend": "processes", "jobs": 2}]
 
 pytestmark = pytest.mark.usefixtures("no_figures")
-forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
-
-
-@pytest.fixture
-def no_fork(monkeypatch):
-    """As on macOS and Windows."""
-    monkeypatch.setattr(processes, "can_fork", lambda: False)
 
 
 def losses(error, replications=20, **keys):
@@ -63,36 +59,25 @@ def doomed_by(mishap):
     return error
 
 
-def abort():
-    faulthandler.disable()
-    os.abort()
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """Writes a module that the caller and its workers can import, in the working directory."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = []
+
+    def write(name, code):
+        Path(f"{name}.py").write_text(code)
+        names.append(name)
+
+    yield write
+    for name in names:
+        sys.modules.pop(name, None)
 
 
-def segfault():
-    faulthandler.disable()  # pytest's would print the stack
-    ctypes.string_at(0)
-
-
-def quit_quietly():
-    os._exit(0)
-
-
-def kill_self():
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-def exhaust_memory():
-    np.empty(2**50)
-
-
-def fill_the_disk():
-    raise OSError(errno.ENOSPC, "No space left on device")
-
-
-def python(script, *arguments, **options):
+def python(script):
     Path("script.py").write_text(script)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([sys.executable, "script.py", *arguments], **pipes, **options)
+    return subprocess.Popen([sys.executable, "script.py"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def wait_for(condition):
@@ -102,11 +87,264 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-def is_gone(pid):
+def is_gone(process):
     try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+@pytest.mark.parametrize(
+    ("asked", "places"),
+    [
+        ({}, ["fastest", "fastest", "processes", "here"]),
+        ({"jobs": 1}, ["here"] * 4),
+        ({"jobs": -1}, ["fastest", "fastest", "processes", "processes"]),
+        ({"jobs": 1, "timeout": 5}, ["processes"] * 4),
+        ({"backend": "threads"}, ["threads"] * 4),
+        ({"backend": "threads", "jobs": 1}, ["here"] * 4),
+        ({"backend": "dask"}, ["dask"] * 4),
+    ],
+)
+def test_the_rule(asked, places):
+    short = {executor.FASTEST: "fastest", executor.CALLING_THREAD: "here"}
+    found = [Placement(**asked).where(code) for code in Code]
+    assert [short.get(place, place) for place in found] == places
+
+
+def test_a_study_counts_as_its_least_portable_part(tmp_path):
+    (tmp_path / "mine.py").write_text("def draw(n, rng):\n    return rng.normal(size=n)\n")
+    (tmp_path / "study.yaml").write_text("model: {_target_: mine.draw}\n")
+    assert ss.Study(model=ss.Regression(), estimator=ss.LPR()).code == Code.SHIPPED
+    assert ss.Study(model=numba.njit(uniform)).code == Code.COMPILED
+    assert ss.Study.load(tmp_path / "study.yaml").code == Code.FROM_FILE
+    assert ss.Study.load(tmp_path / "study.yaml", {"estimator": np.mean}).code == Code.FROM_CALLER
+    assert ss.Study(model=ss.Regression(noise=uniform), estimator=ss.LPR()).code == Code.FROM_CALLER
+
+
+# In the calling thread
+
+
+def test_a_function_is_called_in_this_thread_in_order_and_once_each():
+    calls = []
+
+    def error(n, rng):
+        calls.append((os.getpid(), threading.get_ident(), n, rng.random()))
+        time.sleep(0.002 * (len(calls) % 40 == 1))
+        return 1 / n
+
+    losses(error, 300)
+    here = (os.getpid(), threading.get_ident())
+    assert calls == [(*here, n, ss.stream(0, n, each).random()) for n in SIZES for each in range(300)]
+
+
+def test_an_estimator_is_called_once_on_each_sample_however_slow_its_first_call():
+    seen = []
+
+    def estimator(x):
+        time.sleep(0.05 * (not seen))
+        seen.append(x)
+        return x
+
+    result = ss.Study(model=uniform, estimator=estimator, truth=0, sizes=SIZES, replications=20).run()
+    assert seen == by_hand(uniform)
+    assert result.losses["seconds"][0] <= result.losses["seconds"][1]
+
+
+def test_side_effects_reach_the_caller(tmp_path):
+    totals = np.zeros(600_000)
+    with open(tmp_path / "log", "w") as log:
+
+        def error(n, rng):
+            totals[-1] += 1
+            return log.write("line\n") / n
+
+        losses(error, 50)
+    assert totals[-1] == 150
+    assert (tmp_path / "log").read_text() == 150 * "line\n"
+
+
+def test_logging_tracing_and_input_work(caplog, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda: "2")
+    traced = []
+
+    def error(n, rng):
+        logging.getLogger("mine").warning("n = %d", n)
+        return float(input())
+
+    outer = sys.getprofile()
+    sys.setprofile(lambda frame, event, _: event == "call" and frame.f_code is error.__code__ and traced.append(1))
+    try:
+        assert losses(error, 5) == 15 * [2]
+    finally:
+        sys.setprofile(outer)
+    assert len(caplog.records) == len(traced) == 15
+
+
+def test_a_function_may_take_a_lock_that_a_thread_holds_and_use_thread_pools():
+    import dask.array
+    from sklearn.ensemble import HistGradientBoostingRegressor  # OpenMP, as LightGBM has it
+
+    lock = threading.Lock()
+    lock.acquire()
+    threading.Timer(0.05, lock.release).start()
+
+    def error(n, rng):
+        x = rng.random((n, 1))
+        with lock:
+            fitted = HistGradientBoostingRegressor(max_iter=1).fit(x, x[:, 0]).predict(x)
+            return float(dask.array.from_array(fitted, chunks=50).mean().compute())
+
+    error(100, np.random.default_rng(0))
+    assert losses(error, 1) == by_hand(error, 1)
+
+
+def test_numbas_parallel_code_runs_from_python_and_compiled(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NUMBA_THREADING_LAYER", "workqueue")
+    process = python("""
+import numba, simstudy as ss
+from simstudy.parallel import executor
+executor._THREAD_SECONDS = 0
+
+@numba.njit(parallel=True)
+def total(n, draw):
+    found = 0.0
+    for _ in numba.prange(n):
+        found += draw
+    return found
+
+def error(n, rng):
+    return total(n, rng.random())
+
+total(10, 1.0)
+python, compiled = (ss.verify(each, None, [64, 128], 2000).losses["loss"] for each in (error, numba.njit(error)))
+assert python.equals(compiled) and python.is_unique
+""")
+    assert process.communicate()[1] == ""
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("keys", [{}, {"jobs": 2}, {"backend": "threads", "jobs": 2}], ids=str)
+def test_the_callers_floating_point_settings_hold(keys):
+    def error(n, rng):
+        return 1 / np.float64(rng.random() > 0.16)
+
+    with np.errstate(divide="raise"):
+        found = losses(error, 50, **keys)
+    assert np.isnan(found).tolist() == [draw <= 0.16 for draw in by_hand(lambda n, rng: rng.random(), 50)]
+
+
+def test_a_long_run_says_once_that_it_could_use_every_core(monkeypatch, capsys):
+    losses(uniform)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(executor, "_LONG_SECONDS", 0)
+    losses(uniform, jobs=1)
+    losses(uniform)
+    assert capsys.readouterr().err.count("jobs=-1") == 1
+
+
+def test_a_plain_function_needs_no_heavy_library():
+    script = "import sys, simstudy; simstudy.verify(lambda n, rng: 1 / n, '1/n', [1, 2, 4], 5); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numba", "pandas", "matplotlib", "hydra", "joblib"} & set(loaded)
+
+
+# Code with a state of its own
+
+
+def with_a_counter():
+    seeds = itertools.count()
+    return lambda n, rng: np.random.default_rng(next(seeds)).random()
+
+
+def with_an_engine():
+    engine = qmc.Sobol(1, seed=1)
+    return lambda n, rng: engine.random(1).item()
+
+
+def with_a_cached_generator():
+    generator = functools.cache(lambda: np.random.default_rng(1))
+    return lambda n, rng: generator().random()
+
+
+def with_a_private_indicator():
+    generator = np.random.default_rng(1)
+    return lambda n, rng: generator.random() < 0.95
+
+
+@pytest.mark.filterwarnings("ignore:Pickle")
+@pytest.mark.parametrize("make", [with_a_counter, with_an_engine, with_a_cached_generator, with_a_private_indicator])
+def test_a_private_generator_runs_as_in_a_loop_and_is_not_spread(make):
+    assert losses(make(), 100) == by_hand(make(), 100)
+    for keys in ({"jobs": 2}, {"backend": "threads", "jobs": 2}):
+        with pytest.raises(ss.InputError, match=r"(keeps a state|cannot be sent).*jobs=1"):
+            losses(make(), 100, **keys)
+
+
+def test_a_generator_in_a_module_that_is_imported_when_called(package):
+    package("library", "import numpy as np\nRNG = np.random.default_rng()\n")
+
+    def error(n, rng):
+        import library
+
+        return library.RNG.random()
+
+    assert len(set(losses(error, 100) + losses(error, 100, seed=1))) == 600
+    with pytest.raises(ss.InputError, match="generator other than `rng`"):
+        losses(error, jobs=-1, backend="processes")
+
+
+def test_a_study_file_with_a_private_generator_goes_on_in_one_process(cli):
+    Path("mine.py").write_text(
+        "import numpy as np\nRNG = np.random.default_rng(1)\nerror = lambda n, rng: RNG.random()\n"
+    )
+    words = ["run", "model._target_=mine.error", f"sizes={SIZES}", "replications=100"]
+    call = cli(*words, "--out", "run")
+    assert "goes on in one process" in call.err
+    assert ss.load("run").losses["loss"].tolist() == np.random.default_rng(1).random(300).tolist()
+    assert cli(*words, "jobs=2", "--out", "asked").code == 2
+    assert cli(*words, "jobs=1", "--out", "asked").code == 0
+
+
+def test_a_constant_that_the_caller_set_is_used_or_named(package):
+    package("library", "SCALE = 1\ndef error(n, rng):\n    return SCALE * rng.random()\n")
+    import library
+
+    library.SCALE = 5
+    assert losses(library.error) == by_hand(library.error)
+    with pytest.raises(ss.InputError, match="a setting or a state that its workers do not have"):
+        losses(library.error, jobs=2)
+
+
+def test_an_estimator_that_remembers_is_not_spread():
+    class WarmStart:
+        last = None
+
+        def __call__(self, x):
+            self.last = x if self.last is None else (x + self.last) / 2
+            return self.last
+
+    def run(**keys):
+        return ss.Study(model=uniform, estimator=WarmStart(), truth=0, sizes=SIZES, replications=20, **keys).run()
+
+    assert run().losses["estimate"].tolist() == list(map(WarmStart(), by_hand(uniform)))
+    with pytest.raises(ss.InputError, match="keeps a state between calls"):
+        run(jobs=2)
+
+
+def test_a_frozen_law_without_rng_is_seeded_here_and_not_spread():
+    law = stats.expon()
+
+    def error(n, rng):
+        return law.rvs()
+
+    assert losses(error) == losses(lambda n, rng: np.random.standard_exponential())
+    with pytest.raises(ss.InputError, match="generator other than `rng`"):
+        losses(error, jobs=2)
+
+
+# Spread
 
 
 @pytest.mark.parametrize(
@@ -120,23 +358,50 @@ def test_shipped_parts_give_the_same_losses_on_every_back_end(study, keys, place
     assert ss.run(study, SMALL | keys | placement).losses["loss"].tolist() == alone.tolist()
 
 
-@pytest.mark.parametrize("placement", [*PLACEMENTS, {"backend": "threads", "jobs": 3}, {"timeout": 60}], ids=str)
-def test_a_closure_gives_the_losses_of_a_plain_loop(placement):
-    scale = np.array([2.0])
+def test_shipped_parts_move_from_idle_threads_to_processes(monkeypatch):
+    places = []
+    move = executor.Executor._move
+    monkeypatch.setattr(executor.Executor, "_move", lambda *given: places.append(given[1]) or move(*given))
+    for name, value in {"_THREAD_SECONDS": 0, "_TRIAL_SECONDS": 0, "_PROCESS_SECONDS": 0, "_BUSY_SHARE": 1e9}.items():
+        monkeypatch.setattr(executor, name, value)
+    keys = SMALL | {"sizes.max": 2**14, "replications": 30, "estimator": "flpr"}
+    moved = ss.run("lpr_ar1", keys | {"jobs": 2}).losses["loss"]
+    assert places == ["threads", "processes"]
+    assert moved.tolist() == ss.run("lpr_ar1", keys | {"jobs": 1}).losses["loss"].tolist()
+
+
+@pytest.mark.parametrize("keys", [{}, {"jobs": -1}, {"backend": "threads", "jobs": 3}, {"timeout": 60}], ids=str)
+def test_a_closure_gives_the_losses_of_a_plain_loop(keys):
+    scale = np.full(300_000, 2.0)
 
     def error(n, rng):
-        return scale[0] * rng.spawn(1)[0].random() / n
+        return scale[-1] * rng.spawn(1)[0].random() / n
 
-    assert losses(error, **placement) == by_hand(error)
+    assert losses(error, **keys) == by_hand(error)
 
 
-@forking
-def test_a_long_run_spreads_to_several_processes():
+def test_workers_are_new_interpreters_in_the_callers_present_surroundings(tmp_path, monkeypatch):
+    losses(uniform, 1, jobs=2)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SCALE", "3")
+    monkeypatch.setattr(os, "fork", None, raising=False)
+    Path("shift").write_text("1")
+
     def error(n, rng):
-        time.sleep(0.004)
-        return os.getpid()
+        Path(f"{os.getpid()}.pid").touch()
+        return float(os.environ["SCALE"]) + float(Path("shift").read_text())
 
-    assert len(set(losses(error, 60, jobs=2))) == 2
+    assert set(losses(error, jobs=2)) == {4}
+    assert {int(file.stem) for file in Path().glob("*.pid")} - {os.getpid()}
+
+
+def test_workers_run_a_module_as_it_now_is(package):
+    for rare in (1, 22):
+        package("library", f"def error(n, rng):\n    return {rare} if rng.random() == {DOOMED} else 0.5\n")
+        sys.modules.pop("library", None)
+        import library
+
+        assert max(losses(library.error, jobs=2)) == rare
 
 
 def test_a_large_grid_gives_the_losses_of_a_plain_loop():
@@ -146,202 +411,45 @@ def test_a_large_grid_gives_the_losses_of_a_plain_loop():
     assert fit.losses["loss"].tolist() == expected
 
 
-def test_a_plain_function_needs_neither_numba_nor_pandas():
-    script = "import sys, simstudy; simstudy.verify(lambda n, rng: 1 / n, '1/n', [1, 2, 4], 5); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"numba", "pandas", "matplotlib", "hydra"} & set(loaded)
+def test_what_cannot_be_pickled_is_refused_by_name():
+    lock = threading.Lock()
+    with pytest.raises(ss.InputError, match=r"cannot be sent to other processes.*lock"):
+        losses(lambda n, rng: lock.locked() + uniform(n, rng), backend="processes")
 
 
-# A replication that ends its process, or never ends
+@pytest.mark.parametrize("keys", [{}, {"jobs": 2}, {"backend": "threads", "jobs": 2}], ids=str)
+def test_the_callers_signals_filters_and_environment_are_left_alone(keys):
+    def state():
+        handlers = [signal.getsignal(number) for number in signal.Signals]
+        return handlers, list(warnings.filters), warnings.showwarning, dict(os.environ), np.geterr(), list(sys.path)
+
+    losses(uniform, **keys)  # libraries add their own filters when they are first imported
+    before = state()
+    losses(uniform, **keys)
+    assert state() == before
 
 
-@forking
-@pytest.mark.parametrize(
-    ("mishap", "cause"),
-    [
-        (segfault, "Segmentation fault"),
-        (abort, "Aborted"),
-        (quit_quietly, "exit code 0"),
-        (kill_self, "SIGKILL"),
-        (exhaust_memory, "out of memory"),
-        (fill_the_disk, "No space left"),
-    ],
-)
-def test_a_crash_is_named_under_default_settings(mishap, cause):
-    with pytest.raises(Crash, match=f"Replication 13 at n = 200 .*{cause}"):
-        losses(doomed_by(mishap))
+@pytest.mark.parametrize("keys", [{}, {"jobs": 2}], ids=str)
+def test_it_runs_from_another_thread(keys):
+    found = []
+    thread = threading.Thread(target=lambda: found.extend(losses(uniform, **keys)))
+    thread.start()
+    thread.join()
+    assert found == by_hand(uniform)
 
 
-def test_a_crash_is_named_where_workers_are_not_forked(no_fork):
-    with pytest.raises(Crash, match=r"Replication 13 at n = 200 .*Segmentation fault"):
-        losses(doomed_by(segfault), backend="processes", jobs=1)
+def test_a_function_in_a_worker_may_open_a_pool_and_use_joblib(package):
+    package("library", "def halve(value):\n    return value / 2\n")
 
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_an_exit_in_the_callers_own_process_is_an_error(jobs):
-    real_exit = os._exit
-    with pytest.raises(Crash, match=r"Replication 13 at n = 200 .*exit code 0"):
-        losses(doomed_by(quit_quietly), backend="threads", jobs=jobs)
-    assert os._exit is real_exit
-
-
-def test_a_crash_that_takes_the_caller_with_it_is_still_named(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    process = python(f"""
-import ctypes, simstudy as ss
-draws = []
-def error(n, rng):
-    draws.append(rng.random())
-    return ctypes.string_at(0) if draws[-1] == {DOOMED} else 1 / n
-ss.verify(error, "1/n", {SIZES}, 20)
-""")
-    assert "Python died in replication 13 at n = 200" in process.communicate()[1]
-
-
-@pytest.mark.parametrize("call", ["ctypes.string_at(0)", "os._exit(0)", "time.sleep(1e6)"])
-def test_the_command_names_a_crash_stores_no_failure_and_replays_it(cli, call):
-    code = f"""
-import ctypes, faulthandler, itertools, os, time
-calls = []
-counter = itertools.count()
-def error(n, rng):
-    calls.append(next(counter))
-    draw = rng.random()
-    if draw == {DOOMED}:
-        faulthandler.disable()
-        {call}
-    return draw / n
-"""
-    Path("mine.py").write_text(code)
-    limit = ["timeout=0.5"] if "sleep" in call else []
-    run = cli("run", "model._target_=mine.error", f"sizes={SIZES}", "replications=20", *limit, "--out", "run")
-    assert run.code == 4
-    assert "Replication 13 at n = 200" in run.err
-    assert ss.load("run").losses["error"].isna().all()
-    replay = cli("replay", "run")
-    assert "eplication 13 at n = 200" in replay.out + replay.err
-
-
-@forking
-def test_a_crash_in_a_models_pilot_draw_is_named():
-    with pytest.raises(Crash, match=r"n = 100 \(a pilot draw\) .*Segmentation fault"):
-        ss.Study(model=lambda n, rng: segfault(), estimator=ss.LPR(), truth="x", sizes=SIZES)
-
-
-def test_timeout_stops_code_that_never_returns_to_the_interpreter():
-    with pytest.raises(Crash, match=r"Replication 13 at n = 200 did not end within timeout = 0.3 s"):
-        losses(doomed_by(lambda: sum(range(10**15))), timeout=0.3)
-
-
-def test_timeout_limits_one_replication_and_not_their_sum():
     def error(n, rng):
-        time.sleep(0.02)
-        return uniform(n, rng)
+        import library
 
-    assert losses(error, timeout=1, jobs=1) == by_hand(uniform)
+        (value,) = joblib.Parallel(2)([joblib.delayed(abs)(rng.random())])
+        with multiprocessing.Pool(1) as pool:
+            return pool.apply(library.halve, [value])
 
-
-def test_timeout_is_refused_where_it_could_not_act():
-    with pytest.raises(ss.InputError, match="timeout cannot stop a thread"):
-        losses(uniform, timeout=1, backend="threads")
-
-
-@forking
-def test_a_slow_replication_is_mentioned(monkeypatch, capsys):
-    monkeypatch.setattr(beacon, "_FIRST_NOTICE", 0.2)
-    losses(doomed_by(lambda: time.sleep(1)))
-    assert "replication 13 at n = 200 has run for" in capsys.readouterr().err
-
-
-@forking
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_hanging_run_can_be_ended_and_leaves_no_process(tmp_path, monkeypatch, how):
-    monkeypatch.chdir(tmp_path)
-    process = python(f"""
-import os, pathlib, signal, time, simstudy as ss
-signal.signal(signal.SIGINT, signal.default_int_handler)
-def error(n, rng):
-    if rng.random() == {DOOMED}:
-        pathlib.Path(f"{{os.getpid()}}.worker").touch()
-        time.sleep(1e6)
-    return 1 / n
-ss.verify(error, "1/n", {SIZES}, 20)
-""")
-    wait_for(lambda: list(Path().glob("*.worker")))
-    process.send_signal(how)
-    message = process.communicate()[1]
-    wait_for(lambda: is_gone(int(next(Path().glob("*.worker")).stem)))
-    assert how == signal.SIGKILL or "It was in replication 13 at n = 200" in message
-
-
-def test_a_worker_killed_from_outside_changes_nothing(tmp_path):
-    marker = str(tmp_path / "died")
-
-    def die_once():
-        if not os.path.exists(marker):
-            Path(marker).touch()
-            kill_self()
-
-    assert losses(doomed_by(die_once), backend="processes", jobs=2) == by_hand(uniform)
-    assert os.path.exists(marker)
-
-
-# Side effects
-
-
-def test_changes_to_the_callers_objects_are_kept():
-    seen = []
-    calls = 0
-    totals = np.zeros(1)
-
-    def append(n, rng):
-        seen.append(n)
-        return uniform(n, rng)
-
-    def count(n, rng):
-        nonlocal calls
-        calls += 1
-        return uniform(n, rng)
-
-    def add(n, rng):
-        totals[0] += n
-        return uniform(n, rng)
-
-    for error in (append, count, add):
-        assert losses(error) == by_hand(uniform)
-    assert sorted(seen) == sorted(20 * SIZES)
-    assert calls == 60
-    assert totals[0] == 20 * sum(SIZES)
-
-
-def test_a_rare_change_is_kept_too():
-    seen = {}
-    losses(doomed_by(lambda: seen.update(doomed=True)))
-    assert seen == {"doomed": True}
-
-
-def test_an_open_file_gets_every_line(tmp_path):
-    with open(tmp_path / "log", "w") as log:
-        losses(lambda n, rng: log.write("line\n") / n)
-    assert (tmp_path / "log").read_text() == 60 * "line\n"
-
-
-@forking
-def test_a_cache_does_not_cost_the_protection_against_crashes():
-    cache = {}
-    crashing = doomed_by(segfault)
-    with pytest.raises(Crash, match="Replication 13 at n = 200"):
-        losses(lambda n, rng: cache.setdefault(n, 2) * crashing(n, rng))
-
-
-def test_prints_and_warnings_reach_the_caller(capsys):
-    def complain():
-        print("ill-conditioned")
-        warnings.warn("no convergence", RuntimeWarning, stacklevel=1)
-
-    with pytest.warns(RuntimeWarning, match="no convergence"):
-        losses(doomed_by(complain), backend="processes")
-    assert capsys.readouterr().out == "ill-conditioned\n"
+    found = ss.verify(error, None, [100], 1, jobs=2).losses["loss"]
+    assert found.tolist() == [ss.stream(0, 100, 0).random() / 2]
 
 
 def test_json_output_stays_clean_when_user_code_prints(tmp_path):
@@ -353,68 +461,138 @@ def test_json_output_stays_clean_when_user_code_prints(tmp_path):
     assert "chatter" in done.stderr
 
 
-def test_what_cannot_be_pickled_is_refused_by_name(no_fork):
-    lock = threading.Lock()
-    with pytest.raises(ss.InputError, match=r"cannot be sent to other processes.*lock"):
-        losses(lambda n, rng: lock.locked() + uniform(n, rng), backend="processes")
+# Warnings
 
 
-@pytest.mark.parametrize("placement", [*PLACEMENTS, {"backend": "threads", "jobs": 2}], ids=str)
-def test_the_callers_signals_filters_and_environment_are_left_alone(placement):
-    def state():
-        handlers = [signal.getsignal(number) for number in signal.Signals]
-        return handlers, list(warnings.filters), dict(os.environ), np.geterr(), sys.stdout, psutil.Process().children()
-
-    losses(uniform, **placement)  # libraries add their own filters when they are first imported
-    before = state()
-    losses(uniform, **placement)
-    assert state() == before
+def complaining(n, rng):
+    if (draw := rng.random()) < 0.3:
+        warnings.warn(f"no convergence at n = {n}", RuntimeWarning, stacklevel=1)
+    return draw
 
 
-def test_it_runs_from_another_thread_and_from_a_pools_worker():
-    found = []
-    thread = threading.Thread(target=lambda: found.extend(losses(uniform)))
-    thread.start()
-    thread.join()
-    assert found == by_hand(uniform)
-    with multiprocessing.Pool(1) as pool:
-        assert pool.apply(losses, [uniform]) == by_hand(uniform)
+@pytest.mark.parametrize("keys", [{}, {"jobs": 2}, {"backend": "threads", "jobs": 2}], ids=str)
+def test_each_warning_is_counted_and_the_first_is_shown(keys):
+    with pytest.warns(RuntimeWarning, match="no convergence") as shown:
+        rows = ss.verify(complaining, None, SIZES, 50, **keys).losses
+    assert len(shown) == 1
+    assert rows["warning"].notna().tolist() == (rows["loss"] < 0.3).tolist()
+    assert rows["warning"].dropna().iloc[0] == "RuntimeWarning: no convergence at n = 100"
 
 
-# Pools of the user's own
+@pytest.mark.parametrize("keys", [{}, {"jobs": 2}], ids=str)
+def test_a_warning_that_the_caller_made_an_error_fails_its_replication(keys):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "no convergence")
+        found = losses(complaining, **keys)
+    assert np.isnan(found).tolist() == [draw < 0.3 for draw in by_hand(lambda n, rng: rng.random())]
 
 
-def halve(value):
-    return value / 2
+def test_a_warning_counts_for_its_own_estimator_even_if_it_is_hidden():
+    estimators = {"quiet": abs, "loud": lambda x: np.log(x - 0.5)}
+    study = ss.Study(model=lambda n, rng: rng.random(), estimators=estimators, sizes=[5], replications=200)
+    with warnings.catch_warnings(action="ignore"):
+        result = study.run()
+    warned = result.table().query("measure == 'warned'").set_index("estimator")["value"]
+    assert warned["loud"] == (result.losses.query("estimator == 'quiet'")["estimate"] < 0.5).mean()
+    assert warned.get("quiet", 0) == 0
 
 
-def pooled(n, rng):
-    with multiprocessing.Pool(1) as pool:
-        return pool.apply(halve, [uniform(n, rng)])
+# A replication that ends its worker, or never ends
 
 
-@pytest.mark.parametrize("placement", PLACEMENTS, ids=str)
-def test_a_function_may_open_a_pool(placement):
-    assert losses(pooled, 2, **placement) == [loss / 2 for loss in by_hand(uniform, 2)]
+def segfault():
+    faulthandler.disable()  # or the worker would print its stack
+    ctypes.string_at(0)
 
 
-def test_a_function_may_open_a_pool_in_a_worker_that_was_not_forked(no_fork):
-    assert losses(pooled, 2, backend="processes", jobs=1) == [loss / 2 for loss in by_hand(uniform, 2)]
+def exhaust_memory():
+    np.empty(2**50)
 
 
-def test_a_function_may_use_joblib_when_the_caller_has():
+def fill_the_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "keys", "cause"),
+    [
+        (segfault, {"jobs": 2}, "crashed with SIGSEGV"),
+        (exhaust_memory, {}, "ran out of memory"),
+        (fill_the_disk, {"jobs": 2}, "was stopped by the machine: No space left"),
+        (lambda: sum(range(10**15)), {"timeout": 0.5}, "did not end within timeout = 0.5 s"),
+    ],
+)
+def test_a_crash_is_named(mishap, keys, cause):
+    with pytest.raises(Crash, match=f"Replication 13 at n = 200 {cause}"):
+        losses(doomed_by(mishap), **keys)
+
+
+def test_the_command_names_a_crash_stores_no_failure_and_replays_it(cli):
+    code = f"import os\ndef error(n, rng):\n    return os._exit(0) if (draw := rng.random()) == {DOOMED} else draw\n"
+    Path("mine.py").write_text(code)
+    run = cli("run", "model._target_=mine.error", f"sizes={SIZES}", "replications=20", "--out", "run")
+    assert run.code == 4
+    assert "Replication 13 at n = 200 ended its process with exit code 0" in run.err
+    assert ss.load("run").losses["error"].isna().all()
+    assert "Replication 13 at n = 200" in cli("replay", "run").out
+
+
+def test_timeout_limits_one_replication_and_not_their_sum_or_numbas_compiling():
+    @numba.njit
+    def compiled(draw):
+        return np.sort(np.full(3, draw))[0]
+
     def error(n, rng):
-        return joblib.Parallel(2)([joblib.delayed(abs)(uniform(n, rng))])[0]
+        time.sleep(0.01)
+        return compiled(rng.random()) / n
 
-    expected = by_hand(error, 2)
-    assert losses(error, 2, jobs=1) == expected
-    get_reusable_executor().shutdown()
+    assert losses(error, timeout=1, jobs=1) == by_hand(uniform)
 
 
-# Random state that replications share
+@pytest.mark.parametrize("backend", ["threads", "dask"])
+def test_timeout_is_refused_where_it_could_not_act(backend):
+    with pytest.raises(ss.InputError, match="timeout cannot stop a thread"):
+        losses(uniform, timeout=1, backend=backend)
 
-OWN = np.random.default_rng(1)
-LEGACY = np.random.RandomState(1)
+
+def test_a_worker_killed_from_outside_changes_nothing(tmp_path):
+    marker = tmp_path / "died"
+
+    def die_once():
+        if not marker.exists():
+            marker.touch()
+            psutil.Process().kill()
+
+    assert losses(doomed_by(die_once), jobs=2) == by_hand(uniform)
+    assert marker.exists()
+
+
+@pytest.mark.parametrize(
+    ("how", "jobs", "moment"),
+    [(signal.SIGINT, 1, "hang"), (signal.SIGINT, 2, "hang"), (signal.SIGKILL, 2, "hang"), (signal.SIGINT, 2, "start")],
+)
+def test_a_run_can_be_ended_and_leaves_no_process(tmp_path, monkeypatch, how, jobs, moment):
+    monkeypatch.chdir(tmp_path)
+    process = python(f"""
+import pathlib, signal, time, simstudy as ss
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def error(n, rng):
+    if rng.random() == {DOOMED}:
+        pathlib.Path("hangs").touch()
+        time.sleep(1e6)
+    return rng.random()
+ss.verify(error, "1/n", {SIZES}, 20, jobs={jobs})
+""")
+    caller = psutil.Process(process.pid)
+    wait_for(Path("hangs").exists if moment == "hang" else lambda: len(caller.children()) > 2)
+    children = caller.children()
+    process.send_signal(how)
+    message = process.communicate(timeout=120)[1]
+    wait_for(lambda: all(map(is_gone, children)))
+    assert jobs > 1 or "It was in replication 13 at n = 200" in message
+
+
+# The global random states
 
 
 @numba.njit
@@ -422,32 +600,34 @@ def compiled_draw():
     return np.random.random()
 
 
-SHARED = {
+GLOBAL = {
     "numpy": lambda n, rng: np.random.random(),
     "random": lambda n, rng: random.random(),
-    "a Generator": lambda n, rng: OWN.random(),
-    "a RandomState": lambda n, rng: LEGACY.random(),
     "numba": lambda n, rng: compiled_draw(),
-    "seldom": lambda n, rng: np.random.random() if rng.random() < 0.1 else rng.random(),
+    "compiled": numba.njit(lambda n, rng: np.random.random()),
+    "seldom": lambda n, rng: np.random.random() if n > 100 and rng.random() < 0.02 else rng.random(),
 }
+# The first draws that 0.2.0 gave, and that its stored runs hold.
+RELEASED = {"numpy": 0.556974165028406, "random": 0.46702901148050946, "numba": 0.1904420320452368}
 
 
-@pytest.mark.parametrize("name", SHARED)
-def test_shared_random_state_gives_distinct_and_repeatable_draws(name):
-    first = losses(SHARED[name], 100)
+@pytest.mark.parametrize("name", GLOBAL)
+def test_a_global_state_gives_distinct_and_repeatable_draws(name):
+    first = losses(GLOBAL[name], 100)
     assert len(set(first)) == 300
-    SHARED[name](1, np.random.default_rng())
-    for placement in PLACEMENTS:
-        assert losses(SHARED[name], 100, **placement) == first
-    assert set(losses(SHARED[name], 100, seed=1)).isdisjoint(first)
+    assert first[0] == RELEASED.get(name, first[0])
+    GLOBAL[name](1, np.random.default_rng())
+    assert losses(GLOBAL[name], 100, jobs=2) == first
+    assert set(losses(GLOBAL[name], 100, seed=1)).isdisjoint(first)
 
 
-@pytest.mark.parametrize("placement", PLACEMENTS, ids=str)
-def test_the_callers_random_state_is_left_alone(placement):
+def test_the_callers_random_states_are_left_alone():
+    seed_numba = numba.njit(lambda: np.random.seed(5))
+    seed_numba()
     np.random.seed(5)
     random.seed(5)
-    losses(lambda n, rng: np.random.normal() ** 2 + random.random(), **placement)
-    assert np.random.random() == np.random.RandomState(5).random()
+    losses(lambda n, rng: np.random.normal() ** 2 + random.random() + compiled_draw())
+    assert np.random.random() == compiled_draw() == np.random.RandomState(5).random()
     assert random.random() == random.Random(5).random()
 
 
@@ -474,12 +654,12 @@ def test_a_function_that_seeds_the_global_state_from_its_stream_keeps_its_draws(
     assert losses(error) == by_hand(error)
 
 
-def test_threads_refuse_shared_random_state():
+def test_threads_refuse_a_global_state():
     with pytest.raises(ss.InputError, match="numpy's global random state"):
-        losses(SHARED["numpy"], backend="threads", jobs=2)
+        losses(GLOBAL["numpy"], backend="threads", jobs=2)
 
 
-def test_estimators_that_share_random_state_do_not_change_each_other():
+def test_estimators_that_share_a_global_state_do_not_change_each_other():
     def jitter(data):
         return data + np.random.random()
 

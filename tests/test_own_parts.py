@@ -106,8 +106,8 @@ def test_assert_rate():
         ss.assert_rate(error, "1/n", sizes)
     with pytest.raises(AssertionError, match="inconclusive"):
         ss.assert_rate(error, "n^(-1/2)", sizes[:2])
-    with pytest.raises(AssertionError, match="cannot be negative"):
-        ss.assert_rate(lambda n, rng: rng.normal(), "n^(-1/2)", sizes)
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        ss.assert_rate(lambda n, rng: 1 / 0, "n^(-1/2)", sizes)
     with pytest.raises(ValueError, match=r"^error is called with \(n, rng\)"):
         ss.assert_rate(lambda n: 1 / n, "1/n", sizes)
 

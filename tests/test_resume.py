@@ -19,7 +19,8 @@ from hypothesis import strategies as st
 
 import simstudy as ss
 from simstudy import files, long_table
-from simstudy.runs import folders, running
+from simstudy.runs import confirming, folders, running
+from simstudy.study.store import Rows
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -97,9 +98,9 @@ def cut_short(words, how):
 
 @pytest.mark.parametrize("extra", [[], ["-m", "seed=1,2"]], ids=["run", "sweep"])
 def test_a_killed_run_can_be_judged_and_resumes_to_the_same_losses(cli, extra):
-    words = ["run", *OWN, "jobs=1", *extra]
+    words = ["run", *OWN, *extra]
     cli(*words, "--out", "whole")
-    cut_short([*words, "model.params.pause=0.006", "--out", "cut"], signal.SIGKILL)
+    cut_short([*words, "model.params.pause=0.015", "--out", "cut"], signal.SIGKILL)
     message, code = cut_short(["resume", "cut"], signal.SIGINT)
     assert code == 130
     assert "simstudy resume cut" in message
@@ -172,7 +173,7 @@ def test_adding_an_estimator_and_a_model_computes_only_what_is_new(cli, way):
         Path("study.yaml").write_text(more)
         call = cli("resume", "run")
     assert call.code == 0, call.err
-    assert len(Path("calls.log").read_text()) <= 5  # those that confirm the stored values
+    assert len(Path("calls.log").read_text()) <= 100 + 4  # to confirm the stored values, and to check the workers
     pd.testing.assert_frame_equal(pd.read_parquet("run/losses.parquet")[: len(before)], before, check_exact=True)
 
     shifted = "models.Shifted={_target_: mine.draw, params: {shift: 1}}"
@@ -260,6 +261,69 @@ def test_a_python_function_resumes_when_it_is_passed_again(cli):
     assert resumed.fits[0].risk == ss.verify(error, "1/n", [10, 100, 1000], 9).risk
 
 
+def normal(n, rng):
+    return rng.normal(size=n)
+
+
+ESTIMATOR = """
+def helper(x):
+    return x.mean()
+
+def estimator(x):
+    if x[0] > 6:
+        return {"estimate": 0.0, "extra": EXTRA}
+    return {"estimate": helper(x) if x[0] > -6 else 1.0, "extra": EXTRA} | MORE
+"""
+
+
+def edited(old="", new="", **constants):
+    names = {"EXTRA": 0, "MORE": {}} | constants
+    exec(ESTIMATOR.replace(old, new), names)
+    return ss.Study(model=normal, estimator=names["estimator"], truth=0, sizes=[10, 20], replications=20)
+
+
+@pytest.mark.parametrize(
+    ("study", "named"),
+    [
+        (edited("0.0", "2.0"), "The function estimator has changed"),
+        (edited("return x.mean()", "return x.mean() if x[1] < 6 else 0"), "The function estimator has changed"),
+        (edited(EXTRA=100), "now gives extra = 100, and the folder has extra = 0"),
+        (edited(MORE={"low": -1, "high": 1}), "now gives low = -1, and the folder has no low"),
+    ],
+    ids=["a rare branch", "a rare branch of a helper", "a named quantity", "further quantities"],
+)
+def test_resume_never_pools_an_edited_python_estimator_with_the_old_one(cli, study, named):
+    edited().run(out="run")
+    before = contents("run")
+    with pytest.raises(ss.InputError, match=named):
+        ss.resume("run", replace(study, replications=40))
+    assert contents("run") == before
+    assert (
+        len(ss.resume("run", replace(edited("def helper", "# a comment\n\ndef helper"), replications=40)).losses) == 80
+    )
+
+
+def test_resume_recomputes_enough_to_notice_changed_data_in_a_rare_branch(cli, monkeypatch):
+    monkeypatch.setattr(confirming, "_SECONDS", 1e3)
+    rare = np.zeros(1)
+
+    def error(n, rng):
+        return rare[0] if (draw := rng.random()) < 0.01 else draw
+
+    ss.verify(error, None, [10, 20], 500, out="run")
+    rare[0] = 1
+    with pytest.raises(ss.InputError, match="now gives loss = 1, and the folder has loss = 0"):
+        ss.resume("run", {"model": error, "replications": 600})
+
+
+def test_a_far_ladder_resumes_where_rounding_differs(cli):
+    cli("run", "lpr_ar1", "sizes=[1e6,1e16,1e26]", "replications=4", "expect=null", "--out", "run")
+    (table,) = (tables := long_table.read(Path("run/losses.parquet"))).values()
+    table["loss"] = table["loss"] * (1 + 2e-6)
+    long_table.write(Path("run/losses.parquet"), tables)
+    assert cli("resume", "run", "replications=5").code == 0
+
+
 def test_a_run_is_never_overwritten_or_written_twice_at_once(cli):
     cli("run", *OWN, "--out", "run")
     assert "already exists" in cli("run", *OWN, "--out", "run").err
@@ -309,10 +373,12 @@ def test_a_budget_of_time_is_stored_as_the_effort_that_it_bought(cli):
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(1, 4), st.integers(0, 5)), min_size=1), min_size=1))
-def test_merging_keeps_each_replication_once_and_in_order(blocks):
-    tables = [{"n": np.array(rows)[:, 0], "replication": np.array(rows)[:, 1]} for rows in blocks]
-    merged = long_table.merged(tables, ["n"])
-    assert list(zip(merged["n"], merged["replication"])) == sorted({row for rows in blocks for row in rows})
+def test_the_store_keeps_each_replication_once_and_in_order(blocks):
+    rows = Rows(["n"])
+    for block in blocks:
+        rows.load({"pair": {"n": np.array(block)[:, 0], "replication": np.array(block)[:, 1]}})
+    table = rows.tables()["pair"]
+    assert list(zip(table["n"], table["replication"])) == sorted({row for block in blocks for row in block})
 
 
 def test_a_sweep_that_is_cut_short_while_it_grows_shows_what_its_cells_hold(cli, monkeypatch):
@@ -379,9 +445,9 @@ def test_the_command_of_a_resumed_run_repeats_its_verdict(cli):
     assert "tolerance=0.2" in cli("resume", "run", "tolerance=0.2", "--json").result["command"]
 
 
-def test_a_timing_of_the_users_own_does_not_block_resuming(cli):
+def test_a_timing_named_seconds_does_not_block_resuming(cli):
     def timed_mean(x):
-        return {"estimate": x.mean(), "clock": time.perf_counter()}
+        return {"estimate": x.mean(), "seconds": time.perf_counter()}
 
     study = ss.Study(model=lambda n, rng: rng.normal(size=n), estimator=timed_mean, sizes=[10], replications=3)
     study.run(out="run")

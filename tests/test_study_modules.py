@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import simstudy as ss
-from simstudy.parallel import processes
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -50,7 +49,7 @@ def losses(study, **keys):
 
 
 @pytest.mark.parametrize("how", IMPORTS)
-@pytest.mark.parametrize("keys", [{}, {"backend": "threads"}], ids=str)
+@pytest.mark.parametrize("keys", [{}, {"jobs": 1}], ids=str)
 def test_two_studies_each_run_their_own_helper(tmp_path, how, keys):
     code, helper = IMPORTS[how]
     first = write(tmp_path / "first", {"mine.py": code, helper: "SCALE = 1"})
@@ -94,7 +93,7 @@ def test_a_changed_data_file_is_read_anew_and_stops_a_resume(tmp_path, how):
     study = write(tmp_path, {"mine.py": READS[how], "design.txt": "1"})
     ss.run(study, out=tmp_path / "run")
     (tmp_path / "design.txt").write_text("2")
-    with pytest.raises(ss.InputError, match=r"design\.txt has changed"):
+    with pytest.raises(ss.InputError, match="now gives loss = 2, and the folder has loss = 1: your code or its data"):
         ss.resume(tmp_path / "run", {"replications": 3})
     assert losses(study) == {2}
 
@@ -126,22 +125,27 @@ def test_a_module_that_failed_to_import_runs_once_it_is_mended(tmp_path):
     assert losses(study) == {1}
 
 
-def test_a_new_interpreter_runs_the_code_that_was_loaded(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "can_fork", lambda: False)
+def test_workers_refuse_a_module_that_was_edited_after_loading(tmp_path):
     code, helper = IMPORTS["when called"]
     study = ss.Study.load(write(tmp_path, {"mine.py": code, helper: "SCALE = 1"}))
     (tmp_path / helper).write_text("SCALE = 2")
-    assert set(study.run(jobs=1).losses["loss"]) == {1}
+    with pytest.raises(ss.RunError, match=r"helper\.py has changed since the study was loaded"):
+        study.run()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_module_may_have_the_name_of_one_of_pythons(tmp_path):
+    files = {"study.yaml": STUDY.replace("mine", "code"), "code.py": IMPORTS["by name"][0], "helper.py": "SCALE = 3"}
+    assert losses(write(tmp_path, files)) == {3}
+
+
+@pytest.mark.parametrize("method", [None, "spawn"])
 def test_a_pool_can_call_the_modules_functions(cli, method):
     code = f"""
 import multiprocessing, helper
 def error(n, rng):
     if n < 4:
         return 3
-    with multiprocessing.get_context("{method}").Pool(1) as pool:
+    with multiprocessing.get_context({method!r}).Pool(1) as pool:
         return pool.apply(helper.scale)
 """
     study = write(Path("study").absolute(), {"mine.py": code, "helper.py": "def scale():\n    return 3"})

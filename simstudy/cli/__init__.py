@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it runs."""
 
 import errno
+import faulthandler
 import os
 import shlex
 import signal
@@ -21,8 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     output = Output("--json" in words, shlex.join(["simstudy", *(word for word in words if word != "--json")]))
     if argv is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler sends at its time limit
+        faulthandler.enable()  # so that compiled code which crashes this process shows where
         sys.unraisablehook = _repeat_lost_interruption
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # replications are the unit of parallel work
+    if imported := sys.modules.get("simstudy.parallel.modules"):  # by an earlier command in this process
+        imported.expire()
     try:
         arguments = parse(words)
         with output:
@@ -56,7 +60,7 @@ def _with_notes(message: str, error: BaseException) -> str:
 
 
 def _repeat_lost_interruption(unraisable: Any) -> None:
-    """Python drops an exception that is raised in a callback, as while forking. A Ctrl-C must not be lost there."""
+    """Python drops an exception that is raised in a callback, as numba has them. A Ctrl-C must not be lost there."""
     if issubclass(unraisable.exc_type, KeyboardInterrupt):
         threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
     else:

@@ -13,9 +13,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace, output: Output) -> int:
+    from simstudy.api import take_up
     from simstudy.cli.showing import announce_compilation, conclude
     from simstudy.report.terminal import Meter
-    from simstudy.runs.continuing import take_up
 
     name, words = target(arguments.words, required="The run's folder")
     launcher = launcher_words(words)

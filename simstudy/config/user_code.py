@@ -1,4 +1,4 @@
-"""Loading the functions that a study names, and fingerprinting the code and data behind them."""
+"""Loading the functions that a study file names, and hashing the modules behind them."""
 
 import ast
 import hashlib
@@ -12,16 +12,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simstudy.config import search_path
 from simstudy.errors import InputError, ParameterError, require, shorten, suggest
 from simstudy.parallel import modules
-from simstudy.parallel.modules import Folder
+from simstudy.parallel.modules import Modules
 
 
 def load(target: str, folder: Path, key: str) -> Any:
     """The object that a dotted name stands for. A module in `folder` outranks an installed one.
-
-    The folder's modules are run afresh if any of them, or a data file that they read, has changed.
 
     Args:
         target: A name such as "mine.estimator".
@@ -32,12 +29,13 @@ def load(target: str, folder: Path, key: str) -> Any:
     is_dotted = len(pieces) > 1 and all(map(str.isidentifier, pieces))
     require(is_dotted, key, f"must be of the form module.function, not {shorten(target)}.")
 
-    own = modules.mount(folder.resolve())
+    own = modules.for_loading(folder.resolve())
     try:
-        with search_path.entered(own):
-            module, attributes = _import(pieces, own)
+        with own.importable():
+            module, attributes = _import(pieces, own.folder)
     except (Exception, SystemExit) as error:
-        raise InputError(f"{key}: {_import_problem(error, pieces[0], own)}") from None
+        raise InputError(f"{key}: {_import_problem(error, pieces[0], own.folder)}") from None
+    _read_sources(pieces, own)
     try:
         return reduce(getattr, attributes, module)
     except AttributeError:
@@ -49,29 +47,28 @@ def _pieces(target: str) -> list[str]:
     return target.replace(":", ".").split(".")
 
 
-def _import(pieces: list[str], own: Folder) -> tuple[ModuleType, list[str]]:
+def _import(pieces: list[str], folder: Path) -> tuple[ModuleType, list[str]]:
     """The longest leading part of a dotted name that is a module, and the attributes that follow it."""
     first, *rest = pieces
-    if (own.path / f"{first}.py").is_file() or own.owns(first):
-        first = f"{own.package}.{first}"
+    file = folder / f"{first}.py"
+    found = importlib.util.find_spec(first)
+    if file.is_file() and not (found and found.origin == str(file)):  # such as test.py, which Python has too
+        module = ModuleType(f"{first} of {folder}")  # a name that cannot be imported, so workers get its code
+        module.__file__ = str(file)
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        return module, rest
     module = importlib.import_module(first)
     while len(rest) > 1 and hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.{rest[0]}"):
         module = importlib.import_module(f"{module.__name__}.{rest.pop(0)}")
-    _code_files(pieces, own)  # reads now what its functions import later, so that one version runs throughout
     return module, rest
 
 
-def _import_problem(error: BaseException, name: str, own: Folder) -> str:
+def _import_problem(error: BaseException, name: str, folder: Path) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name == name:
-        return f"there is no {name}.py in {own.path}, and no installed module of that name."
-    frames = [
-        each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).is_relative_to(own.path)
-    ]
-    where = ""
-    if frames:
-        where = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}"
-    cause = str(error).replace(f"{own.package}.", "")
-    return f"importing {name} failed{where} with {type(error).__name__}: {shorten(cause, 200)}"
+        return f"there is no {name}.py in {folder}, and no installed module of that name."
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).is_relative_to(folder)]
+    where = f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
+    return f"importing {name} failed{where} with {type(error).__name__}: {shorten(error, 200)}"
 
 
 def require_signature(function: Any, arguments: list[str], params: dict[str, Any], key: str) -> None:
@@ -88,19 +85,9 @@ def require_signature(function: Any, arguments: list[str], params: dict[str, Any
 
 
 def fingerprints(target: str, folder: Path) -> dict[str, str]:
-    """Hashes of the target's module, of the modules of `folder` that it imports, and of the files that they have read.
-
-    Files are named relative to `folder`. In code, comments and layout do not count. A file that is read when a
-    function is called appears only once a replication has read it, so store these again as a run goes on.
-    """
-    own = modules.mount(folder.resolve())
-    code = _code_files(_pieces(target), own)
-    code += own.guests
-    found = {_name(file, own.path): _code_digest(own.source(file)) for file in code}
-    for reading in list(own.readings.values()):
-        if reading.digest and reading.reader in code:
-            found[_name(reading.file, own.path)] = reading.digest
-    return found
+    """Hashes of the modules that were loaded for a target, by their paths from `folder`. Comments do not count."""
+    own = modules.of(folder.resolve())
+    return {_name(file, own.folder): _code_digest(own.sources[file]) for file in _read_sources(_pieces(target), own)}
 
 
 def changed(stored: Mapping[str, str], folder: Path) -> list[str]:
@@ -110,15 +97,15 @@ def changed(stored: Mapping[str, str], folder: Path) -> list[str]:
 
 def _name(file: Path, folder: Path) -> str:
     """A path outside the folder stays absolute, so that the folder can move without it."""
-    if file.is_relative_to(folder):
-        file = file.relative_to(folder)
-    return file.as_posix()
+    return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
 
 
-def _current_digest(file: Path) -> str:
-    if file.suffix == ".py" and file.is_file():
-        return _code_digest(file.read_bytes())
-    return modules.digest(file) or ""
+def _current_digest(file: Path) -> str | None:
+    """Runs of format 2 also have hashes of data files."""
+    if not file.is_file():
+        return None
+    content = file.read_bytes()
+    return _code_digest(content) if file.suffix == ".py" else hashlib.sha256(content).hexdigest()
 
 
 @lru_cache(maxsize=256)
@@ -134,19 +121,27 @@ def _code_digest(source: bytes) -> str:
     return hashlib.sha256(ast.unparse(_parsed(source)).encode()).hexdigest()
 
 
-def _code_files(pieces: list[str], own: Folder) -> list[Path]:
-    """The folder's files that importing a dotted name leads to, by `import` statements anywhere in them."""
-    found: list[Path] = []
+def _read_sources(pieces: list[str], own: Modules) -> list[Path]:
+    """The user's files that have been imported, and those that a dotted name leads to by any `import` statement.
+
+    Each is added to `own.sources` as it now is, unless it has been read before.
+    """
+    found = [Path(str(vars(module).get("__file__"))) for module in own.imported.values()]
+    found = [file for file in found if file.suffix == ".py" and (file in own.sources or file.is_file())]
+    followed: set[Path] = set()
     waiting = [pieces]
     while waiting:
         parts = waiting.pop()
         for length in range(1, len(parts) + 1):
-            file = own.locate(".".join(parts[:length]))
-            if file and file not in found:
-                found.append(file)
-                package = file.parent.relative_to(own.path).parts
-                waiting += [each for each in _imports(_parsed(own.source(file)), package) if own.owns(each[0])]
-    return found
+            base = own.folder.joinpath(*parts[:length])
+            for file in {base / "__init__.py", base.with_name(f"{base.name}.py")} - followed:
+                if file in own.sources or file.is_file():
+                    followed.add(file)
+                    source = own.sources.get(file) or file.read_bytes()
+                    waiting += _imports(_parsed(source), file.parent.relative_to(own.folder).parts)
+    files = sorted({*found, *followed})
+    own.sources |= {file: file.read_bytes() for file in files if file not in own.sources}
+    return files
 
 
 def _imports(tree: ast.Module, package: tuple[str, ...]) -> Iterator[list[str]]:

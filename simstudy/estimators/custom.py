@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from simstudy import limits
+from simstudy import forms, limits
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, quote, require, require_count, require_used
 from simstudy.estimators.base import BandwidthLike, CurveEstimator, Estimate, Estimator, PlainEstimator
@@ -18,7 +18,7 @@ from simstudy.estimators.base import BandwidthLike, CurveEstimator, Estimate, Es
 
 def _unwrapped(function: Any) -> Any:
     """What a `functools.partial` calls."""
-    return getattr(function, "func", function)
+    return forms.unwrapped(function).function
 
 
 def _parameters(function: Callable) -> list[inspect.Parameter]:

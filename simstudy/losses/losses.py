@@ -56,11 +56,12 @@ class Given:
         if self.quantile is not None:
             require_between("quantile", self.quantile, 0, 1)
 
-    def of_parameter(self, estimate: Any, truth: Any) -> float:
-        """The loss of an estimate that is a number or a vector, and no curve."""
-        if isinstance(estimate, float) and isinstance(truth, float):
-            return abs(estimate - truth)
-        return float(np.linalg.norm(np.ravel(estimate - truth)))
+    def of_parameters(self, estimates: Array, truths: Array) -> Array:
+        """The losses of estimates that are numbers or arrays, and no curves. The leading axis is the replication."""
+        errors = _errors(estimates, truths)
+        if errors.shape[1] == 1:
+            return np.abs(errors[:, 0])
+        return np.linalg.norm(errors, axis=1)
 
     def symbols(self) -> dict[str, float | None]:
         """What theorems may ask about it."""
@@ -97,10 +98,11 @@ class Loss(Given, ABC):
     def __call__(self, estimate: Array, truth: Array, grid: Grid) -> Any:
         """The loss of one curve on the grid, or of each row of several."""
 
-    def of_parameter(self, estimate: Any, truth: Any) -> float:
+    def of_parameters(self, estimates: Array, truths: Array) -> Array:
         """The coordinates count as the points of a grid, each of weight 1."""
-        estimate, truth = np.broadcast_arrays(np.ravel(estimate), np.ravel(truth))
-        return float(self(estimate, truth, Grid(np.arange(len(truth)), np.ones(len(truth)))))
+        errors = _errors(estimates, truths)
+        count = errors.shape[1]
+        return np.asarray(self(errors, np.zeros(count), Grid(np.arange(count), np.ones(count))))
 
     def grid(self, model: CurveModel, bandwidth: float, resolution: int) -> Grid:
         """All combinations of its `axes`."""
@@ -254,5 +256,15 @@ class CustomLoss(OverInterval):
             return np.array([self(row, truth, grid) for row in estimate])
         return float(self.function(estimate.copy(), truth.copy()))
 
-    def of_parameter(self, estimate: Any, truth: Any) -> float:
-        return float(self.function(estimate, truth))
+    def of_parameters(self, estimates: Array, truths: Array) -> Array:
+        return np.array([float(self.function(*pair)) for pair in zip(_each(estimates), _each(truths))])
+
+
+def _errors(estimates: Array, truths: Array) -> Array:
+    """A row of errors for each replication. A truth that is one number serves every entry of its estimate."""
+    return estimates.reshape(len(estimates), -1) - truths.reshape(len(truths), -1)
+
+
+def _each(values: Array) -> list[Any]:
+    """Each replication's value, as a float or as an array of its own."""
+    return values.tolist() if values.ndim == 1 else list(values.copy())

@@ -1,16 +1,17 @@
 """A user's function as a model."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from simstudy import forms
 from simstudy.arrays import Array
 from simstudy.errors import ParameterError, require, require_used, shorten
+from simstudy.forms import Call, Slot
 from simstudy.formula.function import Function
 from simstudy.models.base import CurveModel, Indices, Kinks, Model, Observed, Sample, Sampler, length
 from simstudy.streams import PILOT, stream
@@ -25,33 +26,24 @@ class CustomModel(Model):
 
     function: Callable[..., Any]
 
-    def bound(self, point: Indices) -> Callable[[Generator], Any]:
-        """The function, with the indices filled in."""
-        function = self.function
+    def call(self, point: Indices) -> Call:
+        """The function with the indices in place, and slots for `rng` and, if it is batched, for `count`."""
+        changing = ["rng", "count"] if forms.unwrapped(self.function).form.batched else ["rng"]
         try:
-            signature = inspect.signature(getattr(function, "py_func", function))
-        except (TypeError, ValueError):  # some compiled callables have none
-            return partial(function, *point.values())
-        leading = list(signature.parameters)[: len(point)]
-        in_order = list(point.values())
-        if set(leading) == set(point):
-            in_order = [point[name] for name in leading]
-        try:
-            if set(leading) == set(point) or (len(point) == 1 and not set(point) & set(signature.parameters)):
-                signature.bind(*in_order, "rng")
-                return partial(function, *in_order)
-            signature.bind(**point, rng="rng")
+            for name in point if len(point) > 1 else ():
+                if not forms.takes(self.function, name):
+                    raise TypeError(f"it has no parameter {name}")
+            return Call.of(self.function, {**point, **{name: Slot(place) for place, name in enumerate(changing)}})
         except TypeError as error:
-            problem = f"is called with ({', '.join(point)}, rng), which does not fit it: {error}."
+            problem = f"is called with ({', '.join([*point, *changing])}), which does not fit it: {error}."
             raise ParameterError("model._target_", problem) from None
-        return lambda rng: function(**point, rng=rng)
 
     def at(self, point: Indices) -> "CustomModel":
-        self.bound(point)
+        self.call(point)
         return self
 
     def sampler(self, point: Indices) -> Sampler:
-        function = self.bound(point)
+        function = self.call(point).filling_slots()
         return lambda rng: as_sample(function(rng))
 
     def draw(self, n: int, rng: Generator) -> Sample:

@@ -1,104 +1,92 @@
-"""The replications that are still to run, handed out in chunks of a steady duration."""
+"""The replications that are still to run, handed out in chunks of about a tenth of a second."""
 
-import heapq
 import math
-import threading
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.parallel.work import Chunk, ChunkResult, Unit
+from simstudy.parallel.work import Cell, Chunk
 
-_GROWTH = 64  # a chunk is at most this many times its unit's last, whose pace may not have been typical
-_SHORTEST = 0.01  # seconds of work that are not worth dividing among workers
-_MANY_UNITS = 100
-_RECENT = 8  # chunks from which the pace of a unit that has not run is guessed
-_GRACE = 0.5  # seconds past a deadline at which running chunks are given up
-
-
-@dataclass(frozen=True)
-class Timing:
-    """A unit's latest chunk: its number of replications, and the seconds that each took."""
-
-    count: int
-    each: float
+_LONGEST_SECONDS = 0.1
+_SHORTEST_SECONDS = 0.005  # towards the end chunks shrink to this, so that the workers finish together
+_FIRST = 2  # replications in a cell's first chunk, which shows its pace
+_GROWTH = 8  # times the replications that have been timed, at most, in one chunk
+_MOST = 2**16
 
 
 class Backlog:
-    """All units advance together, so that an interrupted run covers its whole ladder.
+    """What one round has left to do. The sizes of its chunks depend on the clock, and no result depends on them.
 
     Args:
-        missing: The replications to run, by unit.
-        timings: What is known of each unit's pace. It is kept up to date.
-        deadline: The `time.monotonic()` after which nothing is handed out.
+        missing: The numbers of the replications to run, in increasing order, by cell.
+        pace: The seconds that a replication of each cell has lately taken. It is kept up to date.
+        deadline: The `time.monotonic()` after which nothing more is handed out.
 
     Attributes:
-        paused: While it is true nothing is handed out, so that a back end finishes what it has and returns.
-        seconds_left: Of one worker, over the units whose pace is known.
-        count_left: The replications that have not come back.
+        unfinished: The chunks that have been handed out and not yet recorded, by their numbers.
+        paused: While it is set, nothing is handed out.
+        spent: The seconds that the recorded chunks took, but for the first, which pays for imports and compilation.
     """
 
-    def __init__(self, missing: Mapping[Unit, Array], timings: dict[Unit, Timing], deadline: float | None) -> None:
-        self._missing = {unit: replications for unit, replications in missing.items() if len(replications)}
-        self._timings = timings
-        self._deadline = math.inf if deadline is None else deadline
-        self._queue = [(0.0, order, 0, unit) for order, unit in enumerate(self._missing)]  # by the share handed out
-        self._lock = threading.Lock()  # joblib takes chunks from its own threads
-        self._left = {unit: len(replications) for unit, replications in self._missing.items()}
-        self._untimed = self._left.keys() - timings.keys()
-        self._recent: tuple[float, ...] = ()  # the seconds of a replication, in the latest chunks
-        self._seconds_done = 0.0
-        self.seconds_left = sum(timings[unit].each * left for unit, left in self._left.items() if unit in timings)
-        self.count_left = sum(self._left.values())
+    def __init__(self, missing: Mapping[Cell, Array], pace: dict[Cell, float], deadline: float | None) -> None:
+        self.deadline = deadline or math.inf
+        self.unfinished: dict[int, Chunk] = {}
         self.paused = False
+        self.spent = 0.0
+        self._pace = pace
+        self._waiting = deque(Chunk(*each) for each in missing.items())
+        self._rank = {cell: rank for rank, cell in enumerate(missing)}
+        self._total = np.array([len(replications) for replications in missing.values()])
+        self._left = self._total.copy()
+        self._each = np.array([pace.get(cell, math.nan) for cell in missing])
+        self._latest = 0.0
+        self._handed = 0
+        self._timed = _MOST if len(pace) > 1 else 0
 
     def __bool__(self) -> bool:
-        return bool(self._queue) and time.monotonic() < self._deadline
+        return bool(self._waiting) and time.monotonic() < self.deadline
+
+    def chunks(self, workers: int, in_order: bool = False) -> Iterator[tuple[int, Chunk]]:
+        """Numbered chunks: a cell at a time if `in_order`, and otherwise from each cell in turn."""
+        while self and not self.paused:
+            cell, replications = self._waiting.popleft()
+            last = replications[min(self._count(cell, workers), len(replications)) - 1]
+            count = np.searchsorted(replications, cell.batch_end(int(last)))
+            if count < len(replications):
+                rest = Chunk(cell, replications[count:])
+                self._waiting.insert(0 if in_order else len(self._waiting), rest)
+            self._handed += 1
+            self.unfinished[self._handed] = chunk = Chunk(cell, replications[:count])
+            yield self._handed, chunk
+
+    def _count(self, cell: Cell, workers: int) -> int:
+        if cell not in self._pace:
+            return _FIRST
+        seconds = _LONGEST_SECONDS
+        if workers > 1:
+            seconds = min(max(self.seconds_left / (4 * workers), _SHORTEST_SECONDS), seconds)
+        return int(max(1, min(seconds / self._pace[cell], _GROWTH * max(self._timed, _FIRST), _MOST)))
+
+    def record(self, chunk: Chunk, seconds: float) -> None:
+        """Take note of a chunk that has run."""
+        count = len(chunk.replications)
+        if self._latest:
+            self.spent += seconds
+        rank = self._rank[chunk.cell]
+        self._latest = self._each[rank] = self._pace[chunk.cell] = max(seconds / count, 1e-9)
+        self._left[rank] -= count
+        self._timed += count
 
     @property
-    def overdue(self) -> bool:
-        return time.monotonic() > self._deadline + _GRACE
+    def seconds_left(self) -> float:
+        """The work that is left, on one core. A cell that has not begun is taken to have the latest pace."""
+        return float(self._left @ np.where(np.isnan(self._each), self._latest, self._each))
 
-    @property
-    def share_done(self) -> float | None:
-        """By time; None until every unit has been timed."""
-        if self._untimed:
-            return None
-        return self._seconds_done / max(self._seconds_done + self.seconds_left, 1e-12)
-
-    def take(self, seconds: float, workers: int) -> Chunk | None:
-        """The next chunk, of about `seconds`, or less if that would leave some of the workers idle at the end."""
-        with self._lock:
-            if self.paused or not self:
-                return None
-            _, order, start, unit = heapq.heappop(self._queue)
-            replications = self._missing[unit]
-            size = 1
-            if timing := self._timings.get(unit) or self._guess():
-                seconds = min(seconds, self._deadline - time.monotonic())
-                fair_share = max((len(replications) - start) / workers, _SHORTEST / timing.each)
-                size = max(1, min(int(seconds / timing.each), math.ceil(fair_share), _GROWTH * timing.count))
-            end = start + size
-            if end < len(replications):
-                heapq.heappush(self._queue, (end / len(replications), order, end, unit))
-            return Chunk(unit, replications[start:end])
-
-    def _guess(self) -> Timing | None:
-        """For a unit that has not run. Among many, as on a grid, one costs much the same as those just before it."""
-        if len(self._missing) < _MANY_UNITS or len(self._recent) < _RECENT or self._deadline < math.inf:
-            return None
-        return Timing(1, max(self._recent))
-
-    def record(self, outcome: ChunkResult) -> None:
-        unit = outcome.chunk.unit
-        count = len(outcome.chunk.replications)
-        if unit in self._timings:
-            self.seconds_left -= self._timings[unit].each * self._left[unit]
-        self._timings[unit] = Timing(count, max(outcome.seconds / count, 1e-9))
-        self._recent = (*self._recent, self._timings[unit].each)[-_RECENT:]
-        self._untimed.discard(unit)
-        self._left[unit] -= count
-        self.count_left -= count
-        self.seconds_left = max(0.0, self.seconds_left + self._timings[unit].each * self._left[unit])
-        self._seconds_done += outcome.seconds
+    def progress(self, workers: int) -> tuple[float, float | None]:
+        """The share that is done, and the seconds left once every cell has shown its pace."""
+        if np.isnan(self._each).any():
+            return 1 - self._left.sum() / self._total.sum(), None
+        return 1 - self.seconds_left / (self._total @ self._each), self.seconds_left / workers

@@ -1,238 +1,150 @@
-"""The Python modules beside a study file, imported so that two studies can each have a `helper.py`.
+"""The Python modules beside a study file.
 
-Each folder becomes a package with a name of its own, and its modules' `import` statements lead into that package.
-A folder keeps the source that it ran, which travels to workers, and notes the data files that its modules read.
+They are imported as a script's are, from its folder, but are in `sys.modules` only while that study is loaded or run.
+So two studies can each have a `helper.py`, and loading a study again runs its modules again.
 """
 
-import builtins
-import hashlib
 import importlib
-import importlib.abc
-import importlib.util
 import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable
-from dataclasses import dataclass
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from simstudy.errors import RunError
 
-_PRODUCT = Path(__file__).parents[1]
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/")
-_CODE = (".py", ".pyc", ".nbi", ".nbc")  # the last two are numba's cache
-
-_folders: dict[str, "Folder"] = {}  # by the name of the package
+_lock = threading.RLock()
 
 
 @cache
 def _libraries() -> tuple[str, ...]:
-    roots = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(_PRODUCT)]
+    product = str(Path(__file__).parents[1])
+    roots = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), product]
     return tuple(os.path.join(root, "") for root in roots)
 
 
-def is_installed(file: str) -> bool:
-    """Whether a file belongs to Python, to simstudy or to an installed package, and so not to the user."""
-    return file.startswith(_libraries()) or f"{os.sep}site-packages{os.sep}" in file
+def is_installed(path: str) -> bool:
+    """Whether a file or a folder belongs to Python, to simstudy or to an installed package, and so not to the user."""
+    path = os.path.join(path, "")
+    return path.startswith(_libraries()) or f"{os.sep}site-packages{os.sep}" in path
 
 
-def digest(path: Path) -> str | None:
-    """The SHA-256 of a file, or None if it cannot be read."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+def users_location(module: ModuleType | None) -> str | None:
+    """The file or the folder of a module that is the user's own; None for any other."""
+    attributes = getattr(module, "__dict__", {})
+    location = attributes.get("__file__") or next(iter(attributes.get("__path__") or ()), None)
+    return location if isinstance(location, str) and not is_installed(location) else None
 
 
-@dataclass(frozen=True)
-class FileRead:
-    """A data file, as it was when the module in the file `reader` first read it."""
-
-    folder: Path
-    reader: Path
-    file: Path
-    digest: str | None
-
-
-class ModuleName(str):
-    """A module's name that, when unpickled, makes its folder importable.
-
-    Pickles refer to a function by its module's name, so a study's functions can go to any process on this file system.
-    """
-
-    folder: Path
-
-    def __reduce__(self) -> Any:
-        return _importable, (str(self.folder), str(self))
-
-
-def _importable(folder: str, name: str) -> str:
-    mount(Path(folder))
-    return name
-
-
-class Folder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """One folder's modules.
+class Modules:
+    """One import of a folder's modules.
 
     Attributes:
-        sources: The text of each module, as it was first read.
-        readings: The data files that they have read, by reader and file.
-        guests: The files of the user's other modules, which they import through `sys.path`.
+        folder: The study file's folder.
+        version: Tells this import from others of the same folder, in every process.
+        sources: The text of each file, as it was when the study was loaded.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.package = f"study_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.version = uuid.uuid4().hex
         self.sources: dict[Path, bytes] = {}
-        self.readings: dict[tuple[Path, Path], FileRead] = {}
-        self.guests: list[Path] = []
-        self._written: set[Path] = set()
-        self._owned: dict[str, bool] = {}
+        self.imported: dict[str, ModuleType] = {}
+        self._path = [str(folder)]  # with any entries that the modules add to `sys.path` themselves
+        self._depth = 0
+        self._restore = ExitStack()
+        importlib.invalidate_caches()
 
-    def locate(self, name: str) -> Path | None:
-        """The file of a module, given its dotted name within the folder."""
-        base = self.path.joinpath(*name.split("."))
-        for file in (base / "__init__.py", base.with_name(f"{base.name}.py")):
-            if file in self.sources or file.is_file():
-                return file
-        return None
-
-    def source(self, file: Path) -> bytes:
-        if file not in self.sources:
-            self.sources[file] = file.read_bytes()
-        return self.sources[file]
-
-    def owns(self, name: str) -> bool:
-        """Whether `import name` means a module of this folder. Installed modules go first."""
-        if name not in self._owned:
-            self._owned[name] = self._has(name) and not self._is_elsewhere(name)
-        return self._owned[name]
-
-    def _has(self, name: str) -> bool:
-        directory = self.path.joinpath(*name.split("."))
-        return bool(self.locate(name)) or directory.is_dir() or any(directory in file.parents for file in self.sources)
-
-    def _is_elsewhere(self, name: str) -> bool:
-        if name in sys.stdlib_module_names or name == "simstudy":
-            return True
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Within this block, `import` finds these modules: after installed ones, and before the caller's own."""
+        with _lock:
+            if not self._depth:
+                self._restore.enter_context(self._swapped_in())
+            self._depth += 1
         try:
-            spec = importlib.util.find_spec(name)
-        except ValueError:  # it has been imported, and was made without a spec
-            return False
-        if spec is None:
-            return False
-        if spec.origin is None:
-            return any(map(is_installed, spec.submodule_search_locations or ()))
-        return is_installed(spec.origin) or not self.locate(name)  # a bare directory yields to any real module
+            yield
+        finally:
+            with _lock:
+                self._depth -= 1
+                if not self._depth:
+                    self._restore.close()
 
-    def is_stale(self) -> bool:
-        """Whether a module or a data file has changed since it was read."""
-        seen: dict[Path, str | None] = {file: hashlib.sha256(text).hexdigest() for file, text in self.sources.items()}
-        seen |= {reading.file: reading.digest for reading in self.readings.values()}
-        return any(digest(file) != known for file, known in seen.items())
+    @contextmanager
+    def _swapped_in(self) -> Iterator[None]:
+        path = list(sys.path)
+        writes_no_bytecode = sys.dont_write_bytecode
+        callers = self._take_out()
+        sys.modules.update(self.imported)
+        sys.path[:] = dict.fromkeys([*filter(is_installed, path), *self._path, *path])
+        sys.dont_write_bytecode = True  # bytecode would hide an edit that keeps a file's size and second
+        try:
+            yield
+        finally:
+            self._path += [entry for entry in map(str, sys.path) if entry not in (*path, *self._path)]
+            self.imported = self._take_out()
+            sys.modules.update(callers)
+            sys.path[:] = path
+            sys.dont_write_bytecode = writes_no_bytecode
 
-    def forget(self) -> None:
-        """Have every module read and run afresh when it is next imported."""
-        for name in list(sys.modules):
-            if name.partition(".")[0] == self.package:
-                del sys.modules[name]
-        self.sources.clear()
-        self.readings.clear()
-        self.guests.clear()
-        self._owned.clear()
+    def _take_out(self) -> dict[str, ModuleType]:
+        """Remove from `sys.modules` those of the user's modules that have the name of one in the folder."""
+        folders = [Path(entry) for entry in self._path if os.path.isdir(entry) and not is_installed(entry)]
+        names = {file.stem for folder in folders for file in folder.iterdir()} - {"__main__"}
+        own = {name for name in names if users_location(sys.modules.get(name))}
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in own}
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        package, _, inner = name.partition(".")
-        if package != self.package:
-            return None
-        if inner and (file := self.locate(inner)):
-            spec = ModuleSpec(name, self, origin=str(file))
-            spec.has_location = True
-            if file.name == "__init__.py":
-                spec.submodule_search_locations = [str(file.parent)]
-            return spec
-        if inner and not self._has(inner):
-            return None
-        spec = ModuleSpec(name, self)
-        spec.submodule_search_locations = [str(self.path.joinpath(*inner.split(".")))]
-        return spec
-
-    def exec_module(self, module: ModuleType) -> None:
-        """Compile from the source: cached bytecode misses an edit that keeps a file's size and second."""
-        name = ModuleName(module.__name__)
-        name.folder = self.path
-        vars(module).update(__name__=name, __builtins__=vars(builtins) | {"__import__": self._import})
-        if file := vars(module).get("__file__"):
-            exec(compile(self.source(Path(file)), file, "exec", dont_inherit=True), vars(module))
-
-    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        first = name.partition(".")[0]
-        from_c = isinstance(fromlist, list)  # pickle, for one, then looks for the plain name in sys.modules
-        if level or from_c or not self.owns(first):
-            return builtins.__import__(name, globals, locals, fromlist, level)
-        imported = builtins.__import__(f"{self.package}.{name}", globals, locals, fromlist)
-        return imported if fromlist else sys.modules[f"{self.package}.{first}"]
-
-    def opened(self, reader: Path, file: Path, writing: bool) -> None:
-        """Note a data file. One that the modules also write is their log or cache, and no input."""
-        if writing:
-            self._written.add(file)
-            self.readings = {key: each for key, each in self.readings.items() if each.file != file}
-        elif (reader, file) not in self.readings and file not in self._written and file.is_file():
-            self.readings[reader, file] = FileRead(self.path, reader, file, digest(file))
+    def __reduce__(self) -> Any:
+        return _in_worker, (self.folder, self.version, self._path, self.sources)
 
 
-def mount(path: Path) -> Folder:
-    """The folder at an absolute path, made importable."""
-    folder = Folder(path)
-    if folder.package not in _folders:
-        if not _folders:
-            sys.addaudithook(_notice_open)
-        _folders[folder.package] = folder
-        sys.meta_path.insert(0, folder)
-    return _folders[folder.package]
+_latest: dict[Path, Modules] = {}
+_expired: set[Path] = set()
 
 
-def readings() -> list[FileRead]:
-    """Every data file that studies' modules have read in this process."""
-    return [reading for folder in _folders.values() for reading in list(folder.readings.values())]
+def of(folder: Path) -> Modules:
+    """The latest import of a folder."""
+    if folder not in _latest:
+        _latest[folder] = Modules(folder)
+    return _latest[folder]
 
 
-def adopt(reported: Iterable[FileRead]) -> None:
-    """Take note of what a worker read. It must be what others read."""
-    for reading in reported:
-        known = mount(reading.folder).readings.setdefault((reading.reader, reading.file), reading)
-        if known.digest != reading.digest:
-            raise RunError(f"{reading.file} has changed during the run, or differs between machines.")
+def for_loading(folder: Path) -> Modules:
+    """The import into which a study is loaded: a new one, unless it was made since the last `expire`."""
+    if folder in _expired:
+        _expired.remove(folder)
+        del _latest[folder]
+    return of(folder)
 
 
-def _notice_open(event: str, arguments: tuple[Any, ...]) -> None:
-    """An audit hook (PEP 578) that charges each opened file to the study's module that was running."""
-    if event != "open" or not isinstance(arguments[0], str | bytes | os.PathLike):
-        return
-    frame = _study_frame(sys._getframe().f_back)
-    if frame is None:
-        return
-    name = os.path.abspath(os.fsdecode(arguments[0]))
-    if not (name.endswith(_CODE) or is_installed(name)):
-        folder = mount(frame.f_globals["__name__"].folder)
-        if Path(name).is_relative_to(folder.path) or not name.startswith(_SYSTEM):
-            writing = bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-            folder.opened(Path(frame.f_globals["__file__"]), Path(name), writing)
+def expire() -> None:
+    """Have modules run afresh when a study next names them. Each command and each Python call begins with this."""
+    _expired.update(_latest)
 
 
-def _study_frame(frame: FrameType | None) -> FrameType | None:
-    """The innermost frame of a study's module; None if a library opens the file as it is imported, or we do."""
-    while frame is not None:
-        if isinstance(frame.f_globals.get("__name__"), ModuleName):
-            return frame
-        if frame.f_code is digest.__code__ or frame.f_code.co_name == "_find_and_load":
-            return None
-        frame = frame.f_back
-    return None
+def _in_worker(folder: Path, version: str, path: list[str], sources: dict[Path, bytes]) -> Modules:
+    """A worker's own import of the modules, which must still be those that the caller loaded."""
+    if of(folder).version != version:
+        for file, source in sources.items():
+            if file.exists() and file.read_bytes() != source:
+                raise RunError(f"{file} has changed since the study was loaded, or differs between machines.")
+        modules = _latest[folder] = Modules(folder)
+        modules.version = version
+        modules._path = path
+    return of(folder)
+
+
+@contextmanager
+def importable(several: Iterable[Modules]) -> Iterator[None]:
+    """`Modules.importable` for each of them."""
+    with ExitStack() as stack:
+        for modules in several:
+            stack.enter_context(modules.importable())
+        yield

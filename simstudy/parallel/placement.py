@@ -1,8 +1,9 @@
-"""Where a study runs. None of it changes a result."""
+"""Where a study's replications run. The rule reads what the code is and what the user asked for, and nothing else."""
 
 import importlib.util
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 
 from simstudy import limits
 from simstudy.errors import require, require_between, require_count, require_option, require_used
@@ -12,14 +13,26 @@ PROCESSES = "processes"
 DASK = "dask"
 BACKENDS = (THREADS, PROCESSES, DASK)
 
+CALLING_THREAD = "the calling thread"
+FASTEST = "threads or processes, whichever is faster"
+
+
+class Code(IntEnum):
+    """What a part of a study is made of. A study counts as the highest kind among its parts."""
+
+    SHIPPED = 0
+    COMPILED = 1  # a user's numba function, which can have no side effects
+    FROM_FILE = 2  # Python code that a study file names
+    FROM_CALLER = 3  # a Python function or object that was passed in
+
 
 @dataclass(frozen=True)
 class Placement:
-    """Constructing one checks its values; `check` also looks for what they name.
+    """What the user asked for. Constructing one checks its values; `check` also looks for what they name.
 
     Attributes:
-        jobs: The most replications that run at once. None or -1 means one for each core.
-        backend: "threads", "processes" or "dask"; None chooses by the work.
+        jobs: The most replications that run at once; -1 is one for each core.
+        backend: "threads", "processes" or "dask".
         scheduler: The address of a running Dask scheduler.
         timeout: The seconds that one replication may take.
     """
@@ -37,7 +50,29 @@ class Placement:
         require_used(self.backend == DASK or not self.scheduler, "scheduler", "needs backend=dask.")
         if self.timeout is not None:
             require_between("timeout", self.timeout, 0, math.inf)
-            require(self.backend != THREADS, "timeout", "cannot stop a thread. Leave out backend=threads.")
+            in_threads = self.backend == THREADS or (self.backend == DASK and not self.scheduler)
+            require(not in_threads, "timeout", f"cannot stop a thread. Leave out backend={self.backend}.")
+
+    def where(self, code: Code) -> str:
+        """The place for code of this kind: one of `BACKENDS`, `CALLING_THREAD` or `FASTEST`."""
+        if self.backend in (PROCESSES, DASK):
+            return self.backend
+        if self.timeout:
+            return PROCESSES
+        if self.jobs == 1:
+            return CALLING_THREAD
+        if self.backend == THREADS:
+            return THREADS
+        if code <= Code.COMPILED:
+            return FASTEST
+        if code == Code.FROM_FILE or self.jobs:
+            return PROCESSES
+        return CALLING_THREAD
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether the user has said anything about where to run."""
+        return self != Placement()
 
     @property
     def limit(self) -> int | None:
@@ -51,6 +86,6 @@ class Placement:
         installed = importlib.util.find_spec("distributed")
         require(installed, "backend", "= dask needs the extra `dask`: pip install 'dask[distributed]'.")
         if self.scheduler:
-            from simstudy.parallel import cluster
+            from simstudy.parallel import dask_client
 
-            cluster.check(self.scheduler)
+            dask_client.check(self.scheduler)

@@ -1,93 +1,90 @@
-"""Running one chunk, in whichever process this is."""
+"""Running one chunk, in whichever thread and process this is."""
 
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from simstudy.arrays import Array
-from simstudy.errors import ParameterError
-from simstudy.parallel.beacon import Beacon
-from simstudy.parallel.reach import Reach
-from simstudy.parallel.shared_state import SharedState
-from simstudy.parallel.work import Chunk, ChunkResult, Crash, Unit, Work, machine_failure
+from simstudy.errors import ParameterError, say
+from simstudy.parallel import global_state, warned
+from simstudy.parallel.placement import Code
+from simstudy.parallel.work import Cell, Chunk, Crash, Done, machine_failure
 from simstudy.streams import Streams
 
 
-class Exit(BaseException):
-    """Raised in place of `os._exit`, where that would end the caller."""
-
-
 class Runner:
-    """Runs chunks of some work, and shows on a beacon which replication it has reached."""
+    """Runs the chunks of one study, and keeps what each cell has prepared.
 
-    def __init__(self, work: Work, reach: Reach) -> None:
-        self._work = work
-        self._shared = SharedState(reach.generators)
-        self._preparing: defaultdict[Unit, threading.Lock] = defaultdict(threading.Lock)
+    Args:
+        code: The kind of the study's code.
+        errstate: How numpy treats floating-point errors in a user's code, as `np.geterr` gave it in the caller.
+    """
 
-    def run(self, chunk: Chunk, beacon: Beacon, alone: bool = True) -> ChunkResult:
-        """Run a chunk. `alone` is false if other threads run chunks too."""
-        beacon.announce(self._work.name(chunk.unit))
+    def __init__(self, code: Code, errstate: Mapping[str, Any]) -> None:
+        self._code = code
+        self._errstate = errstate
+        self._seeder = global_state.Seeder()
+        self._prepared: dict[Cell, Cell] = {}
+        self._preparing: defaultdict[Cell, threading.Lock] = defaultdict(threading.Lock)
+
+    def prepared(self, cell: Cell) -> Cell:
+        """An equal cell that is ready to run."""
+        with self._preparing[cell], np.errstate(all="ignore"):
+            cell = self._prepared.setdefault(cell, cell)
+            cell.prepare()
+        return cell
+
+    def run(self, chunk: Chunk, alone: bool = True, on_start: Callable[[], None] | None = None) -> Done:
+        """Run a chunk.
+
+        Args:
+            chunk: What is run.
+            alone: False if other threads run chunks too.
+            on_start: Is called as each replication starts.
+        """
+        streams = chunk.cell.streams(chunk.replications)
+        streams.on_start = on_start
         try:
-            with np.errstate(all="ignore"):
-                with self._preparing[chunk.unit]:
-                    self._work.prepare(chunk.unit)
-                return self._replicate(chunk, beacon, alone)
+            cell = self.prepared(chunk.cell)
+            start = time.perf_counter()
+            if self._code == Code.SHIPPED:
+                with np.errstate(all="ignore"):
+                    return Done(cell(streams), time.perf_counter() - start, [])
+            while True:
+                seedable, watched = self._global_states(alone)
+                with (
+                    self._seeder.seeding(streams, seedable, watched) as missed,
+                    warned.listening() as warnings,
+                    np.errstate(**self._errstate),
+                ):
+                    results = cell(streams)
+                if not missed:
+                    return Done(results, time.perf_counter() - start, list(warnings.values()))
+                _before_repeating(chunk.cell, streams, missed[0], missed[0] in watched)
+        except KeyboardInterrupt as interruption:
+            if self._code > Code.COMPILED:  # so that a user who interrupts a hang learns where it was
+                interruption.add_note(f"It was in replication {streams.current} at {chunk.cell}.")
+            raise
         except (MemoryError, OSError) as error:
             if cause := machine_failure(error):
-                raise crash(chunk, beacon, cause) from error
+                raise Crash.of(chunk.cell, streams.current, cause) from error
             raise
-        except Exit as exit:
-            raise crash(chunk, beacon, f"ended its process with exit code {exit}") from None
-        except KeyboardInterrupt as interruption:
-            if self._work.runs_user_code:
-                note_place(interruption, beacon)
-            raise
-        finally:
-            beacon.clear()
 
-    def _replicate(self, chunk: Chunk, beacon: Beacon, alone: bool) -> ChunkResult:
-        streams = Streams(self._work.seed, self._work.key(chunk.unit), chunk.replications)
-        streams.running = beacon.running
-        if not self._work.runs_user_code:
-            return self._timed(chunk, streams)
-        seed_all = alone and len(streams) == 1
-        while True:
-            known = len(self._shared.drawn)
-            with self._shared.lent(seed_all) as streams.seed_shared:
-                outcome = self._timed(chunk, streams)
-            if not alone:
-                self._refuse_shared_state()
-            if seed_all or len(self._shared.drawn) == known:  # otherwise it drew from a state that was not seeded
-                return outcome
-
-    def _timed(self, chunk: Chunk, streams: Streams) -> ChunkResult:
-        streams.running[0] = int(chunk.replications[0])
-        start = time.perf_counter()
-        batch = self._work.run(chunk.unit, streams)
-        return ChunkResult(chunk, batch, time.perf_counter() - start)
-
-    def _refuse_shared_state(self) -> None:
-        for name in list(self._shared.drawn.values()):
-            remedy = "Take every random number from rng, or use backend=processes."
-            raise ParameterError("backend", f"= threads cannot repeat code that draws from {name}. {remedy}")
+    def _global_states(self, alone: bool) -> tuple[list[global_state.State], list[global_state.State]]:
+        """The random states that this thread may seed, and those from which it must not draw."""
+        if self._code == Code.COMPILED:
+            return global_state.of_thread(), []
+        if alone:
+            return global_state.of_process() + global_state.of_thread(), []
+        return global_state.of_thread(), global_state.of_process()
 
 
-def crash(chunk: Chunk, beacon: Beacon, cause: str) -> Crash:
-    """The error that names the replication which a beacon shows."""
-    return Crash(chunk.unit, beacon.replication, cause, beacon.place)
-
-
-def note_place(interruption: KeyboardInterrupt, beacon: Beacon) -> None:
-    """A user who interrupts a run that hangs learns where it hung."""
-    interruption.add_note(f"It was in {beacon.place}.")
-
-
-def replicate(work: Work, unit: Unit, replications: Sequence[int] | Array) -> Any:
-    """Some replications' batch, computed in this thread just as a run computes it."""
-    chunk = Chunk(unit, np.asarray(replications))
-    return Runner(work, Reach.of(work)).run(chunk, Beacon.unwatched()).batch
+def _before_repeating(cell: Cell, streams: Streams, state: global_state.State, is_shared: bool) -> None:
+    """A chunk has drawn from a global state that was not seeded. It is run again, unless threads share that state."""
+    if is_shared:
+        remedy = "Take every random number from rng, or use backend=processes."
+        raise ParameterError("backend", f"= threads cannot repeat code that draws from {state.name}. {remedy}")
+    say(f"Your code has begun to draw from {state.name}, so {len(streams)} replications at {cell} run again, seeded.")

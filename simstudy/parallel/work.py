@@ -1,98 +1,119 @@
-"""What is run, the pieces in which it is handed out, and the ways in which running can fail."""
+"""What is run, the chunks in which it is handed out, and the ways in which running can fail."""
 
 import errno
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+import math
+from collections.abc import Generator, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from simstudy.arrays import Array
-from simstudy.errors import RunError, capitalised
-from simstudy.parallel.modules import FileRead
+from simstudy.errors import InputError, RunError
+from simstudy.parallel.modules import Modules
+from simstudy.parallel.placement import Code
+from simstudy.parallel.warned import Issued
 from simstudy.streams import Streams
-
-Unit = Hashable  # what is replicated, such as one model at one size; it must pickle
 
 _SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EIO, errno.ESTALE)
 
 
-class Work(Protocol):
+class Cell(Protocol):
     """Replications whose results depend on their streams alone, so that they can run anywhere and in any order."""
 
     @property
-    def seed(self) -> int: ...
+    def key(self) -> Hashable:
+        """A small value from which `Work.cell` makes this cell again, in any process."""
 
     @property
-    def runs_user_code(self) -> bool:
-        """Whether it calls code that may crash, hang, share random state or be unsafe in threads."""
+    def model(self) -> str:
+        """The name of its model. Cells of one model call the same code."""
 
-    def key(self, unit: Any) -> int:
-        """The key of the unit's streams."""
+    def prepare(self) -> None:
+        """Compute what the replications share. A second call costs nothing."""
 
-    def name(self, unit: Any) -> str:
-        """The unit as a message names it, such as "n = 200"."""
+    def streams(self, replications: Array) -> Streams:
+        """The random streams of the replications with these numbers."""
 
-    def prepare(self, unit: Any) -> None:
-        """Compute and keep what the unit's replications share. A second call must be cheap."""
+    def batch_end(self, replication: int) -> int:
+        """The first replication after those that are computed together with this one."""
 
-    def run(self, unit: Any, streams: Streams) -> Any:
-        """A picklable batch of results. It records any `Exception` that is no `machine_failure`."""
+    def __call__(self, streams: Streams) -> Any:
+        """The replications' results, which must pickle."""
+
+    def difference(self, results: Any, others: Any) -> str | None:
+        """How two results of the same replications differ, if they do."""
+
+    def is_discrete(self, results: Any) -> bool:
+        """Whether every quantity is a whole number, so that different draws can well give the same results."""
 
 
-@dataclass(frozen=True, eq=False)
-class Chunk:
-    """Some replications of one unit."""
+class Work(Protocol):
+    """A study, as far as running it is concerned. It must pickle if it is to leave the process."""
 
-    unit: Unit
+    @property
+    def code(self) -> Code:
+        """The kind of code that its replications call."""
+
+    @property
+    def modules(self) -> Sequence[Modules]:
+        """The modules of the study files that named its code."""
+
+    def cell(self, key: Any) -> Cell:
+        """The cell with this key."""
+
+
+class Chunk(NamedTuple):
+    """Some replications of one cell."""
+
+    cell: Cell
     replications: Array
 
 
-@dataclass(frozen=True, eq=False)
-class ChunkResult:
-    """A chunk that has run.
+class Done(NamedTuple):
+    """A chunk's results, with the seconds that they took and the warnings that they issued."""
 
-    Attributes:
-        seconds: The time that it took, without preparation.
-        readings: The data files that a study's modules were seen to read in a worker.
-        side_effects: Whether a forked worker has changed its copies of the caller's objects.
-    """
-
-    chunk: Chunk
-    batch: Any
+    results: Any
     seconds: float
-    readings: list[FileRead] = field(default_factory=list)
-    side_effects: bool = False
+    warnings: list[Issued]
+
+
+Numbered = Generator[tuple[int, list[Done]], None, None]  # each chunk's number and results, as they come
+
+
+class Pool(Protocol):
+    """Threads, worker processes or a cluster. `size` is the number of chunks that it runs at once."""
+
+    size: int
+
+    def run(self, chunks: Iterable[tuple[int, Chunk]], times: int = 1, deadline: float = math.inf) -> Numbered:
+        """Run each chunk `times` over, or not at all if it would start after the `deadline`. Raises `WorkerLost`."""
+
+
+class Unspreadable(InputError):
+    """A user's code cannot be sent to workers, or would not give there what it gives in a plain loop."""
 
 
 class Crash(RunError):
-    """A replication ended its process, ran out of memory or overran the timeout. Nothing is stored for it.
+    """A replication ended its process, ran out of memory or overran the timeout. Nothing is stored for it."""
 
-    Attributes:
-        unit: The unit that was running.
-        replication: Its number, or None if the unit was being prepared.
-        cause: What happened, such as "crashed with SIGSEGV".
-        place: The replication and unit, in words.
-    """
-
-    def __init__(self, unit: Unit, replication: int | None, cause: str, place: str) -> None:
-        super().__init__(unit, replication, cause, place)
-        self.unit: Any = unit
+    def __init__(self, message: str, key: Any, replication: int) -> None:
+        super().__init__(message, key, replication)
+        self.key = key
         self.replication = replication
-        self.cause = cause
-        self.place = place
+
+    @classmethod
+    def of(cls, cell: Cell, replication: int, cause: str) -> "Crash":
+        """The crash of one replication of a cell. `cause` is a predicate, such as "ran out of memory"."""
+        return cls(f"Replication {replication} at {cell} {cause}.", cell.key, replication)
 
     def __str__(self) -> str:
-        return f"{capitalised(self.place)} {self.cause}."
+        return str(self.args[0])
 
 
-class MachineFault(BaseException):
-    """The job is being stopped from outside, as at a cluster's time limit.
-
-    It is no `Exception`, so that nothing takes it for a failure of the replication that it interrupts.
-    """
+class WorkerLost(Exception):
+    """A worker process has died, in one of the chunks that are still unfinished. The message is the cause."""
 
 
 def machine_failure(error: BaseException) -> str | None:
-    """What a replication met, if its error says more about the machine than about its code."""
+    """The cause of an error that says more about the machine than about the code that met it."""
     if isinstance(error, MemoryError):
         return "ran out of memory"
     if isinstance(error, OSError) and error.errno in _SHORTAGES:

@@ -1,197 +1,131 @@
-"""Worker processes under supervision: one that dies or overruns is traced to the replication that it was running."""
+"""joblib's threads, and its loky worker processes. Workers are new interpreters: nothing forks the caller."""
 
-import mmap
+import math
 import multiprocessing
 import os
+import re
+import signal
+import sys
+import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, suppress
-from multiprocessing.connection import wait
-from multiprocessing.util import Finalize
+import warnings
+from collections.abc import Iterable
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Any
 
-from simstudy.errors import RunError
-from simstudy.parallel import beacon as beacons
-from simstudy.parallel import child, processes
-from simstudy.parallel.backlog import Backlog
-from simstudy.parallel.beacon import Beacon, Stopwatch
-from simstudy.parallel.child import WorkerTerms
-from simstudy.parallel.parcel import Parcel
-from simstudy.parallel.reach import Reach
-from simstudy.parallel.runner import crash, note_place
-from simstudy.parallel.work import Chunk, ChunkResult, Work
+import psutil
+from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
 
-_CHUNK_SECONDS = 0.1
-_LOOK_SECONDS = 0.05  # between looks at the workers' beacons
-_PREPARATION_SECONDS = 60  # that preparing a unit may take beyond the timeout, since it imports and pilots
-_FAREWELL_SECONDS = 1.0
-_STOPS = 3  # times that a chunk's worker may be killed from outside before the chunk is blamed
+from simstudy.parallel import modules
+from simstudy.parallel.job import Job
+from simstudy.parallel.runner import Runner
+from simstudy.parallel.watchdog import TIMEOUT_EXIT_CODE
+from simstudy.parallel.work import Chunk, Done, Numbered, WorkerLost
 
-Cargo = tuple[Work, Reach] | Parcel  # what a forked worker inherits, or what a new one is sent
+_AS_THEY_COME: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
 
 
-def chunk_seconds(usual: float, timeout: float | None) -> float:
-    """Compiled batches show only their first replication, so a whole chunk must end well within the timeout."""
-    return usual if timeout is None else min(usual, timeout / 4)
+def _results(parallel: Parallel, tasks: Iterable[Any]) -> Numbered:
+    results = parallel(tasks)
+    try:
+        for result in results:  # noqa: UP028, as `yield from` would close them outside the block below
+            yield result
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an interruption drops
+            results.close()
 
 
-class Worker:
-    """One process, started when it is first needed and replaced if it is killed from outside.
+class Threads:
+    """Threads of the calling process."""
 
-    Attributes:
-        chunk: What it is running, if anything.
-    """
+    def __init__(self, runner: Runner, size: int) -> None:
+        self.size = size
+        self._runner = runner
 
-    def __init__(self, cargo: Cargo, terms: WorkerTerms, mention_slow: bool) -> None:
-        self.chunk: Chunk | None = None
-        self._cargo = cargo
-        self._terms = terms
-        self._mention_slow = mention_slow
-        self._stops: Counter[Chunk] = Counter()
-        self._stack = ExitStack()
-        self._process: Any = None
+    def run(self, chunks: Iterable[tuple[int, Chunk]], times: int = 1, deadline: float = math.inf) -> Numbered:
 
-    def _start(self) -> None:
-        context = processes.context(fork=not isinstance(self._cargo, Parcel))
-        self.pipe, far_end = context.Pipe()
-        self._stack.callback(self.pipe.close)
-        common = (far_end, os.getpid(), self._terms)
-        if isinstance(self._cargo, Parcel):
-            path = self._stack.enter_context(processes.beacon_file(1))
-            self.beacon = beacons.in_file(path)[0]
-            start_method = multiprocessing.get_all_start_methods()[0]
-            process = context.Process(target=child.serve_fresh, args=(*common, self._cargo, path, start_method))
-        else:
-            self.beacon = Beacon(memoryview(mmap.mmap(-1, beacons.SIZE)))
-            process = context.Process(target=child.serve_forked, args=(*common, *self._cargo, self.beacon))
-        self.beacon.clear()
-        self._stopwatch = Stopwatch(self.beacon)
-        process.daemon = False  # or a user's function could open no pool
-        # Arranged first, and for exit too: Ctrl-C can come at any line, and Python would wait for a forgotten worker.
-        self._stack.callback(Finalize(None, processes.kill, args=(process,), exitpriority=0))
-        with far_end:
-            processes.start(process)
-        self._process = process
+        def run_chunk(number: int, chunk: Chunk) -> tuple[int, list[Done]]:
+            if time.monotonic() > deadline:
+                return number, []
+            return number, [self._runner.run(chunk, alone=False) for _ in range(times)]
 
-    def give(self, chunk: Chunk) -> None:
-        if self._process is None or self._process.exitcode is not None:
-            self.close()
-            self._start()
-        self.chunk = chunk
-        with suppress(OSError):  # it has died, which `poll` will find
-            self.pipe.send(chunk)
-
-    def poll(self) -> ChunkResult | None:
-        """The outcome of its chunk, if that has come. Raises what the worker raised, or `Crash`."""
-        has_ended = self._process.exitcode is not None  # first, so that its last words are still read
-        until = time.monotonic() + _LOOK_SECONDS  # a replication may print for ever
-        while self.pipe.poll() and (has_ended or time.monotonic() < until):
-            try:
-                message = self.pipe.recv()
-            except (EOFError, OSError):
-                self._process.join(timeout=1)
-                has_ended = True
-                break
-            if isinstance(message, BaseException):
-                raise message
-            if isinstance(message, ChunkResult):
-                self._stops.clear()
-                self.chunk = None
-                return message
-            message.show()
-        if has_ended:
-            self._retry_or_blame()
-        else:
-            self._check_time()
-        return None
-
-    def _retry_or_blame(self) -> None:
-        assert self.chunk is not None
-        exit_code = self._process.exitcode
-        cause = processes.ending(exit_code)
-        self._stops[self.chunk] += 1
-        may_be_innocent = processes.was_stopped(exit_code) or not self.beacon.busy
-        if may_be_innocent and self._stops[self.chunk] < _STOPS:
-            self.close()
-            self.give(self.chunk)
-        elif self.beacon.busy:
-            raise crash(self.chunk, self.beacon, cause)
-        else:
-            raise RunError(f"Workers die as they start: the last {cause}.")
-
-    def _check_time(self) -> None:
-        assert self.chunk is not None
-        timeout = self._terms.timeout
-        if timeout is None:
-            if self._mention_slow:
-                self._stopwatch.mention_if_slow()
-            return
-        allowance = _PREPARATION_SECONDS if self.beacon.replication is None else 0
-        if self._stopwatch.seconds() > timeout + allowance:
-            raise crash(self.chunk, self.beacon, f"did not end within timeout = {timeout:g} s")
-
-    def run(self, chunk: Chunk, is_wanted: Callable[[], bool]) -> ChunkResult:
-        """Run a chunk, and wait for it as long as it is wanted."""
-        self.give(chunk)
-        while is_wanted():
-            self.pipe.poll(_LOOK_SECONDS)
-            if outcome := self.poll():
-                return outcome
-        raise RunError("The run has ended.")
-
-    def close(self) -> None:
-        """End the process. An idle one is first asked to, so that it tidies up after pools that it opened."""
-        if self._process is not None and self.chunk is None:
-            with suppress(OSError):
-                self.pipe.send(None)
-                wait([self._process.sentinel], _FAREWELL_SECONDS)
-        self._process = None
-        self._stack.close()
+        parallel = Parallel(self.size, backend="threading", **_AS_THEY_COME)
+        with threadpool_limits(1):
+            yield from _results(parallel, (delayed(run_chunk)(*each) for each in chunks))
 
 
 class Workers:
-    """Worker processes on this machine, as a back end. `size` may grow while it runs."""
+    """loky's worker processes, which joblib keeps for later runs."""
 
-    def __init__(self, cargo: Cargo, timeout: float | None, mention_slow: bool) -> None:
-        self.size = 1
-        self._cargo = cargo
-        self._terms = WorkerTerms(timeout)
-        self._mention_slow = mention_slow
-        self._workers: list[Worker] = []
+    def __init__(self, job: Job, size: int) -> None:
+        self.size = size
+        self._job = job
+        self._start = {"initializer": _start_worker, "initargs": (os.getpid(), _users_files(job))}
+        environment = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+        self._surroundings = (os.getcwd(), environment, list(sys.path))
 
-    def run(self, backlog: Backlog) -> Generator[ChunkResult, None, None]:
+    def run(self, chunks: Iterable[tuple[int, Chunk]], times: int = 1, deadline: float = math.inf) -> Numbered:
+        task = delayed(_run_in_worker)
+        tasks = (
+            task(number, self._surroundings, self._job, chunk.cell.key, chunk.replications, times, deadline)
+            for number, chunk in chunks
+        )
+        # With one job, joblib would use no worker at all. It gets two, and one task at a time.
+        at_once = 2 * self.size if self.size > 1 else 1
+        with parallel_config("loky", inner_max_num_threads=1):
+            parallel = Parallel(max(self.size, 2), pre_dispatch=at_once, **self._start, **_AS_THEY_COME)
         try:
-            while not backlog.overdue and self._hand_out(backlog):
-                busy = self._busy
-                wait([worker.pipe for worker in busy], _LOOK_SECONDS)
-                for worker in busy:
-                    if outcome := worker.poll():
-                        yield outcome
-        except KeyboardInterrupt as interruption:
-            for worker in self._busy:
-                if self._mention_slow and worker.beacon.busy:
-                    note_place(interruption, worker.beacon)
-            raise
-        finally:
-            if self._busy:
-                self.close()
+            yield from _results(parallel, tasks)
+        except BrokenProcessPool as error:
+            raise WorkerLost(_cause(str(error), self._job.timeout)) from error
 
-    @property
-    def _busy(self) -> list[Worker]:
-        return [worker for worker in self._workers if worker.chunk]
 
-    def _hand_out(self, backlog: Backlog) -> bool:
-        """Give each idle worker a chunk. Returns whether any is now busy."""
-        while len(self._workers) < self.size:
-            self._workers.append(Worker(self._cargo, self._terms, self._mention_slow))
-        seconds = chunk_seconds(_CHUNK_SECONDS, self._terms.timeout)
-        for worker in self._workers:
-            if worker.chunk is None and (chunk := backlog.take(seconds, self.size)):
-                worker.give(chunk)
-        return bool(self._busy)
+def _users_files(job: Job) -> list[tuple[str, float]]:
+    """The caller's own modules, with the times of their last edits. If these change, joblib starts new workers."""
+    of_study = {id(module) for each in job.modules for module in each.imported.values()}
+    files = [modules.users_location(module) for module in list(sys.modules.values()) if id(module) not in of_study]
+    return sorted((file, os.path.getmtime(file)) for file in files if file and os.path.isfile(file))
 
-    def close(self) -> None:
-        """End the processes. New ones start if it runs again."""
-        while self._workers:
-            self._workers.pop().close()
+
+def _cause(message: str, timeout: float | None) -> str:
+    """How a worker died, from loky's message, which lists exit codes such as SIGSEGV(-11) or EXIT(0)."""
+    found = re.search(r"(\w+)\((-?\d+)\)", message)
+    if not found:
+        return "ended its process"
+    code = int(found[2])
+    if timeout and code == TIMEOUT_EXIT_CODE:
+        return f"did not end within timeout = {timeout:g} s"
+    if code >= 0:
+        return f"ended its process with exit code {code}"
+    if found[1] == "SIGKILL":
+        return "was killed by SIGKILL, as happens when memory runs out"
+    return f"crashed with {found[1]} ({signal.strsignal(-code)})"
+
+
+def _start_worker(caller: int, _files: object) -> None:
+    """A worker leaves Ctrl-C to the caller, ends with it, and starts a user's own pools in the platform's usual way."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    multiprocessing.set_start_method(None, force=True)
+    threading.Thread(target=_end_with, args=[caller], daemon=True).start()
+
+
+def _end_with(caller: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(caller)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    psutil.Process().kill()
+
+
+def _run_in_worker(
+    number: int, surroundings: tuple[str, dict[str, str], list[str]], job: Job, *arguments: Any
+) -> tuple[int, list[Done]]:
+    """A worker may be older than the caller's present directory, environment and `sys.path`."""
+    directory, environment, path = surroundings
+    if not job.is_at_home:
+        os.chdir(directory)
+        os.environ.update(environment)
+        sys.path[:] = path
+    return number, job.run(*arguments)

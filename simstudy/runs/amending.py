@@ -12,7 +12,7 @@ from simstudy.config.serialisation import json_safe
 from simstudy.errors import InputError
 from simstudy.runs import designs, folders
 from simstudy.runs.manifest import Manifest, Origin
-from simstudy.runs.outcomes import StoredRecords
+from simstudy.runs.outcomes import read_records
 from simstudy.runs.plan import amended_command
 
 _OF_ENTRIES = ("models", "estimators", "truth")
@@ -59,7 +59,7 @@ def _checked_against(stored: Config, other: Config, where: str) -> Config:
 
 
 def _with_new_entries(config: Config, whole: Config) -> Config:
-    """The design of `whole`, with the extent and the placement of `config`."""
+    """The config `whole`, which may have more models or estimators, with the free keys as `config` has them."""
     return whole | {key: config[key] for key in designs.FREE if key in config}
 
 
@@ -67,7 +67,7 @@ def _stored_name(folder: Path, manifest: Manifest, part: str) -> str:
     """The name under which the rows of a single model or estimator are stored."""
     if not folders.has_begun(folder):
         return str(manifest.config.get(part, {}).get("name"))
-    return str(StoredRecords.read(folder, manifest).records[0][part])
+    return str(getattr(read_records(folder, manifest).records[0], part))
 
 
 def require_objects(config: Config) -> None:
@@ -81,7 +81,7 @@ def require_objects(config: Config) -> None:
 
 
 def noting(manifest: Manifest, overrides: Mapping[str, Any]) -> Manifest:
-    """With those overrides that extend the run or change its verdict, in its command and its origin."""
+    """The manifest, with the overrides that extend the run or change its verdict added to its command and origin."""
     noted = (*_OF_ENTRIES, *designs.EXTENT, *designs.JUDGING)
     lasting = {key: value for key, value in overrides.items() if _top_key(key) in noted}
     of_entries = {key: json_safe(value) for key, value in lasting.items() if _names_entries(key)}

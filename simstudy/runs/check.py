@@ -17,7 +17,7 @@ from simstudy.runs import baseline, baselines
 from simstudy.runs.baseline import Snapshot
 from simstudy.runs.baselines import BaselineEntry
 from simstudy.runs.running import Watch
-from simstudy.study.simulation import simulate
+from simstudy.study.simulate import simulate
 from simstudy.study.study import Study
 
 _FOR_A_WHOLE_UPDATE = ("seed", "jobs", "backend", "scheduler", "timeout")
@@ -96,7 +96,7 @@ def _study(entry: BaselineEntry, shared: Mapping[str, Any], path: Path, update: 
 
 def _simulated(study: Study, watch: Watch) -> Outcomes:
     with watch(study.label) as progress:
-        return simulate(study, progress=progress).outcomes
+        return simulate(study, progress=progress)
 
 
 def _searched(study: Study) -> list[str]:

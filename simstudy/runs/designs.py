@@ -9,7 +9,7 @@ from simstudy.errors import InputError, quote, shorten
 
 # How far a run goes, where it runs, and how it is named and judged. None of them alters a replication's value.
 EXTENT = ("sizes", "replications", "precision", "budget", "time", "largest")
-JUDGING = ("expect", "tolerance", "failures")
+JUDGING = ("expect", "tolerance", "failures", "constant")
 FREE = (*EXTENT, *JUDGING, "jobs", "backend", "scheduler", "timeout", "source", "label", "claim")
 PARTS = ("model", "estimator")
 

@@ -4,19 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from simstudy import files, long_table
-from simstudy import outcomes as values
 from simstudy.errors import require
 from simstudy.ladder import Ladder
 from simstudy.long_table import NAMELESS
-from simstudy.outcomes import evidence as evidence
+from simstudy.outcomes import Outcomes
 from simstudy.plain import plain, typed
 from simstudy.rates.record import Record
 from simstudy.runs import folders, format_1
 from simstudy.runs.manifest import FIT, Manifest
-from simstudy.study.store import Store
+from simstudy.runs.stored_rows import FolderStore
 
 
-def read_records(folder: Path, manifest: Manifest) -> values.Outcomes:
+def read_records(folder: Path, manifest: Manifest) -> Outcomes:
     """A folder's outcomes without their rows: what record.json holds, in any released format."""
     if (folder / folders.RECORD).exists():
         stored = files.read_json(folder / folders.RECORD)
@@ -27,7 +26,7 @@ def read_records(folder: Path, manifest: Manifest) -> values.Outcomes:
     with folders.intact(folder):
         if stored["format"] == 1:
             stored = format_1.record(stored, manifest.config)
-        return values.Outcomes(
+        return Outcomes(
             indices=typed(stored["indices"], tuple[str, ...]),
             parameters=typed(stored.get("parameters", ()), tuple[str, ...]),
             ladder=Ladder.of(stored["sizes"]) if stored["sizes"] else None,
@@ -37,7 +36,7 @@ def read_records(folder: Path, manifest: Manifest) -> values.Outcomes:
         )
 
 
-def read_outcomes(folder: Path, manifest: Manifest) -> values.Outcomes:
+def read_outcomes(folder: Path, manifest: Manifest) -> Outcomes:
     """A folder's outcomes with their rows.
 
     A finished result stands until another replaces it, so the rows of an interrupted extension are left out.
@@ -50,12 +49,12 @@ def read_outcomes(folder: Path, manifest: Manifest) -> values.Outcomes:
                 tables = {outcomes.names[0]: tables[NAMELESS]}
             return replace(outcomes, losses=tables)
 
-        store = Store(outcomes.keys, folder, with_parts=not folders.is_finished(folder))
+        store = FolderStore(outcomes.keys, folder, with_parts=not folders.is_finished(folder))
         store.adopt_names(outcomes.names, manifest.promoted)
-        return replace(outcomes, losses=store.losses.tables, curve_rows=store.curves.tables)
+        return replace(outcomes, losses=store.losses.tables(), curve_rows=store.curves.tables())
 
 
-def write_records(folder: Path, outcomes: values.Outcomes) -> None:
+def write_records(folder: Path, outcomes: Outcomes) -> None:
     """Write record.json, which holds all of the outcomes but their rows."""
     stored = {
         "indices": outcomes.indices,
@@ -66,23 +65,7 @@ def write_records(folder: Path, outcomes: values.Outcomes) -> None:
     files.write_json(folder / folders.RECORD, stored)
 
 
-def made_by(outcomes: values.Outcomes, manifest: Manifest) -> values.Outcomes:
+def made_by(outcomes: Outcomes, manifest: Manifest) -> Outcomes:
     """The outcomes, with the manifest's command and swept keys in each record."""
     records = [replace(record, command=manifest.command, swept=manifest.swept) for record in outcomes.records]
     return replace(outcomes, records=tuple(records))
-
-
-class Outcomes(values.Outcomes):
-    """The former interface."""
-
-    def write_records(self, folder: Path) -> None:
-        write_records(folder, self)
-
-    def made_by(self, manifest: Manifest) -> "Outcomes":
-        return made_by(self, manifest)  # type: ignore[return-value]
-
-
-class StoredRecords:
-    """The former interface."""
-
-    read = staticmethod(read_records)

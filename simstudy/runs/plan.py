@@ -15,6 +15,7 @@ from simstudy.config.resolution import SEARCH_PATH
 from simstudy.config.serialisation import json_safe
 from simstudy.config.text import typed
 from simstudy.errors import require
+from simstudy.runs import function_hashes
 from simstudy.runs.manifest import RUN, Manifest, Origin
 from simstudy.study.memory import require_room
 from simstudy.study.study import Study
@@ -38,7 +39,7 @@ class Plan:
     def of(cls, config: Config, manifest: Manifest, study: Study | None = None) -> "Plan":
         """The plan of a config, with the rest of its manifest as in `manifest`."""
         study = study or configs.build(config)
-        code = configs.fingerprints(config) | manifest.code
+        code = configs.fingerprints(config) | function_hashes.of(study) | manifest.code
         return cls(study, config, replace(manifest, label=study.label, config=configs.storable(config), code=code))
 
     @classmethod
@@ -68,7 +69,7 @@ class Plan:
         self.study.placement.check()
 
     def amended(self, overrides: Mapping[str, Any]) -> "Plan":
-        """With further keys set, also in the command that would make it again."""
+        """The plan with further keys set, also in the command that would make it again."""
         manifest = replace(self.manifest, command=amended_command(self.manifest.command, overrides))
         return Plan.of(configs.resolve(self.config, overrides), manifest)
 

@@ -13,16 +13,15 @@ from simstudy.config.groups import OBJECT
 from simstudy.errors import ParameterError, require, require_count, require_option
 from simstudy.ladder import Point
 from simstudy.long_table import Table, Tables
-from simstudy.parallel import Crash
+from simstudy.parallel import Code, Crash
 from simstudy.rates.record import Names
 from simstudy.runs import folders
 from simstudy.runs.confirming import stored_rows
 from simstudy.runs.manifest import RUN, manifest_of
 from simstudy.runs.plan import Plan
-from simstudy.study.filling import Filling
-from simstudy.study.store import Store
+from simstudy.study.cell import Key
+from simstudy.study.run import Run
 from simstudy.study.study import Study
-from simstudy.study.work import Unit
 
 
 class Selection(NamedTuple):
@@ -42,7 +41,7 @@ def replay(folder: Path, chosen: Selection) -> list[dict[str, Any]]:
     require(OBJECT not in str(manifest.config), str(folder), advice)
     plan = Plan.of(manifest.config, manifest)
     study = plan.study
-    stored = stored_rows(plan, folder).losses.tables
+    stored = stored_rows(plan, folder).losses.tables()
     if not chosen.indices and chosen.replication is None:
         chosen = _first_trouble(folder, stored, study, chosen)
     if (replication := chosen.replication) is None:
@@ -58,7 +57,7 @@ def replay(folder: Path, chosen: Selection) -> list[dict[str, Any]]:
 
     found = []
     for names in pairs:
-        head: dict[str, Any] = {"seed": study.seed, **point, "replication": replication}
+        head: dict[str, Any] = {"seed": study.seed, **point, **dict(point.parameters), "replication": replication}
         if study.compares:
             head = names._asdict() | head
         head["stored"] = _row(stored.get(names, {}), point, replication).get("loss")
@@ -71,15 +70,19 @@ def _first_trouble(folder: Path, stored: Tables, study: Study, asked: Selection)
         crash = files.read_json(folder / folders.CRASH, "model", "point", "replication")
         return Selection(crash["point"], crash["replication"], crash["model"], asked.estimator)
     for (model, estimator), table in stored.items():
-        failed = np.flatnonzero(table["error"].astype(bool))
+        failed = np.flatnonzero(table.get("error", ()))
         if len(failed) and asked.model in (None, model) and asked.estimator in (None, estimator):
-            indices = {name: table[name][failed[0]] for name in study.ladder.names}
+            indices = {name: table[name][failed[0]] for name in study.keys}
             return Selection(indices, int(table["replication"][failed[0]]), model, estimator)
     raise ParameterError(str(folder), "has no failed replication. Choose one with --n and --replication.")
 
 
 def _point(study: Study, indices: Mapping[str, float]) -> Point:
     ladder = study.ladder
+    for name in study.parameters.names:
+        require(name in indices, name, f"is a parameter of this run. Give its value, as in {name}=0.5.")
+    values = tuple((name, _as_listed(indices[name], given)) for name, given in study.parameters.given.items())
+    indices = {name: value for name, value in indices.items() if name not in study.parameters.names}
     if list(indices) == ["n"] and len(ladder.axes) == 1:
         indices = {ladder.axes[0].name: indices["n"]}
     for name in indices:
@@ -89,13 +92,18 @@ def _point(study: Study, indices: Mapping[str, float]) -> Point:
         matches = [point for point in matches if math.isclose(point[name], value)]
     choices = "; ".join(map(str, ladder.points[:12]))
     require(len(matches) == 1, "--n or INDEX=VALUE", f"must name one point of the ladder: {choices}.")
-    return matches[0]
+    return replace(matches[0], parameters=values)
+
+
+def _as_listed(value: float, given: Any) -> Any:
+    """A parameter's value, which is whole if the study lists it so."""
+    return next((each for each in given if each == value), value) if isinstance(given, tuple) else float(value)
 
 
 def _row(table: Table, point: Point, replication: int) -> dict[str, Any]:
     if not table:
         return {}
-    matches = [table[name] == float(value) for name, value in point.items()]
+    matches = [table[name] == float(value) for name, value in (*point.indices, *point.parameters)]
     rows = np.flatnonzero(np.all([*matches, table["replication"] == replication], axis=0))
     if not len(rows):
         return {}
@@ -103,16 +111,18 @@ def _row(table: Table, point: Point, replication: int) -> dict[str, Any]:
 
 
 def _recomputed(study: Study, names: Names, point: Point, replication: int) -> dict[str, Any]:
-    """On this machine, wherever the run was."""
-    store = Store(study.ladder.names)
-    unit = Unit.of_pair(names, study.ladder.points if study.nested else [point])
+    """One replication's quantities, computed on this machine, and in a worker if a user's code might crash it."""
+    points = (
+        [replace(each, parameters=point.parameters) for each in study.ladder.points] if study.is_nested else [point]
+    )
+    backend = "processes" if study.code > Code.SHIPPED else None
+    alone = replace(study, backend=backend, scheduler=None, jobs=1)
     try:
-        with Filling(replace(study, backend=None, scheduler=None, jobs=None), store) as filling:
-            filling.run({unit: np.array([replication])})
+        with Run(alone, checked=False) as run:
+            run.replicate({alone.cell(Key(names.model, tuple(points), (names.estimator,))): np.array([replication])})
     except Crash as crash:
         return {"traceback": str(crash)}
-    (table,) = store.losses.tables.values()
-    row = _row(table, point, replication)
-    if row["error"]:
+    row = {name: column[0] for name, column in run.store.losses.at(names, point.coordinates).items()}
+    if "error" in row:
         return {"traceback": row["error"]}
-    return {name: value for name, value in row.items() if name not in (*point, "replication", "error")}
+    return {name: value for name, value in row.items() if name != "replication"}

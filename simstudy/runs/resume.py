@@ -9,12 +9,32 @@ from simstudy import config as configs
 from simstudy.config import user_code
 from simstudy.errors import InputError, require
 from simstudy.ladder import Ladder
-from simstudy.runs import amending, designs, folders, running
-from simstudy.runs.manifest import Manifest
-from simstudy.runs.outcomes import StoredRecords
+from simstudy.result import Result
+from simstudy.runs import amending, confirming, designs, folders, function_hashes, publish, running
+from simstudy.runs.manifest import Manifest, manifest_of
+from simstudy.runs.outcomes import read_records
 from simstudy.runs.plan import Plan
 from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
+
+
+def take_up(folder: Path, changes: Mapping[str, Any] | Study, watch: running.Watch) -> Result:
+    """Finish or extend a single run. It gives what a fresh run would, or refuses."""
+    with folders.locked(folder):
+        plan = reopen(folder, manifest_of(folder), changes)
+        plan.check_machine()
+        store = confirming.confirmed_store(plan, folder)
+        _reopen_collection_of(folder)
+        running.complete(plan, folder, store, watch)
+        del store  # the report reads the rows again
+        return publish.draw(folder)
+
+
+def _reopen_collection_of(member: Path) -> None:
+    """If a run that is resumed alone belongs to a collection, that will be gathered anew from its members."""
+    member = member.resolve()
+    if (member.parent / folders.MANIFEST).exists() and member.name in manifest_of(member.parent).members:
+        (member.parent / folders.SUMMARY).unlink(missing_ok=True)
 
 
 def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study) -> Plan:
@@ -31,6 +51,8 @@ def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study)
         designs.require_extension(stored, configs.storable(config), "This command")
         amending.require_objects(config)
         plan = Plan.of(config, amending.noting(manifest, changes))
+    for name in function_hashes.edited(manifest.code, plan.study):
+        _refuse_edit(f"The function {name}")
     _require_growth(plan, folder, manifest)
     entries = {part: designs.entry_for(stored, plan.manifest.config, part) for part in designs.PARTS}
     promoted = manifest.promoted | {part: name for part, name in entries.items() if name}
@@ -38,12 +60,15 @@ def reopen(folder: Path, manifest: Manifest, changes: Mapping[str, Any] | Study)
 
 
 def require_same_code(manifest: Manifest, moved_to: str | Path | None = None) -> None:
-    """Refuse a run whose modules or data files have changed. They may have been `moved_to` another folder."""
-    if not manifest.code:
-        return
-    for name in user_code.changed(manifest.code, Path(moved_to or manifest.config["source"])):
-        problem = "has changed since this run began, and a run never mixes versions of your code or its data."
-        raise InputError(f"{name} {problem} Restore it, or start a new run.")
+    """Refuse a run whose modules have changed. They may have been `moved_to` another folder."""
+    if hashes := {name: digest for name, digest in manifest.code.items() if not name.startswith("<")}:
+        for name in user_code.changed(hashes, Path(moved_to or manifest.config["source"])):
+            _refuse_edit(name)
+
+
+def _refuse_edit(name: str) -> None:
+    problem = "has changed since this run began, and a run never mixes versions of your code or its data."
+    raise InputError(f"{name} {problem} Restore it, or start a new run.")
 
 
 def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
@@ -55,7 +80,7 @@ def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
     same_indices = before.names == study.ladder.names and before.axes == study.ladder.axes
     require(same_indices, "sizes", f"must keep the run's indices, {', '.join(before.names)}.")
     problem = "cannot grow in a nested run, whose paths end at the largest size. Add replications instead."
-    require(not study.nested or before.points == study.ladder.points, "sizes", problem)
+    require(not study.is_nested or before.points == study.ladder.points, "sizes", problem)
     require(before.formulas == study.ladder.formulas, "sizes", "must keep the formulas of the run's derived indices.")
     if not folders.is_finished(folder):
         return
@@ -68,8 +93,8 @@ def _require_growth(plan: Plan, folder: Path, manifest: Manifest) -> None:
 
 
 def _stored_ladder(folder: Path, manifest: Manifest) -> Ladder:
-    """That of record.json. A run of format 1 has it only in its config."""
-    if ladder := StoredRecords.read(folder, manifest).ladder:
+    """The ladder in record.json. A run of format 1 has it only in its config."""
+    if ladder := read_records(folder, manifest).ladder:
         return ladder
     given = Sizes(**manifest.config["sizes"])
     return Ladder.of(given.values or given.up_to(int(given.max)))
@@ -80,6 +105,9 @@ def is_complete(plan: Plan, folder: Path) -> bool:
     study = plan.study
     if not folders.is_finished(folder) or study.precision or study.time:
         return False
-    records = StoredRecords.read(folder, plan.manifest).records
-    same_judging = all(records[0][key] == getattr(study, key) for key in (*designs.JUDGING, "claim"))
-    return same_judging and len(records) == len(study.pairs) and running.finished_counts(study, folder) == study.counts
+    stored = read_records(folder, plan.manifest).records
+    if len(stored) != len(study.pairs) or running.finished_counts(study, folder) != study.counts:
+        return False
+    current = study.records(study.ladder.points)
+    keys = (*designs.JUDGING, "claim")
+    return all(getattr(old, key) == getattr(new, key) for old, new in zip(stored, current) for key in keys)

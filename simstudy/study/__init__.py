@@ -1,1 +1,1 @@
-"""A study as a value, and what one of its replications computes."""
+"""A study, and its replications. To follow one, read study.py, simulate.py, effort.py, run.py, cell.py and trial.py."""

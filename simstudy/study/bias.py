@@ -1,30 +1,38 @@
 """The bias part of a loss, where no formula gives it."""
 
+import math
+
 import numpy as np
 
 from simstudy import long_table
+from simstudy.arrays import Array
+from simstudy.outcomes import Outcomes
 from simstudy.rates.record import EstimatedBias
-from simstudy.runs.outcomes import Outcomes
-from simstudy.study.filling import Counts
-from simstudy.study.pair import CURVE, Pair
+from simstudy.study.pair import Pair
+from simstudy.study.scoring import CURVE
+from simstudy.study.store import Counts
 from simstudy.summaries.estimated_curves import Curves
 
+_KEPT_PRECISION = 1e-4  # relative, of a loss that is computed again from an error kept in single precision
 _MANY = 20  # replications, beside which three more calls of an estimator at each size cost little
 
 
 def estimated_bias(pair: Pair, outcomes: Outcomes, counts: Counts) -> EstimatedBias | None:
-    """It is exact for a linear estimator on a fixed design, and otherwise comes from the replications.
+    """The bias part: exact for a linear estimator on a fixed design, and otherwise from the replications.
 
     For a squared loss it is the integrated squared bias. For a loss of power 1 it is the root mean square bias,
     which that loss cannot fall below.
     """
-    axes = pair.study.ladder.axes
-    if pair.split_power is None or pair.loss.quantile or len(axes) > 1:
+    axes = pair.study.given_ladder.axes
+    if pair.split_power is None or pair.loss.quantile or len(axes) > 1 or outcomes.parameters:
         return None
     (axis,) = axes
     points = sorted(counts)
-    if min(counts.values()) >= _MANY and (biases := pair.linear_bias(points)):
-        return EstimatedBias([point[axis.name] for point in points], biases, [0.0] * len(points))
+    if pair.of_curves and min(counts.values()) >= _MANY:
+        from simstudy.study.extra_samples import linear_bias  # it brings in the compiled loops
+
+        if biases := linear_bias(pair, points):  # type: ignore[arg-type]
+            return EstimatedBias([point[axis.name] for point in points], biases, [0.0] * len(points))
 
     curves = _of_arrays(pair, outcomes) or _of_numbers(pair, outcomes)
     if not curves:
@@ -49,9 +57,15 @@ def _of_arrays(pair: Pair, outcomes: Outcomes) -> list[Curves]:
     for values, rows in long_table.grouped(kept, outcomes.indices).items():
         replication = kept["replication"][rows.start]
         loss = table["loss"][rows_at[values]][replication]
-        if np.isfinite(loss) and not pair.is_loss_of(kept[CURVE][rows.start], loss):
+        if np.isfinite(loss) and not pair.of_curves and not _is_loss_of(pair, kept[CURVE][rows.start], loss):
             return []
     return list(outcomes.curves_of(pair.names))
+
+
+def _is_loss_of(pair: Pair, error: Array, loss: float) -> bool:
+    """Whether a replication's loss is the study's own measure of its error, and not one of the estimator's."""
+    (measured,) = pair.loss.of_parameters(error[None].astype(float), np.zeros(1))
+    return math.isclose(measured, loss, rel_tol=_KEPT_PRECISION)
 
 
 def _of_numbers(pair: Pair, outcomes: Outcomes) -> list[Curves]:

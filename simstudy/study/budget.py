@@ -1,22 +1,25 @@
-"""Spending a study's budget of time. `analysis.timed` decides how; this runs its rounds and times them."""
+"""Spending a study's budget of time. `rates.timed` decides how; this runs its rounds and times them."""
 
 import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from simstudy import limits, long_table
-from simstudy.errors import InputError
+from simstudy import limits
+from simstudy.errors import InputError, say
 from simstudy.ladder import Point
+from simstudy.long_table import Table
 from simstudy.parallel import Crash
-from simstudy.parallel.beacon import say
 from simstudy.rates.timed import Size, Timed
-from simstudy.study.filling import PROBE, Counts, Filling, values_of
 from simstudy.study.memory import require_room
+from simstudy.study.run import Run
+from simstudy.study.store import Counts
 from simstudy.study.study import Study
 
+PROBE = 12  # replications, after which a study in which every one has raised is given up
 _LARGEST_OF_A_FUNCTION = 1e12
 _ROUND_SECONDS = 0.1  # that any round may take beside its replications
 
@@ -24,12 +27,12 @@ _ROUND_SECONDS = 0.1  # that any round may take beside its replications
 class Budget:
     """Spends a study's `time`. Only an unnested ladder in one index can grow; any other gains replications alone."""
 
-    def __init__(self, filling: Filling, started: float) -> None:
-        self._filling = filling
+    def __init__(self, run: Run, started: float) -> None:
+        self._run = run
         self._started = started
-        self._study = filling.study
+        self._study = run.study
         self._ladder = self._study.ladder
-        self._grows = len(self._ladder.axes) == 1 and not self._study.nested
+        self._grows = len(self._ladder.axes) == 1 and not self._study.is_nested
         points = self._ladder.points
         if self._grows:
             self._rungs: dict[Size, tuple[Point, ...]] = {point.sizes[0]: (point,) for point in points}
@@ -43,13 +46,13 @@ class Budget:
 
     def spend(self) -> Counts:
         """Run until the time is up. The result leaves out added sizes from the first that failed."""
-        filling = self._filling
+        run = self._run
         seconds = self._study.time or 0
         policy = Timed(seconds, self._largest(), self._given)
         least = self._study.counts if self._study.replications else dict.fromkeys(self._ladder.points, 1)
         stored = self._unbroken(self._given)  # of a resumed run; one more is needed to time it
         counts = self._round({size: max(least[self._rungs[size][0]], done + 1) for size, done in stored.items()})
-        while sum(counts.values()) < PROBE or not filling.all_raised():
+        while sum(counts.values()) < PROBE or not run.all_raised():
             pace = {size: self._seconds[size] / max(self._timed[size], 1) for size in counts}
             wanted = policy.next(counts, pace, time.monotonic() - self._started, self._failed())
             if wanted is None:
@@ -67,7 +70,7 @@ class Budget:
         before = self._unbroken(list(wanted))
         start = time.monotonic()
         try:
-            self._filling.fill(self._by_point(wanted), deadline)
+            self._run.fill(self._by_point(wanted), deadline)
         except Crash as crash:
             self._end_at(crash)
         counts = self._unbroken(list(wanted))
@@ -77,7 +80,7 @@ class Budget:
 
     def _charge(self, seconds: float, added: Mapping[Size, int]) -> None:
         """Book a round's time on its sizes. Where one size ran alone, its set-up counts too."""
-        pace = self._filling.pace()
+        pace = self._run.pace()
         running = {size: count * pace[self._rungs[size][-1]] for size, count in added.items() if count}
         for size, own in running.items():
             has_set_up = len(running) == 1 and self._timed and seconds - own > _ROUND_SECONDS
@@ -105,7 +108,8 @@ class Budget:
             self._ends.add(size)
 
     def _end_at(self, crash: Crash) -> None:
-        size = next(size for size, points in self._rungs.items() if points == crash.unit.points)
+        point = replace(crash.key.points[-1], parameters=())
+        size = next(size for size, points in self._rungs.items() if point in points)
         if size in self._given:
             raise crash
         self._ends.add(size)
@@ -114,21 +118,23 @@ class Budget:
         return dict(sorted((point, count) for size, count in counts.items() for point in self._rungs[size]))
 
     def _unbroken(self, sizes: list[Size]) -> dict[Size, int]:
-        stored = self._filling.unbroken(point for size in sizes for point in self._rungs[size])
+        stored = self._run.unbroken(point for size in sizes for point in self._rungs[size])
         return {size: min((stored[point] for point in self._rungs[size]), default=0) for size in sizes}
 
     def _failed(self) -> set[Size]:
         """The added sizes that could not run, or at which a replication has failed."""
-        store = self._filling.store
-        added = {values_of(points[0]): size for size, points in self._rungs.items() if points}
-        for table in store.losses.tables.values():
-            has_failed = table["error"].astype(bool)
-            if "loss" in table:
-                has_failed |= ~np.isfinite(table["loss"])
-            for values, rows in long_table.grouped(table, store.indices).items():
-                if values in added and has_failed[rows].any():
-                    self._ends.add(added[values])
+        losses = self._run.store.losses
+        for size in self._rungs.keys() - self._given - self._ends:
+            places = [point.coordinates for point in self._run.measured(self._rungs[size][0])]
+            pieces = [piece for names in losses.names for place in places for piece in losses.pieces(names, place)]
+            if any(map(_has_failure, pieces)):
+                self._ends.add(size)
         return self._ends.difference(self._given)
+
+
+def _has_failure(rows: Table) -> bool:
+    has_raised = "error" in rows and any(rows["error"])
+    return has_raised or ("loss" in rows and not np.isfinite(rows["loss"]).all())
 
 
 def _require_reachable(study: Study, point: Point) -> None:

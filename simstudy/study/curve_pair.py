@@ -1,11 +1,9 @@
 """An estimator of a curve, with its model: checked against each other, and against the theorems."""
 
-import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,33 +17,20 @@ from simstudy.formula.order import CONSTANT, Order
 from simstudy.ladder import Point, show
 from simstudy.losses.losses import Given, Loss, Rho
 from simstudy.models.base import CurveModel, length
-from simstudy.parallel import Once
-from simstudy.rates.record import Example, Names, Record
-from simstudy.study.curve_trial import CurveTrial, RhoTrial
+from simstudy.rates.record import Names, Record
 from simstudy.study.known import known
-from simstudy.study.pair import REPLICATIONS, Pair, Trial
+from simstudy.study.pair import REPLICATIONS, Pair
+from simstudy.study.settings import Settings
 from simstudy.study.sizes import Sizes
+from simstudy.study.users_code import within
 from simstudy.theory.claim import MET, NOT_MET, Claim
+from simstudy.theory.shipped import shipped_theorems
 from simstudy.theory.theorem import Known, Theorem
 
-if TYPE_CHECKING:
-    from simstudy.study.study import Study
-
-_EXAMPLE_SIZE = 2048  # the size nearest to this is shown in the report
-_LARGEST_EXAMPLE = 2**20
 _SHORTEST = 4  # the least length of a sample
 _LONGEST_PATH = 10**12
 _CHECKED = 257  # points at which the truth is tried before any work
 _NO_DATA = np.empty(0)
-
-
-def _is_users(part: Any) -> bool:
-    """Whether a part, or any part within it, runs code that is not ours."""
-    if not is_dataclass(part):
-        return False
-    if getattr(part, "option", None) == "custom" or not type(part).__module__.startswith("simstudy."):
-        return True
-    return any(_is_users(getattr(part, field.name)) for field in fields(part))
 
 
 class CurvePair(Pair):
@@ -54,23 +39,24 @@ class CurvePair(Pair):
     Attributes:
         estimator: As given, with whatever it takes from the model filled in.
         rule: Its bandwidth's.
-        reference: The estimator whose curve stands for the truth, if there is one.
+        runs_user_code: Whether any of their parts is not ours.
     """
 
+    of_curves = True
     model: CurveModel
+    estimator: CurveEstimator
 
-    def __init__(self, study: "Study", names: Names, model: CurveModel, estimator: CurveEstimator, loss: Given) -> None:
-        super().__init__(study, names, model, loss)
+    def __init__(
+        self, study: Settings, names: Names, model: CurveModel, estimator: CurveEstimator, loss: Given
+    ) -> None:
         require(isinstance(loss, Loss | Rho), "loss", "= given is not for curves. Choose sup, mise or mse.")
-        self.estimator = exact.suited(model, estimator)
+        super().__init__(study, names, model, exact.suited(model, estimator), loss)
         self.rule = self.estimator.rule
-        self.reference = self._reference()
-        self.runs_user_code = any(map(_is_users, (model, estimator, self.reference, loss)))
-        self.timed = study.estimators is not None or _is_users(estimator)
-        self._check_loss()
-        self.claim = self._claim()
+        self.runs_user_code = any(any(within(part)) for part in (model, estimator, self.reference, loss))
 
-    def _reference(self) -> CurveEstimator | None:
+    @cached_property
+    def reference(self) -> CurveEstimator | None:
+        """The estimator whose curve stands for the truth, if there is one."""
         if self.study.reference is None:
             return None
         reference = adopt(self.study.reference)
@@ -78,7 +64,8 @@ class CurvePair(Pair):
         if not (isinstance(reference, CurveEstimator) and takes_the_data):
             raise ParameterError("reference", f"does not suit model={self.names.model}.")
         require(reference.target == self.estimator.target, "reference.derivative", "must equal estimator.derivative.")
-        require_used(reference.bandwidth in (Optimal(), self.rule), "reference.bandwidth", "is always the estimator's.")
+        has_no_rule = reference.bandwidth in (Optimal(), self.estimator.rule)
+        require_used(has_no_rule, "reference.bandwidth", "is always the estimator's.")
         return exact.suited(self.model, reference, "reference")
 
     def _check_loss(self) -> None:
@@ -120,16 +107,13 @@ class CurvePair(Pair):
 
     def _theorem(self, facts: Known) -> Theorem | None:
         """The stated theorem, or else the first candidate that suits."""
-        if stated := self._stated_theorem:
-            return stated
-        candidates: Any = self.study.theory
-        if candidates is None:
-            from simstudy.config import shipped_theorems
-
-            candidates = shipped_theorems()
+        if isinstance(theory := self.theory, Theorem):
+            return theory
+        candidates = shipped_theorems() if theory is None else theory
         return next((theorem for theorem in candidates if theorem.suits(facts)), None)
 
-    def _claim(self) -> Claim | None:
+    @cached_property
+    def claim(self) -> Claim | None:
         model = self.model
         ladder = self.study.given_ladder
         facts = known(model, self.estimator, self.loss)
@@ -141,7 +125,8 @@ class CurvePair(Pair):
             individuals = model.individuals_order
         power = self.loss.power if isinstance(self.loss, Loss) else 1
         part = getattr(self.loss, "part", None)
-        claim = theorem.apply(facts, self._bandwidth_order(), individuals, power, ladder=ladder, part=part)
+        over = self.study.parameters.spanning
+        claim = theorem.apply(facts, self._bandwidth_order(), individuals, power, ladder=ladder, part=part, over=over)
 
         assumptions = dict(claim.assumptions)
         if theorem.mode == "in probability":
@@ -167,7 +152,7 @@ class CurvePair(Pair):
     def runs_alone(self) -> bool:
         """Whether nothing but this estimator, at a bandwidth known beforehand, needs the data."""
         study = self.study
-        shares_data = study.estimators is not None or study.nested or self.reference
+        shares_data = study.estimators is not None or study.is_nested or self.reference
         return isinstance(self.loss, Loss) and self.rule.scheduled and not shares_data
 
     @cached_property
@@ -199,11 +184,6 @@ class CurvePair(Pair):
         context = self.context({"n": _SHORTEST})
         return self.rule.value(replace(context, n=n, individuals=self.model.observations(n) // n), _NO_DATA, None)
 
-    def trial(self, point: Point) -> Trial:
-        if isinstance(self.loss, Loss):
-            return CurveTrial(self, point, self.loss)
-        return RhoTrial(self, point)
-
     def far_ladder(self, sizes: Sizes, replications: int | None) -> Mapping[int, int] | None:
         if not self.draws_sums:
             return None
@@ -228,22 +208,7 @@ class CurvePair(Pair):
             return None
         return self.loss.power
 
-    def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
-        if not (self.rule.scheduled and isinstance(self.loss, Loss)):
-            return None
-        biases = []
-        with suppress(Exception, SystemExit):  # a user's estimator may refuse data that have no noise
-            for point in points:
-                trial = CurveTrial(self, point, self.loss)
-                bias = Once(trial.linear_bias, str(point), self.study.seed, point.key).here()
-                if bias is None:
-                    return None
-                biases.append(bias)
-            return biases
-        return None
-
-    def _record(self, points: Sequence[Point]) -> Record:
-        record = super()._record(points)
+    def _described(self, record: Record, points: Sequence[Point]) -> Record:
         loss = self.loss
         if not isinstance(loss, Loss):
             return record
@@ -263,7 +228,7 @@ class CurvePair(Pair):
             truth_error=self.model.truth_error,
             rounding=exact.rounding(self.model, self.estimator, loss, length(points[0])),
         )
-        if self.reference or not self.rule.scheduled or len(points[0]) > 1:
+        if self.reference or not self.rule.scheduled or len(points[0]) > 1 or self.study.over:
             return record
 
         sizes = [length(point) for point in points]
@@ -281,14 +246,3 @@ class CurvePair(Pair):
         if claim and not self.rule.scheduled and not self.rule.order(CONSTANT, CONSTANT):
             return replace(claim, bias_order=claim.order, stochastic_order=claim.order)
         return claim
-
-    def example(self, points: Sequence[Point]) -> Example | None:
-        point = min(points, key=lambda each: abs(math.log(length(each) / _EXAMPLE_SIZE)))
-        if not isinstance(self.loss, Loss) or length(point) > _LARGEST_EXAMPLE:
-            return None
-        trial = CurveTrial(self, point, self.loss)
-        if not self.runs_user_code:
-            return trial.example()
-        with suppress(Exception, SystemExit):  # the replications say how a user's part failed
-            return Once(trial.example, str(point), self.study.seed, self.study.stream_key(point)).here()
-        return None

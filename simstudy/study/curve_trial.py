@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -15,15 +15,19 @@ from simstudy.arrays import Array, diagonal
 from simstudy.errors import InputError
 from simstudy.estimators.base import CurveEstimator, Estimate
 from simstudy.ladder import Point
+from simstudy.long_table import Table
 from simstudy.losses.losses import Grid, Loss
 from simstudy.models.base import Observed, length
 from simstudy.models.custom import curve_values
 from simstudy.rates.record import Example
-from simstudy.streams import PILOT, Streams, stream
-from simstudy.study.pair import CURVE, Columns, OwnStream, Quantities, Trial, TrueCurve, checked
+from simstudy.streams import PILOT, WHOLE_PATH, Streams, stream
+from simstudy.study.curve_pair import CurvePair
+from simstudy.study.quantities import Returned
+from simstudy.study.scoring import CURVE, Named
+from simstudy.study.trial import Trial
+from simstudy.study.users_code import within
 
-if TYPE_CHECKING:
-    from simstudy.study.curve_pair import CurvePair
+Quantities = dict[str, Any]  # of one replication or of several, by name
 
 _EXAMPLE_POINTS = 161
 _EXAMPLE_DOTS = 400  # observations shown beside the example's curves
@@ -109,12 +113,20 @@ class Smoothed(NamedTuple):
 class _BandwidthTrial(Trial):
     """What any trial of a curve estimator needs to choose its bandwidth."""
 
-    def __init__(self, pair: "CurvePair", point: Point) -> None:
-        self.pair = pair
-        self.point = point
+    pair: CurvePair
+
+    def __init__(self, pair: CurvePair, point: Point) -> None:
+        super().__init__(pair, point)
+        self.is_timed = pair.study.estimators is not None or any(within(pair.estimator))
         self.model = pair.model.at(point)
         self.n = length(point)
         self._context = pair.context(point, self._risks)
+
+    def read_truth(self, truth: Any) -> Any:
+        return truth  # a formula or a function
+
+    def score(self, named: Named, count: int) -> Table:
+        return {name: each.values for name, each in named.items()} | {"sampling": np.full(count, "paths", object)}
 
     @cached_property
     def _sampler(self) -> Callable[[Generator], Any]:
@@ -165,7 +177,7 @@ class _BandwidthTrial(Trial):
 class CurveTrial(_BandwidthTrial):
     """The loss of an estimated curve, with its parts."""
 
-    def __init__(self, pair: "CurvePair", point: Point, loss: Loss) -> None:
+    def __init__(self, pair: CurvePair, point: Point, loss: Loss) -> None:
         super().__init__(pair, point)
         self.loss = loss
         self._keeps_curves = (pair.study.compares or pair.runs_user_code) and not pair.reference
@@ -182,22 +194,19 @@ class CurveTrial(_BandwidthTrial):
         """The estimator as a function of the data."""
         return estimator.prepare(at, self.model.bandwidths(bandwidth, self.n), self._design)
 
-    def estimate(self, data: Observed, own_stream: OwnStream) -> Smoothed:
+    def estimate(self, data: Observed, streams: Streams) -> Smoothed:
         smoothing = Smoothing(self, self._bandwidth(data)) if self.pair.rule.random else self._usual
         return Smoothed(smoothing, smoothing.fit(*data), data)
 
-    def measure(self, estimate: Smoothed, truth: Any) -> Quantities:
+    def read(self, estimate: Smoothed, truth: Any) -> Returned:
         smoothing, curve, data = estimate
-        target = smoothing.target(data, truth)
-        quantities = smoothing.losses(curve, target)
-        quantities["loss"] = checked(quantities["loss"])
-        quantities["sampling"] = "paths"
-        if (kept := self._kept_grid) is not None:
-            error = curve - target
-            if smoothing.grid is not kept:
-                error = error[smoothing.grid.nearest(kept)]
-            quantities[CURVE] = error
-        return quantities
+        with np.errstate(all="ignore"):
+            target = smoothing.target(data, truth)
+            quantities = smoothing.losses(curve, target)
+            if (kept := self._kept_grid) is not None:
+                error = curve - target
+                quantities[CURVE] = error if smoothing.grid is kept else error[smoothing.grid.nearest(kept)]
+        return tuple(quantities), tuple(quantities.values())
 
     @cached_property
     def _kept_grid(self) -> Grid | None:
@@ -207,12 +216,12 @@ class CurveTrial(_BandwidthTrial):
                 return self._usual.grid
         return None
 
-    def true_curve(self) -> TrueCurve | None:
+    def true_curve(self) -> dict[str, Array]:
         if (grid := self._kept_grid) is None:
-            return None
-        return TrueCurve(grid.points, grid.weights, self._usual.truth)
+            return {}
+        return {"at": grid.points, "weights": grid.weights, "truth": self._usual.truth}
 
-    def shortcut(self) -> Callable[[Streams], Columns] | None:
+    def shortcut(self) -> Callable[[Streams], Table] | None:
         pair = self.pair
         if not pair.runs_alone or (self._keeps_curves and not pair.draws_sums):
             return None
@@ -224,11 +233,11 @@ class CurveTrial(_BandwidthTrial):
         smoothing.centre = found.centre
         step = max(1, _BATCH_VALUES // len(at))
 
-        def replicate(streams: Streams) -> Columns:
+        def replicate(streams: Streams) -> Table:
             batches = []
             for start in range(0, len(streams), step):
-                some = Streams(streams.seed, streams.key, streams.replications[start : start + step])
-                streams.running[0] = int(some.replications[0])
+                some = streams.others(streams.replications[start : start + step])
+                streams.current = some.current
                 batches.append(smoothing.losses(found.estimates(some), smoothing.truth))
             return _concatenated(batches, len(streams)) | {"sampling": np.full(len(streams), found.sampling, object)}
 
@@ -262,7 +271,7 @@ class CurveTrial(_BandwidthTrial):
         model = self.model
         estimator = self.pair.estimator
         study = self.pair.study
-        data, own_truth = self._sampler(stream(study.seed, study.stream_key(self.point), 0))
+        data, own_truth = self._sampler(stream(study.seed, WHOLE_PATH if study.is_nested else self.point.key, 0))
 
         low, high = self.loss.region(model)
         if low == high and model.bounded:
@@ -292,7 +301,7 @@ class CurveTrial(_BandwidthTrial):
         )
 
 
-def _concatenated(batches: list[Quantities], count: int) -> Columns:
+def _concatenated(batches: list[Quantities], count: int) -> Table:
     """The columns of `count` replications. A quantity that is one number is the same in all of them."""
     columns = {}
     for name, first in batches[0].items():
@@ -314,10 +323,15 @@ class RhoTrial(_BandwidthTrial):
     def _usual(self) -> Callable[[Observed], float]:
         return self._loss_at(self._usual_bandwidth)
 
-    def estimate(self, data: Observed, own_stream: OwnStream) -> Quantities:
+    def estimate(self, data: Observed, streams: Streams) -> tuple[float, float]:
         bandwidth = self._bandwidth(data)
         loss = self._loss_at(bandwidth) if self.pair.rule.random else self._usual
-        return {"loss": loss(data), "bandwidth": bandwidth}
+        return loss(data), bandwidth
 
-    def measure(self, estimate: Quantities, truth: Any) -> Quantities:
-        return estimate | {"bias": math.nan, "stochastic": math.nan, "sampling": "paths"}
+    def read(self, estimate: tuple[float, float], truth: Any) -> Returned:
+        return ("loss", "bandwidth", "bias", "stochastic"), (*estimate, math.nan, math.nan)
+
+
+def trial_of(pair: CurvePair, point: Point) -> Trial:
+    """The trial that suits a pair's loss."""
+    return CurveTrial(pair, point, pair.loss) if isinstance(pair.loss, Loss) else RhoTrial(pair, point)

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simstudy import long_table
 from simstudy.ladder import Point
+from simstudy.long_table import Tables
+from simstudy.outcomes import evidence
 from simstudy.parallel import machine
 from simstudy.rates.effort import detectable
-from simstudy.runs.outcomes import evidence
-from simstudy.study.filling import Counts, Filling
 from simstudy.study.memory import measured_memory
-from simstudy.study.store import Store
+from simstudy.study.run import Run
+from simstudy.study.store import Counts
 from simstudy.study.study import Study
 
 _PILOT_SECONDS = 3.0
@@ -57,18 +59,18 @@ class Forecast:
 
 
 def forecast(study: Study) -> Forecast:
-    """The pilot runs on one worker and a seed of its own, so it says nothing of the verdict to come."""
+    """Time a pilot. It runs on one core and a seed of its own, so it says nothing of the verdict to come."""
     pilot = replace(study, seed=(study.seed + 2**62) % 2**63, jobs=1, backend=None, scheduler=None)
-    store = Store(study.ladder.names)
-    with Filling(pilot, store) as filling:
-        reached = _climb(filling)
-        pace = _extrapolated(filling.pace(), reached, study)
+    with Run(pilot) as run:
+        reached = _climb(run)
+        pace = _extrapolated(run.pace(), reached, study)
 
     steps = [Step(dict(point), count, pace[point], point in reached) for point, count in study.counts.items()]
     core_seconds = sum(step.replications * step.seconds for step in steps)
     workers = study.placement.limit or machine.cores()
     memory = measured_memory(pilot, list(reached))
-    errors = np.concatenate([table["error"] for table in store.losses.tables.values()])
+    tables = run.store.losses.tables()
+    raised = sum(np.count_nonzero(table.get("error", ())) for table in tables.values())
     return Forecast(
         label=study.label,
         steps=steps,
@@ -76,31 +78,31 @@ def forecast(study: Study) -> Forecast:
         workers=workers,
         seconds=study.time or core_seconds / workers,
         memory=memory.shared + workers * memory.each,
-        detectable=_detectable(study, store),
-        failed=float(errors.astype(bool).mean()),
+        detectable=_detectable(study, tables),
+        failed=raised / sum(map(long_table.size, tables.values())),
         open_ended=bool(study.time or study.precision),
     )
 
 
-def _climb(filling: Filling) -> Counts:
+def _climb(run: Run) -> Counts:
     """Two replications at each point while time lasts, and then more of those that are cheap."""
-    study = filling.study
+    study = run.study
     points = sorted(study.counts, key=lambda point: point.volume)
     rungs = study.drawn_together(points)
     reached = dict.fromkeys(rungs[0], 2)
-    filling.fill(reached)  # it pays for compiling, so the clock starts after it
+    run.fill(reached)  # it pays for compiling, so the clock starts after it
     started = time.monotonic()
     for rung in rungs[1:]:
         if time.monotonic() - started > _PILOT_SECONDS / 4 and len(reached) > 2:
             break
         reached |= dict.fromkeys(rung, 2)
-        filling.fill(reached)
+        run.fill(reached)
 
-    pace = filling.pace()
+    pace = run.pace()
     each = _PILOT_SECONDS / 2 / len(reached)
     affordable = {point: each / (pace[point] or pace[points[-1]] or 1e-9) for point in reached}
     reached = {point: int(np.clip(count, 3, _PILOT_REPLICATIONS)) for point, count in affordable.items()}
-    filling.fill(reached, deadline=started + 2 * _PILOT_SECONDS)
+    run.fill(reached, deadline=started + 2 * _PILOT_SECONDS)
     return reached
 
 
@@ -116,14 +118,14 @@ def _extrapolated(pace: dict[Point, float], reached: Counts, study: Study) -> di
     return pace
 
 
-def _detectable(study: Study, store: Store) -> dict[str, float | None]:
-    """On a grid the shortfall depends on its direction, and none is given."""
-    if len(study.ladder.axes) > 1:
+def _detectable(study: Study, tables: Tables) -> dict[str, float | None]:
+    """The shortfall that each pair could detect. On a grid or over parameters it depends on where it lies."""
+    if len(study.ladder.axes) > 1 or study.over:
         return {}
     counts = {point[study.ladder.axes[0].name]: count for point, count in study.counts.items()}
     found: dict[str, float | None] = {}
     for pair in study.pairs:
-        table = evidence(store.losses.tables[pair.names], store.indices)
+        table = evidence(tables[pair.names], study.keys)
         if np.isfinite(table["loss"]).any():
             record = pair.record(study.ladder.points)
             shortfall = detectable(table, record, counts)

@@ -10,10 +10,12 @@ import numpy as np
 from simstudy.errors import ParameterError
 from simstudy.ladder import Point, show
 from simstudy.models.base import length
-from simstudy.parallel import machine, replicate
+from simstudy.parallel import machine, modules
+from simstudy.parallel.runner import Runner
+from simstudy.parallel.work import Chunk
+from simstudy.study.cell import Cell
 from simstudy.study.pair import Pair
 from simstudy.study.study import Study
-from simstudy.study.work import StudyWork, Unit
 
 # Bytes for each observation.
 _LEAST = 8
@@ -32,14 +34,18 @@ class Memory(NamedTuple):
     each: int
 
 
+def _rows(study: Study, counts: Mapping[Point, int]) -> int:
+    return len(study.pairs) * len(study.parameters.combinations) * sum(counts.values())
+
+
 def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
-    """For these replications. A user's model counts for nothing, as its size says nothing of its data."""
-    shared = _PER_ROW * len(study.pairs) * sum(counts.values())
+    """The memory of these replications. A user's model counts for nothing, as its size says nothing of its data."""
+    shared = _PER_ROW * _rows(study, counts)
     each = 0
     for pair in study.pairs:
         sizes = {point: pair.observations(point) or 0 for point in counts}
         largest = max(sizes, key=sizes.__getitem__)
-        kept, peak = _per_observation(pair, largest, sizes[largest])
+        kept, peak = _per_observation(study, pair, largest, sizes[largest])
         shared += round(kept * sum(sizes.values()))
         each = max(each, round(peak * sizes[largest]))
         for_sums = [pair.sums_memory(point) for point in counts]
@@ -49,17 +55,17 @@ def memory_of(study: Study, counts: Mapping[Point, int]) -> Memory:
 
 
 def measured_memory(study: Study, affordable: Sequence[Point]) -> Memory:
-    """For the whole study, users' code included.
+    """The memory of the whole study, users' code included.
 
     It is traced at the last two of the `affordable` points, and continued as a power of the size.
     """
-    shared = _PER_ROW * len(study.pairs) * sum(study.counts.values())
+    shared = _PER_ROW * _rows(study, study.counts)
     sizes = [point.volume for point in affordable[-2:]]
     top = max(point.volume for point in study.counts)
     each = 0.0
     for pair in study.pairs:
-        _traced(pair, affordable[0])  # this one pays for compiling and imports
-        kept, peak = np.maximum([_traced(pair, point) for point in affordable[-2:]], 1).T
+        _traced(study, pair, affordable[0])  # this one pays for compiling and imports
+        kept, peak = np.maximum([_traced(study, pair, point) for point in affordable[-2:]], 1).T
         power = 1
         if sizes[-1] > sizes[0]:
             power = np.log(peak[-1] / peak[0]) / np.log(sizes[-1] / sizes[0])
@@ -85,17 +91,17 @@ def require_room(study: Study, counts: Mapping[Point, int]) -> Memory:
     raise ParameterError("sizes.max", f"= {show(max(finest.values()))} {problem}")
 
 
-def _per_observation(pair: Pair, point: Point, observations: int) -> tuple[float, float]:
+def _per_observation(study: Study, pair: Pair, point: Point, observations: int) -> tuple[float, float]:
     """The bytes that are kept between replications, and those at the peak of one."""
     room = machine.available_memory() if observations > max(_PILOT_SIZES) else np.inf
     surely_fits = _MOST * observations * (os.cpu_count() or 1) < room
     surely_not = _LEAST * observations > room
-    if surely_fits or surely_not or pair.runs_user_code or length(point) <= max(_PILOT_SIZES):
+    if surely_fits or surely_not or study.runs_user_code or length(point) <= max(_PILOT_SIZES):
         return _USUAL / 4, _USUAL
 
     pilots = [_with_length(point, n) for n in _PILOT_SIZES]
-    _traced(pair, pilots[0])  # this one pays for compiling and imports
-    small, large = (_traced(pair, pilot) for pilot in pilots)
+    _traced(study, pair, pilots[0])  # this one pays for compiling and imports
+    small, large = (_traced(study, pair, pilot) for pilot in pilots)
     more = (pair.observations(pilots[1]) or 0) - (pair.observations(pilots[0]) or 0)
     kept, peak = np.maximum(large - small, 0) / more
     return kept, max(peak - kept, _LEAST)
@@ -106,15 +112,16 @@ def _with_length(point: Point, n: int) -> Point:
     return Point(indices, point.axes)
 
 
-def _traced(pair: Pair, point: Point) -> np.ndarray:
+def _traced(study: Study, pair: Pair, point: Point) -> np.ndarray:
     """The bytes that one replication leaves allocated, and its peak."""
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
-        work = StudyWork(pair.study)
+        runner = Runner(study.code, np.geterr())
         tracemalloc.reset_peak()
         before = tracemalloc.get_traced_memory()[0]
-        replicate(work, Unit.of_pair(pair.names, [point]), np.zeros(1, int))
+        with modules.importable(study.modules):
+            runner.run(Chunk(Cell([pair], (point,)), np.zeros(1, int)))
         return np.array(tracemalloc.get_traced_memory()) - before
     finally:
         if not was_tracing:

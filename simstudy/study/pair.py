@@ -1,104 +1,99 @@
-"""One model with one estimator: what is claimed of them, and how a replication is scored."""
+"""One model with one estimator: what is claimed of them, and what a verdict on them needs."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
-from numpy.random import Generator
+import numpy as np
 
-from simstudy.arrays import Array
+from simstudy.errors import ParameterError, require, require_used, shorten
+from simstudy.formula.tree import read_number
 from simstudy.ladder import Point
-from simstudy.losses.losses import Given
+from simstudy.losses.losses import Given, Loss, Rho
 from simstudy.models.base import Model
-from simstudy.rates.record import Example, Names, Record
-from simstudy.streams import Streams
+from simstudy.rates.fit import HOLDS
+from simstudy.rates.record import Names, Record
+from simstudy.study import quantities
+from simstudy.study.settings import Settings
 from simstudy.study.sizes import Sizes
 from simstudy.theory.claim import Claim
-from simstudy.theory.theorem import Theorem
-
-if TYPE_CHECKING:
-    from simstudy.study.study import Study
-
-Quantities = dict[str, Any]  # of one replication, by name
-Columns = dict[str, Array]  # the same, of several
-OwnStream = Callable[[], Generator] | None  # makes the stream of a randomised estimator
+from simstudy.theory.theorem import Known, Theorem
 
 REPLICATIONS = 200  # at each point, unless a study says otherwise
-CURVE = "curve"  # the quantity that holds a whole curve's error
 
 
-class TrueCurve(NamedTuple):
-    """Where the kept curves were evaluated, with the quadrature weights and the truth there."""
-
-    at: Array
-    weights: Array
-    truth: Array
-
-
-def checked(loss: Any) -> float:
-    """A loss as a float. NaN is a failed replication."""
-    if (value := float(loss)) < 0:
-        raise ValueError(
-            f"A loss cannot be negative, and this one is {value:g}. Return its absolute value or square. "
-            'For the size of a mean error, as in a weak order, give a Study the truth and judge of="bias".'
-        )
-    return value
-
-
-class Trial(ABC):
-    """One estimator at one point of the ladder. Work that its replications share is done once."""
-
-    @abstractmethod
-    def estimate(self, data: Any, own_stream: OwnStream) -> Any:
-        """Apply the estimator. If it is itself random, it draws from `own_stream()`."""
-
-    @abstractmethod
-    def measure(self, estimate: Any, truth: Any) -> Quantities:
-        """The estimate's named quantities. `truth` is the sample's own, if it has one."""
-
-    def shortcut(self) -> Callable[[Streams], Columns] | None:
-        """A way to draw, estimate and measure many replications at once, with the same law, if there is one."""
-        return None
-
-    def loss_function(self) -> Callable[[Generator], Any] | None:
-        """The user's function of a stream, if it is the whole replication and returns the loss."""
-        return None
-
-    def true_curve(self) -> TrueCurve | None:
-        """What the errors that it gives as `CURVE` are measured from, if that is the same in every sample."""
-        return None
-
-
-class Pair(ABC):
-    """One model with one estimator, within a study.
+class Pair:
+    """A model with an estimator of a number or a vector. `CurvePair` extends it to estimators of a curve.
 
     Attributes:
-        claim: What the theory claims of them, if anything.
-        runs_user_code: Whether any of their parts is not ours.
-        timed: Whether the estimator's seconds are a quantity.
-        has_run: Whether the estimator has been called in this process.
+        estimator: None if what the model returns stands for the estimate, or is the loss as there is no truth.
+        truth: The study's, if it states one.
+        claim: What the theory claims of the two, if anything.
     """
 
-    claim: Claim | None
-    runs_user_code = True
-    timed = True
-    has_run = False
+    of_curves = False
 
-    def __init__(self, study: "Study", names: Names, model: Model, loss: Given) -> None:
+    def __init__(
+        self, study: Settings, names: Names, model: Model, estimator: Any, loss: Given, truth: Any = None
+    ) -> None:
         self.study = study
         self.names = names
         self.model = model
+        self.estimator = estimator
         self.loss = loss
+        self.truth = _read_truth(truth)
         self._records: dict[tuple[Point, ...], Record] = {}
+        self._check_loss()
 
-    @abstractmethod
-    def trial(self, point: Point) -> Trial:
-        """The estimator and its measure at one point."""
+    def _check_loss(self) -> None:
+        loss = self.loss
+        require(not isinstance(loss, Rho), "loss", "= rho needs estimator=flpr.")
+        scores = self.estimator or self.truth or type(loss) is Given
+        require(scores, "loss", "must be left as it is with model=custom, whose function returns the loss.")
+        if not self.study.compares:  # otherwise a curve estimator may use them
+            for key in ("interval", "at", "part"):
+                require_used(getattr(loss, key, None) is None, f"loss.{key}", "needs a curve estimator.")
 
     def check(self, points: Sequence[Point]) -> None:
         """Refuse, before any work, points at which the pair cannot run."""
         for point in points:
             self.model.at(point)
+
+    def _own(self, setting: Any, default: Any) -> Any:
+        """This pair's entry of a setting that may be given for each estimator or for each model."""
+        if not isinstance(setting, Mapping):
+            return setting
+        return setting.get(self.names.estimator, setting.get(self.names.model, default))
+
+    @property
+    def theory(self) -> Theorem | tuple[Theorem, ...] | None:
+        """The stated theorem, or the candidates; None stands for the shipped ones."""
+        theory = self._own(self.study.theory, ())
+        if theory is None or isinstance(theory, Theorem):
+            return theory
+        if isinstance(theory, tuple | list):
+            return tuple(theory)
+        return Theorem(bound=str(theory))
+
+    @property
+    def expect(self) -> str | None:
+        """The verdict that counts as success."""
+        return self._own(self.study.expect, HOLDS)
+
+    @cached_property
+    def claim(self) -> Claim | None:
+        """What the theory claims of the pair, if anything."""
+        if not isinstance(theorem := self.theory, Theorem):
+            return None
+        symbols = self.model.symbols()
+        if self.estimator:
+            symbols = symbols | self.estimator.symbols()
+        power = self.loss.power if isinstance(self.loss, Loss) else None
+        over = self.study.parameters.spanning
+        claim = theorem.apply(Known(symbols), loss_power=power, ladder=self.study.given_ladder, over=over)
+        require(not claim.bandwidth, "theory.bound", "has a bandwidth h or b in it, and this study has none.")
+        return claim
 
     def far_ladder(self, sizes: Sizes, replications: int | None) -> Mapping[int, int] | None:
         """Each size with its replications, if a replication's cost does not grow as its size."""
@@ -112,30 +107,18 @@ class Pair(ABC):
         """How many values a replication draws, where that is known."""
         return None
 
-    def example(self, points: Sequence[Point]) -> Example | None:
-        """One sample with its estimate, for the report."""
-        return None
-
     @property
     def split_power(self) -> int | None:
-        """If the bias is to be estimated from the replications: the power of the error that the loss is."""
-        return None
-
-    def is_loss_of(self, error: Array, loss: float) -> bool:
-        """Whether a replication's loss is the study's own measure of its error, and not one of the estimator's."""
-        return True
-
-    def linear_bias(self, points: Sequence[Point]) -> list[float] | None:
-        """The bias part of the loss at each point, if a few more calls of the estimator can give it exactly."""
-        return None
+        """The power of the error that the loss is, if the bias is to be estimated from the replications."""
+        return self.loss.power if isinstance(self.loss, Loss) else 1
 
     def record(self, points: tuple[Point, ...]) -> Record:
         """All that a verdict on these points needs beside the losses. No replication runs."""
         if points not in self._records:
-            self._records[points] = self._record(points)
+            self._records[points] = self._described(self._declared(), points)
         return self._records[points]
 
-    def _record(self, points: Sequence[Point]) -> Record:
+    def _declared(self) -> Record:
         study = self.study
         return Record(
             label=self._label,
@@ -144,20 +127,31 @@ class Pair(ABC):
             claim=study.claim,
             seed=study.seed,
             axes=study.given_ladder.axes,
+            over=study.parameters.names,
+            trials=study.parameters.trials,
             theory=self.claim,
-            expect=study.expect,
+            constant=study.constant if self.claim else None,
+            expect=self.expect,
             tolerance=study.tolerance,
             failures=study.failures,
             precision=study.precision,
             loss=self.loss.name,
             quantile=self.loss.quantile,
-            paired=study.nested,
-            nested=study.nested,
+            paired=study.is_nested,
+            nested=study.is_nested,
         )
+
+    def _described(self, record: Record, points: Sequence[Point]) -> Record:
+        """The record, with what is known of the loss."""
+        if isinstance(self.loss, Loss):
+            return replace(record, power=self.loss.power or 1, loss=self.loss.name.removeprefix("integrated "))
+        if self.estimator:
+            return replace(record, loss="absolute error")
+        return record
 
     @property
     def _label(self) -> str:
-        """Those of its names that the user gave, or else the study's label."""
+        """The names that the user gave to the model and the estimator, or else the study's label."""
         given = []
         if self.study.models:
             given.append(self.names.model)
@@ -165,12 +159,23 @@ class Pair(ABC):
             given.append(self.names.estimator)
         return ", ".join(given) or self.study.label
 
-    @property
-    def _stated_theorem(self) -> Theorem | None:
-        """The theorem, if the study states one and offers no choice."""
-        theory = self.study.theory
-        if theory is None or isinstance(theory, tuple | list):
-            return None
-        if isinstance(theory, Theorem):
-            return theory
-        return Theorem(bound=str(theory))
+
+def _read_truth(truth: Any) -> quantities.Returned | None:
+    if truth is None:
+        return None
+    try:
+        found = quantities.of_truth(_numbers(truth))
+    except (TypeError, ValueError) as error:
+        if isinstance(error, ParameterError):
+            raise
+        hint = "If it varies, let the model return ss.Sample(data, truth)."
+        raise ParameterError("truth", f"must be a number or an array, not {shorten(repr(truth))}. {hint}") from None
+    require(np.isfinite(found[1]).all(), "truth", "must be finite.")
+    return found
+
+
+def _numbers(truth: Any) -> Any:
+    """A truth with each formula in it, such as "1/3", as its number."""
+    if isinstance(truth, list):
+        return [_numbers(each) for each in truth]
+    return float(read_number(truth, "truth")) if isinstance(truth, str) else truth

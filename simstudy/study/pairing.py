@@ -1,21 +1,19 @@
 """From a study's models and estimators, as they were given, to its pairs."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
-from simstudy import limits
+from simstudy import forms, limits
 from simstudy.errors import InputError, ParameterError, quote, require, require_used, shorten
 from simstudy.estimators.base import CurveEstimator, Estimator, PlainEstimator
 from simstudy.estimators.custom import adopt
 from simstudy.losses.losses import MISE, MSE, CustomLoss, Given, Sup
 from simstudy.models.base import CurveModel, Model
 from simstudy.models.custom import CustomCurve, CustomModel, pilot_sample
-from simstudy.parallel import Once
+from simstudy.parallel.global_state import seeded_once
 from simstudy.rates.record import Names
 from simstudy.study.pair import Pair
-from simstudy.study.parameter_pair import ParameterPair
-from simstudy.study.study import Study
+from simstudy.study.settings import Settings
 
 NO_ESTIMATOR = ""  # its name, where the model's function returns the loss
 _LOSSES = {loss.option: loss for loss in (Sup, MISE, MSE)}
@@ -25,14 +23,11 @@ def name_of(part: Any) -> str:
     """A part's name where none is given: its option, or else that of its function or its class."""
     if getattr(part, "option", "custom") != "custom":
         return str(part.option)
-    function = part
-    if isinstance(part, Model | Estimator):
-        function = getattr(part, "function", part)
-    function = getattr(function, "func", function)  # that of a partial
+    function = forms.unwrapped(part).function
     return str(getattr(function, "__name__", type(part).__name__)).strip("<>")
 
 
-def pairs_of(study: Study) -> tuple[Pair, ...]:
+def pairs_of(study: Settings) -> tuple[Pair, ...]:
     """Every model with every estimator."""
     models = {name: _model(part) for name, part in _named(study.model, study.models, "model").items()}
     require(models, "model", "is missing: give a shipped model, or a function of (n, rng).")
@@ -43,16 +38,16 @@ def pairs_of(study: Study) -> tuple[Pair, ...]:
     pairs: list[Pair] = []
     for name, model in models.items():
         pairs += _pairs_of_model(study, name, model, estimators, truths[name])
-    has_curves = not all(isinstance(pair, ParameterPair) for pair in pairs)
+    has_curves = any(pair.of_curves for pair in pairs)
     require_used(study.reference is None or has_curves, "reference", "needs a curve estimator to compare it with.")
     return tuple(pairs)
 
 
-def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, Any], truth: Any) -> list[Pair]:
+def _pairs_of_model(study: Settings, name: str, model: Model, given: Mapping[str, Any], truth: Any) -> list[Pair]:
     loss = _loss(study.loss)
     if not given:
         require(not isinstance(model, CurveModel), "estimator", f"is missing, and model={model.option} needs one.")
-        return [ParameterPair(study, Names(name, NO_ESTIMATOR), model, None, loss or Given(), truth)]
+        return [Pair(study, Names(name, NO_ESTIMATOR), model, None, loss or Given(), truth)]
 
     estimators = {label: adopt(part) for label, part in given.items()}
     of_curves = [isinstance(estimator, CurveEstimator) for estimator in estimators.values()]
@@ -70,25 +65,28 @@ def _pairs_of_model(study: Study, name: str, model: Model, given: Mapping[str, A
         elif isinstance(estimator, PlainEstimator):
             if not _takes_data_of(estimator, model):
                 raise _unsuited(study, names, model, estimator)
-            pairs.append(ParameterPair(study, names, model, estimator, loss or Given(), truth))
+            pairs.append(Pair(study, names, model, estimator, loss or Given(), truth))
         else:
             problem = "must derive from ss.PlainEstimator or ss.CurveEstimator."
             raise ParameterError(f"The estimator {quote(label)}", problem)
     return pairs
 
 
-def _with_curve(study: Study, model: Model, truth: Any) -> CustomCurve:
+def _with_curve(study: Settings, model: Model, truth: Any) -> CustomCurve:
     """A user's model as one of a curve. One draw shows where its x lie."""
-    first = study.given_ladder.points[0]
-    pilot = Once(partial(pilot_sample, model, first), f"{first} (a pilot draw)")
-    return CustomCurve.of(model, truth, pilot.supervised(study.placement))
+    is_plain = forms.unwrapped(model).form == forms.Form()
+    require(is_plain, "model", "cannot be batched or a trajectory beside an estimator of a curve.")
+    with seeded_once(0, 0):
+        return CustomCurve.of(model, truth, pilot_sample(model, study.given_ladder.points[0]))
 
 
-def _curve_pair(study: Study, names: Names, model: Model, estimator: CurveEstimator, loss: Given | None) -> Pair:
+def _curve_pair(study: Settings, names: Names, model: Model, estimator: CurveEstimator, loss: Given | None) -> Pair:
     from simstudy.study.curve_pair import CurvePair  # it brings in the compiled loops
 
     if not (isinstance(model, CurveModel) and _takes_data_of(estimator, model)):
         raise _unsuited(study, names, model, estimator)
+    is_batched = forms.unwrapped(estimator).form.batched
+    require(not is_batched, "A batched estimator", "takes the data as its one argument.")
     return CurvePair(study, names, model, estimator, loss or _LOSSES[model.default_loss]())
 
 
@@ -99,7 +97,7 @@ def _takes_data_of(estimator: Estimator, model: Model) -> bool:
     return not set(estimator.takes).isdisjoint(model.data)
 
 
-def _unsuited(study: Study, names: Names, model: Model, estimator: Estimator) -> InputError:
+def _unsuited(study: Settings, names: Names, model: Model, estimator: Estimator) -> InputError:
     which = f"The estimator {quote(names.estimator)}" if study.estimators else "This estimator"
     takes = " or ".join(estimator.takes) or "a curve's data"
     return InputError(f"{which} does not suit model={names.model}: it takes {takes}, not {model.data[0]}.")

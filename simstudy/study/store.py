@@ -1,153 +1,128 @@
-"""Every replication, in memory and, if there is a folder, on disk as it arrives."""
+"""The replications that a run has so far, by model, estimator and point."""
 
-import time
-import uuid
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from simstudy import long_table
+from simstudy.arrays import Array
+from simstudy.ladder import Point, Value
 from simstudy.long_table import Table, Tables
 from simstudy.rates.record import Names
-from simstudy.runs.folders import CURVE_PARTS, CURVES, LOSSES, PARTS
 
-# Rows are saved often at first, and then at a share of the time that the run has taken.
-_FIRST_PAUSE = 0.25  # seconds
-_LONGEST_PAUSE = 20
-_PAUSE_SHARE = 0.01
+Coordinates = tuple[Value, ...]  # a point's values, in the order of the keys
+Counts = dict[Point, int]  # the number of replications at each point
 
 
-class Shelf:
-    """One long table. Rows go to small files in the folder `parts` as they come, and into `file` at the end."""
+class Block(NamedTuple):
+    """Some replications of one pair at one point: their quantities, and the curves that are kept of them."""
 
-    def __init__(self, indices: Sequence[str], file: Path | None = None, parts: Path | None = None) -> None:
-        self._indices = indices
-        self._file = file
-        self._parts = parts
-        self._blocks: dict[Names, list[Table]] = defaultdict(list)
-        self._unsorted: set[Names] = set()
-        self._unsaved: dict[Names, list[Table]] = defaultdict(list)
-        paths = self._part_files()
-        if file and file.exists():
-            paths.insert(0, file)
-        for path in paths:
-            for names, table in long_table.read(path).items():
-                self._hold(names, table)
+    names: Names
+    point: Point
+    losses: Table
+    curves: Table | None = None
 
-    def _part_files(self) -> list[Path]:
-        return sorted(self._parts.glob("*.parquet")) if self._parts else []
 
-    def _hold(self, names: Names, table: Table) -> None:
-        self._blocks[names].append(table)
-        self._unsorted.add(names)
+class Rows:
+    """One long table, held in pieces. A piece has a column `replication`, and none for the `keys`."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._keys = tuple(keys)
+        self._pieces: dict[Names, dict[Coordinates, list[Table]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, names: Names, coordinates: Coordinates, table: Table) -> None:
+        """Take a piece."""
+        self._pieces[names][coordinates].append(table)
+
+    def load(self, tables: Tables) -> None:
+        """Take tables that have a column for each key, in any order."""
+        for names, table in tables.items():
+            rest = {name: column for name, column in table.items() if name not in self._keys}
+            for coordinates, rows in long_table.stretches(table, self._keys):
+                self.add(names, coordinates, long_table.take(rest, rows))
 
     @property
-    def tables(self) -> Tables:
-        """Each pair's rows, by point and replication."""
-        for names in self._unsorted:
-            self._blocks[names] = [long_table.merged(self._blocks[names], self._indices)]
-        self._unsorted.clear()
-        return {names: blocks[0] for names, blocks in self._blocks.items()}
+    def names(self) -> list[Names]:
+        """The pairs that have rows."""
+        return list(self._pieces)
 
-    def add(self, names: Names, table: Table) -> None:
-        """Take some rows of a pair. They reach the disk at the next `flush`."""
-        self._hold(names, table)
-        if self._parts:
-            self._unsaved[names].append(table)
+    def places(self, names: Names) -> list[Coordinates]:
+        """The points at which a pair has rows."""
+        return list(self._pieces.get(names, ()))
 
-    def rename(self, new_names: Mapping[Names, Names]) -> None:
-        """Hold pairs under other names. The files keep theirs until `consolidate`."""
-        tables = self.tables
-        self._blocks.clear()
-        for names, table in tables.items():
-            self._hold(new_names.get(names, names), table)
+    def rename(self, old: Names, new: Names) -> None:
+        """Hold a pair's rows under other names."""
+        for coordinates, pieces in self._pieces.pop(old, {}).items():
+            self._pieces[new][coordinates] += pieces
 
-    def flush(self) -> None:
-        """Write the rows that have been added since the last time."""
-        if self._parts and self._unsaved:
-            _write_part(self._parts, {names: long_table.stacked(blocks) for names, blocks in self._unsaved.items()})
-            self._unsaved.clear()
+    def pieces(self, names: Names, coordinates: Coordinates | None = None) -> list[Table]:
+        """A pair's pieces at one point, or at all."""
+        own = self._pieces.get(names, {})
+        return [piece for each in own.values() for piece in each] if coordinates is None else own.get(coordinates, [])
 
-    def consolidate(self, kept: Tables, spare: Tables) -> None:
-        """Write `kept` as the one file. Rows that are `spare` stay in parts, for a later extension."""
-        if not (self._file and self._parts):
-            return
-        absorbed = self._part_files()
-        if spare:
-            _write_part(self._parts, spare)
-        if kept:
-            long_table.write(self._file, kept)
-        for path in absorbed:
-            path.unlink()
-        self._unsaved.clear()
-        if self._parts.is_dir() and not any(self._parts.iterdir()):
-            self._parts.rmdir()
+    def replications(self, names: Names, coordinates: Coordinates) -> Array:
+        """The numbers of a pair's replications at one point, in any order."""
+        return np.concatenate([np.empty(0, int), *(piece["replication"] for piece in self.pieces(names, coordinates))])
 
+    def at(self, names: Names, coordinates: Coordinates) -> Table:
+        """A pair's rows at one point, in order, each replication once."""
+        pieces = self.pieces(names, coordinates)
+        if pieces:
+            pieces[:] = [long_table.merged(pieces)]
+        return pieces[0] if pieces else {}
 
-def _write_part(parts: Path, tables: Tables) -> None:
-    parts.mkdir(parents=True, exist_ok=True)
-    long_table.write(parts / f"{uuid.uuid4().hex}.parquet", tables)
+    def tables(self, counts: Mapping[Coordinates, int] | None = None, beyond: bool = False) -> Tables:
+        """Each pair's rows, ordered by the keys and then by replication.
+
+        Args:
+            counts: Keeps only this many replications at each point, and none at other points.
+            beyond: Keeps the other rows instead.
+        """
+        tables = {}
+        for names, own in self._pieces.items():
+            parts = {}
+            for coordinates in sorted(own):
+                table = self.at(names, coordinates)
+                end = len(table["replication"])
+                if counts is not None:
+                    end = int(np.searchsorted(table["replication"], counts.get(coordinates, 0)))
+                if long_table.size(part := long_table.take(table, slice(end, None) if beyond else slice(end))):
+                    parts[coordinates] = part
+            if parts:
+                tables[names] = self._placed(parts) | long_table.stacked(list(parts.values()))
+        return tables
+
+    def _placed(self, parts: Mapping[Coordinates, Table]) -> Table:
+        """The columns of the keys. An index beyond int64 is held exactly by a float."""
+        lengths = [long_table.size(part) for part in parts.values()]
+        columns = {}
+        for key, values in zip(self._keys, zip(*parts)):
+            are_counts = all(isinstance(value, int) and abs(value) < 2**63 for value in values)
+            columns[key] = np.repeat(np.array(values, int if are_counts else float), lengths)
+        return columns
 
 
 class Store:
-    """A run's quantities and curves.
+    """A run's quantities and curves, in memory. `keys` are the columns that place a row: indices, then parameters."""
 
-    Args:
-        indices: The columns that place a row on the ladder.
-        folder: The run's folder, whose rows are read at once. Without it nothing is written.
-        with_parts: Whether to read the rows that no finished result holds yet.
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.keys = tuple(keys)
+        self.losses = Rows(keys)
+        self.curves = Rows(keys)
 
-    Attributes:
-        before_saving: Is called before rows go to disk, to store whatever must be there first.
-    """
-
-    def __init__(self, indices: Sequence[str], folder: Path | None = None, with_parts: bool = True) -> None:
-        self.indices = tuple(indices)
-        if folder is None:
-            self.losses = Shelf(indices)
-            self.curves = Shelf(indices)
-        elif with_parts:
-            self.losses = Shelf(indices, folder / LOSSES, folder / PARTS)
-            self.curves = Shelf(indices, folder / CURVES, folder / CURVE_PARTS)
-        else:
-            self.losses = Shelf(indices, folder / LOSSES)
-            self.curves = Shelf(indices, folder / CURVES)
-        self.before_saving: Callable[[], None] = lambda: None
-        self._started = time.monotonic()
-        self._saved = self._started
-
-    def add(self, blocks: Sequence[tuple[Names, Table, Table | None]]) -> None:
-        """Take pairs' losses and curves, and save them if it is time to."""
-        for names, losses, curves in blocks:
+    def add(self, blocks: Iterable[Block]) -> None:
+        """Take some replications."""
+        for names, point, losses, curves in blocks:
+            self.losses.add(names, point.coordinates, losses)
             if curves:
-                self.curves.add(names, curves)
-            self.losses.add(names, losses)
-        now = time.monotonic()
-        if now - self._saved > min(_FIRST_PAUSE + _PAUSE_SHARE * (now - self._started), _LONGEST_PAUSE):
-            self.flush()
-
-    def adopt_names(self, current: Sequence[Names], promoted: Mapping[str, str]) -> None:
-        """Hold all rows under the run's `current` names.
-
-        A single model or estimator had no name in format 1, and gets another when it is `promoted` to an entry.
-        """
-
-        def renamed(part: str, name: str) -> str:
-            known = [getattr(names, part) for names in current]
-            if name in known:
-                return name
-            return promoted.get(part, known[0])
-
-        new_names = {}
-        for names in self.losses.tables.keys() - set(current):
-            new_names[names] = Names(renamed("model", names.model), renamed("estimator", names.estimator))
-        if new_names:
-            self.losses.rename(new_names)
-            self.curves.rename(new_names)
+                self.curves.add(names, point.coordinates, curves)
 
     def flush(self) -> None:
-        """Curves go first, as it is a row of losses that marks a replication as done."""
-        self.before_saving()
-        self.curves.flush()
-        self.losses.flush()
-        self._saved = time.monotonic()
+        """Save what has been added, if the store has a folder."""
+
+
+def by_coordinates(counts: Mapping[Point, int]) -> dict[Coordinates, int]:
+    """Counts as `Rows.tables` takes them."""
+    return {point.coordinates: count for point, count in counts.items()}

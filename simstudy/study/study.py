@@ -1,39 +1,38 @@
 """The study: models, estimators, a ladder, a loss and a claim."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy import limits
-from simstudy.errors import require, require_between, require_count, require_option, require_used
-from simstudy.estimators.base import Estimator
+from simstudy.errors import quote, require, require_count, require_used
 from simstudy.ladder import Ladder, Point, require_in_order
-from simstudy.losses.losses import Given
-from simstudy.models.base import Model
-from simstudy.parallel import Placement
-from simstudy.rates.fit import EXPECTATIONS, HOLDS
-from simstudy.rates.record import check_settings
-from simstudy.streams import WHOLE_PATH
+from simstudy.parallel import Code, modules
+from simstudy.parallel.modules import Modules
+from simstudy.rates.fit import HOLDS
+from simstudy.rates.record import Record
+from simstudy.study.cell import Cell, Key
 from simstudy.study.pair import REPLICATIONS, Pair
+from simstudy.study.pairing import pairs_of
+from simstudy.study.parameters import Values
+from simstudy.study.settings import Settings
 from simstudy.study.sizes import Sizes
-from simstudy.theory.claim import Claim
-from simstudy.theory.theorem import Theorem
+from simstudy.study.users_code import users_parts
+from simstudy.study.variation import varied
+from simstudy.theory.claim import Claim, uniformly
 
 if TYPE_CHECKING:
     from simstudy.result import Result
 
-_BUDGET = 10_000
 _PATH_WORK = 2**20  # observations in the largest sample that sizes.max=auto draws by paths
-
-Function = Callable[..., Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
+class Study(Settings):
     """A Monte Carlo study. Making one checks it; `run` simulates it; a study file is its serialisation.
 
     Args:
@@ -48,8 +47,11 @@ class Study:
         reference: A curve estimator. The loss is then the distance from it, on the same data.
         loss: A shipped loss, or a function `(estimate, truth)`. The default suits the model.
         theory: The claimed rate of the risk, as a formula or a `Theorem`. Of several theorems the first that suits
-            is taken; the default is the shipped ones.
+            is taken; the default is the shipped ones. A mapping gives a claim for each estimator or each model.
+        constant: The claimed bound on the limit of risk/rate.
         sizes: The values of n, a `Sizes`, or a mapping from each index to its values or its formula.
+        over: Parameters over which the claim holds uniformly: a list of values or a `Between` for each name. A plain
+            name is an argument of the model, and a dotted one, such as "noise.rho", a key of a part.
         replications: Their number at every point, or a list with one number a point, from coarse to fine. The
             default is 200, and fewer at the top of a far ladder. With `precision` or `time`, it is the least number.
         precision: Add replications until the exponent's interval has this half-width.
@@ -60,66 +62,33 @@ class Study:
         nested: Whether each replication's samples are prefixes of one path.
         sampling: "auto" draws sums in place of paths where that has the same law; "paths" never does.
         exact: Whether to compute the exact risk, where there is one.
-        expect: The verdict that counts as success; None only measures.
+        expect: The verdict that counts as success; None only measures. It may be a mapping, as `theory` may.
         tolerance: The shortfall in the exponent that is forgiven. By default the ladder sets it.
         failures: The share of a size's replications that may fail under a verdict of "holds".
-        jobs: The number of workers. The default is every core, as far as memory allows.
-        backend: "threads", "processes" or "dask". The default suits the work.
+        jobs: The number of workers; -1 is one for each core. By default Python functions that are passed in run in
+            the calling thread, and everything else on every core.
+        backend: "threads", "processes" or "dask".
         scheduler: The address of a Dask scheduler.
         timeout: The seconds that one replication may take.
         label: The result's name.
         claim: A sentence about the study, for its report.
     """
 
-    model: Model | Function | None = None
-    models: Mapping[str, Model | Function] | None = None
-    estimator: Estimator | Function | Any = None
-    estimators: Mapping[str, Estimator | Function | Any] | None = None
-    truth: Any = None
-    reference: Estimator | Function | None = None
-    loss: Given | Function | None = None
-    theory: str | Theorem | tuple[Theorem, ...] | None = None
-
-    sizes: Sizes | Iterable[int] | Mapping[str, Any] = Sizes()  # noqa: RUF009
-    replications: int | Sequence[int] | None = None
-    precision: float | None = None
-    budget: int = _BUDGET
-    time: float | None = None
-    largest: float | None = None
-
-    seed: int = 0
-    nested: bool = False
-    sampling: str = "auto"
-    exact: bool = True
-
-    expect: str | None = HOLDS
-    tolerance: float | None = None
-    failures: float = 0.0
-
-    jobs: int | None = None
-    backend: str | None = None
-    scheduler: str | None = None
-    timeout: float | None = None
-
-    label: str = "study"
-    claim: str | None = None
-
     def __post_init__(self) -> None:
-        self._keep_own_copies()
-        self._check_settings()
+        super().__post_init__()
         self._check_replications()
-        self._check_effort()
-        for pair in self.pairs:
-            pair.check(self.ladder.points)
-        asks_for_nothing = self.expect in (None, HOLDS)  # `holds` is the default
-        problem = "needs a claim, and no shipped theorem applies. Set theory.bound."
-        require(asks_for_nothing or any(self.claims().values()), "expect", problem)
+        self._check_rows()
+        for values in self.parameters.combinations:
+            for pair in self.pairs_at(values):
+                pair.check(self.ladder.points)
+        self._check_claims()
 
     @classmethod
     def load(cls, study: str | Path | None, overrides: Mapping[str, Any] | None = None) -> "Study":
         """Read a shipped study by its name, or a study file. `overrides` sets keys, as on the command line."""
         from simstudy import config
 
+        modules.expire()
         return config.build(config.resolve(study, overrides or {}))
 
     def save(self, file: str | Path) -> None:
@@ -141,33 +110,79 @@ class Study:
 
     def claims(self) -> dict[tuple[str, str], Claim | None]:
         """What the theory claims of each model and estimator, by their names."""
-        return {pair.names: pair.claim for pair in self.pairs}
+        return {pair.names: claim for pair, claim in zip(self.pairs, self._claims)}
 
     @cached_property
-    def pairs(self) -> tuple[Pair, ...]:
-        """Every model with every estimator, in the order given."""
-        from simstudy.study.pairing import pairs_of
+    def _claims(self) -> list[Claim | None]:
+        """Each pair's claim, uniformly over the parameters."""
+        combinations = self.parameters.combinations
+        found: list[Claim | None] = []
+        for same_pair in zip(*map(self.pairs_at, combinations)):
+            claims = [(dict(values), pair.claim) for values, pair in zip(combinations, same_pair) if pair.claim]
+            is_claimed = len(claims) == len(combinations)
+            found.append(uniformly(claims, listed=not self.parameters.searched) if is_claimed else None)
+        return found
 
-        return pairs_of(self)
-
-    @cached_property
-    def given_ladder(self) -> Ladder:
-        """The ladder as far as `sizes` states it, which is enough to name its indices."""
-        sizes = self.sizes
-        if not isinstance(sizes, Sizes):
-            return Ladder.of(sizes)
-        if sizes.values is not None:
-            return Ladder.of(sizes.values)
-        if sizes.open_ended:
-            return Ladder.of([sizes.min])
-        return Ladder.of(sizes.up_to(int(sizes.max)))
+    def records(self, points: tuple[Point, ...]) -> list[Record]:
+        """For each pair, all that a verdict on these points needs beside the losses. No replication runs."""
+        records = [pair.record(points) for pair in self.pairs]
+        if not self.over:
+            return records
+        return [replace(record, theory=claim) for record, claim in zip(records, self._claims)]
 
     @property
-    def open_sizes(self) -> Sizes | None:
-        """`sizes`, if they leave it to the study where the ladder ends."""
-        if isinstance(self.sizes, Sizes) and self.sizes.open_ended:
-            return self.sizes
-        return None
+    def pairs(self) -> tuple[Pair, ...]:
+        """Every model with every estimator, in the order given, at the parameters' first values."""
+        return self.pairs_at(self.parameters.combinations[0])
+
+    def pairs_at(self, values: Values) -> tuple[Pair, ...]:
+        """The pairs at one value of each parameter."""
+        if values not in self._pairs:
+            with modules.importable(self.modules):  # a user's curve model is tried once
+                self._pairs[values] = pairs_of(varied(self, values) if values else self)
+        return self._pairs[values]
+
+    @cached_property
+    def _pairs(self) -> dict[Values, tuple[Pair, ...]]:
+        return {}
+
+    def cells(self) -> list[Cell]:
+        """Each model at each point and listed value of the parameters, with all the estimators."""
+        combinations = self.parameters.combinations
+        points = [replace(point, parameters=values) for point in self.ladder.points for values in combinations]
+        models = dict.fromkeys(pair.names.model for pair in self.pairs)
+        estimators = tuple(dict.fromkeys(pair.names.estimator for pair in self.pairs))
+        return [self.cell(Key(model, own, estimators)) for own in self.drawn_together(points) for model in models]
+
+    def cell(self, key: Key) -> Cell:
+        """The cell of one model, at some points, with some of the estimators."""
+        wanted = {(key.model, estimator) for estimator in key.estimators}
+        return Cell([pair for pair in self.pairs_at(key.points[0].parameters) if pair.names in wanted], key.points)
+
+    def drawn_together(self, points: Iterable[Point]) -> list[tuple[Point, ...]]:
+        """The groups of these points that one replication serves: each alone, or all sizes if they are nested."""
+        if not self.is_nested:
+            return [(point,) for point in points]
+        groups = defaultdict(list)
+        for point in points:
+            groups[point.parameters].append(point)
+        return [tuple(sorted(group)) for group in groups.values()]
+
+    @cached_property
+    def code(self) -> Code:
+        """The kind of code that the replications call, which decides where they run."""
+        return max((part.code for part in users_parts(self)), default=Code.SHIPPED)
+
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether any of its parts is not ours."""
+        return self.code > Code.SHIPPED
+
+    @cached_property
+    def modules(self) -> list[Modules]:
+        """The modules of the study files that named its code."""
+        folders = dict.fromkeys(part.source for part in users_parts(self))
+        return [modules.of(folder) for folder in folders if folder]
 
     @cached_property
     def _far_counts(self) -> Mapping[int, int] | None:
@@ -175,7 +190,8 @@ class Study:
         if (sizes := self.open_sizes) is None:
             return None
         most = int(self.replications) if isinstance(self.replications, Integral) else None
-        ladders = [pair.far_ladder(sizes, most) for pair in self.pairs]
+        pairs = [pair for values in self.parameters.combinations for pair in self.pairs_at(values)]
+        ladders = [pair.far_ladder(sizes, most) for pair in pairs]
         if not all(ladders):
             return None
         return min(filter(None, ladders), key=max)
@@ -201,52 +217,6 @@ class Study:
             return dict(zip(points, self._far_counts.values()))
         return dict.fromkeys(points, int(self.replications or REPLICATIONS))
 
-    @property
-    def placement(self) -> Placement:
-        """Where the replications run."""
-        return Placement(jobs=self.jobs, backend=self.backend, scheduler=self.scheduler, timeout=self.timeout)
-
-    @property
-    def compares(self) -> bool:
-        """Whether its models or estimators have names, as in a paper's simulation section."""
-        return self.models is not None or self.estimators is not None
-
-    @property
-    def runs_user_code(self) -> bool:
-        """Whether any of its parts is not ours."""
-        return any(pair.runs_user_code for pair in self.pairs)
-
-    def stream_key(self, point: Point) -> int:
-        """What keys the streams at a point. Nested sizes share theirs."""
-        return WHOLE_PATH if self.nested else point.key
-
-    def drawn_together(self, points: Iterable[Point]) -> list[tuple[Point, ...]]:
-        """The groups of these points that one replication serves: each alone, or all if they are nested."""
-        if self.nested:
-            return [tuple(points)]
-        return [(point,) for point in points]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def _keep_own_copies(self) -> None:
-        """A later change to a list or mapping that was passed in must not change the study."""
-        for key in ("models", "estimators", "truth"):
-            if isinstance(given := getattr(self, key), Mapping):
-                object.__setattr__(self, key, dict(given))
-        for key in ("sizes", "replications"):
-            object.__setattr__(self, key, _listed(getattr(self, key)))
-
-    def _check_settings(self) -> None:
-        require(isinstance(self.label, str) and 0 < len(self.label) <= 500, "label", "must have 1 to 500 characters.")
-        require_count("seed", self.seed, 0, 2**63)
-        require_option("sampling", self.sampling, ["auto", "paths"])
-        if self.expect is not None:
-            require_option("expect", self.expect, EXPECTATIONS)
-        check_settings(self.tolerance, None, self.failures)
-        require(not self.nested or len(self.given_ladder.axes) == 1, "nested", "needs a ladder in one index.")
-        self.placement  # noqa: B018
-
     def _check_replications(self) -> None:
         if self.replications is None:
             return
@@ -260,34 +230,27 @@ class Study:
         require(len(counts) == points and not isinstance(counts, str), "replications", problem)
         for count in counts:
             require_count("replications", count, 1, limits.REPLICATIONS)
-        require(not self.nested or len(set(counts)) == 1, "replications", "must be equal at all sizes of a nested run.")
+        are_equal = len(set(counts)) == 1
+        require(are_equal or not self.is_nested, "replications", "must be equal at all sizes of a nested run.")
         listed = self.sizes.values if isinstance(self.sizes, Sizes) else self.sizes
         if listed is not None:
             require_in_order(listed)
 
-    def _check_effort(self) -> None:
-        require_count("budget", self.budget, 50, limits.REPLICATIONS)
-        require_used(
-            self.precision is not None or self.budget == _BUDGET, "budget", "limits `precision`. Set that too."
-        )
-        require_used(self.time is not None or self.largest is None, "largest", "limits `time`. Set that too.")
-        require(self.time is None or self.precision is None, "time", "and precision exclude each other.")
-        for key in ("precision", "time", "largest"):
-            if getattr(self, key) is not None:
-                require_between(key, getattr(self, key), 0, math.inf)
-        require(self.precision is None or len(self.ladder.axes) == 1, "precision", "needs a ladder in one index.")
-
+    def _check_rows(self) -> None:
         problem = f"gives more than {limits.STORED_LOSSES:,} losses in all."
-        most_of_a_pair = limits.STORED_LOSSES / len(self.pairs)
+        most_of_a_pair = limits.STORED_LOSSES / len(self.pairs) / len(self.parameters.combinations)
         require(not self.precision or self.budget * len(self.counts) <= most_of_a_pair, "budget", problem)
         require(sum(self.counts.values()) <= most_of_a_pair, "replications", problem)
 
-
-def _listed(value: Any) -> Any:
-    """A mapping as a dict of its own; any other collection, here or within it, as a list."""
-    if isinstance(value, Mapping):
-        return {key: _listed(each) for key, each in value.items()}
-    is_number = getattr(value, "shape", None) == ()  # an array without axes
-    if isinstance(value, Iterable) and not (is_number or isinstance(value, str | range)):
-        return list(value)
-    return value
+    def _check_claims(self) -> None:
+        has_any = any(self._claims)
+        names = dict.fromkeys(name for pair in self.pairs for name in pair.names if name)
+        for key in ("theory", "expect"):
+            for name in getattr(self, key) if isinstance(getattr(self, key), Mapping) else ():
+                require(name in names, key, f"names {quote(name)}, which is none of: {', '.join(names)}.")
+        for pair in self.pairs:
+            asks_for_nothing = pair.expect in (None, HOLDS)  # `holds` is the default
+            has_claim = pair.claim or (not isinstance(self.expect, Mapping) and has_any)
+            problem = "needs a claim, and no shipped theorem applies. Set theory.bound."
+            require(asks_for_nothing or has_claim, "expect", problem)
+        require_used(self.constant is None or has_any, "constant", "needs a claimed rate.")
