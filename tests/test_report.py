@@ -178,7 +178,7 @@ def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):
     bases = ["simulation"] * 3 + ["exact risk"] * 2 + ["loose bound"]
     page = page_of(tmp_path, *(Fit(verdict="holds", basis=basis) for basis in bases), Fit.failure("x", "It broke."))
     assert "Of 7 results, 6 hold and 1 failed." in page
-    assert re.search("3 rest on simulation, 2 on an exact risk .*, and 1 on a bound too loose", page)
+    assert re.search("3 rest on simulation, 2 on an exact risk .* and 1 on a bound too loose", page)
 
 
 @pytest.mark.parametrize("value", [0.0, np.inf])

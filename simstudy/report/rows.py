@@ -89,14 +89,16 @@ def key_numbers(fit: Fit) -> dict[str, str]:
     found = {
         "Limit exponent": with_interval(fit.limit, fit.limit_interval),
         "Claimed exponent": number(fit.theory_exponent),
-        "Constant": with_interval(fit.constant, fit.constant_interval, ".3g"),
+        "Constant of the claim" if fit.theory else "Constant of the first": with_interval(
+            fit.constant, fit.constant_interval, ".3g"
+        ),
         "Claimed constant": number(fit.claimed_constant, "g"),
         "The worst of": fit.search or "",
         "Slope on this ladder": with_interval(fit.exponent, fit.interval),
     }
     if fit.verdict not in (None, FAILED):
         found["Tolerance"] = number(fit.tolerance)
-        found["The verdict rests"] = _BASES[fit.basis]
+        found["The verdict rests"] = "" if fit.basis == SIMULATION else _BASES[fit.basis]
     return {name: text for name, text in found.items() if text}
 
 
@@ -163,8 +165,7 @@ def tally(fits: Sequence[Fit]) -> str:
     """How many results have each verdict, and how many are not as expected."""
     counts = Counter(fit.verdict for fit in fits)
     outcomes = [_counted(counts[key], *forms) for key, forms in _OUTCOMES.items() if counts[key]]
-    listed = " and ".join(filter(None, [", ".join(outcomes[:-1]), outcomes[-1]]))
-    sentence = f"Of {len(fits):,} results, {listed}."
+    sentence = f"Of {len(fits):,} results, {_listed(outcomes)}."
     if unexpected := sum(exit_code([fit]) != 0 for fit in fits):
         return f"{sentence} {_counted(unexpected, 'is', 'are')} not as expected."
     if any(fit.expected for fit in fits):
@@ -173,14 +174,17 @@ def tally(fits: Sequence[Fit]) -> str:
 
 
 def bases(fits: Sequence[Fit]) -> str:
-    """How many verdicts rest on each kind of evidence; nothing if all rest on simulation, outside a reproduction."""
+    """How many verdicts rest on each kind of evidence; nothing if all rest on simulation."""
     counts = Counter(fit.basis for fit in fits if fit.verdict not in (None, FAILED))
-    if not counts or (counts.keys() == {SIMULATION} and not is_reproduction(fits)):
+    if counts.keys() <= {SIMULATION}:
         return ""
-    return (
-        f"{_counted(counts[SIMULATION], 'rests', 'rest')} {_BASES[SIMULATION]}, "
-        f"{counts[EXACT_RISK]:,} {_BASES[EXACT_RISK]}, and {counts[LOOSE_BOUND]:,} {_BASES[LOOSE_BOUND]}."
-    )
+    (count, words), *others = ((counts[basis], words) for basis, words in _BASES.items() if counts[basis])
+    first = f"{_counted(count, 'rests', 'rest')} {words}"
+    return _listed([first, *(f"{count:,} {words}" for count, words in others)]) + "."
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _counted(count: int, singular: str, plural: str) -> str:
