@@ -164,6 +164,7 @@ def test_a_workbooks_errors_are_failures_and_its_uncomputed_formulas_are_named(c
     for row in [list(FRAME), *FRAME.to_numpy().tolist()]:
         book.active.append(row)
     book.active["C2"] = "#DIV/0!"
+    book.create_sheet("Notes").append(["A sheet without numbers is no table."])
     book.save("table.xlsx")
     assert cli("fit", "table.xlsx", "--json").result["failed"] == [1, 0, 0, 0]
     book.active["C3"] = "=1/A3"
@@ -467,6 +468,19 @@ def test_the_worst_parameter_is_judged(cli):
     assert cli("fit", "table.csv", "--over", "theta", "--rate", "n^-0.4", "--json").result["worst"] == fit.worst
     rows = cli("table", "table.csv", "--over", "theta", "--quantities", "error", "--measures", "error", "--json")
     assert [(row["n"], row["theta"]) for row in rows.json["measures"]] == [(n, at) for n in LADDER for at in (-1, 0)]
+
+
+def test_a_stored_run_keeps_its_parameters(cli):
+    def error(n, theta, rng):
+        return rng.lognormal(0, 0.1) * n ** (theta - 1)
+
+    stored = ss.verify(error, "1/n", [10, 100, 1000, 10_000], 40, over={"theta": [0, 0.5]}, out="run")
+    assert cli("fit", "run", "--rate", "1/n", "--json").result["worst"] == {"theta": [0.5] * 4}
+    chosen = cli("fit", "run/losses.parquet", "--over", "theta", "--rate", "1/n", "--json", "--out", "again")
+    assert chosen.result["risk"] == pytest.approx(stored.risk)
+    for words in (["run"], ["again"], ["run/losses.parquet", "--where", "n>1"]):
+        rows = cli("table", *words, "--measures", "loss", "--json").json["measures"]
+        assert len({(row["n"], row["theta"]) for row in rows}) == len(rows) == 8
 
 
 def test_a_small_fit_imports_no_pandas():

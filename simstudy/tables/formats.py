@@ -92,7 +92,7 @@ def _read(path: Path, layout: Format, expected: Collection[str]) -> Sheet:
 
 def _chosen(path: Path, tables: Mapping[str, T], name: str | None) -> T:
     """The table that --sheet names, or the only one."""
-    require(tables, str(path), "holds no table.")
+    require(tables, str(path), "holds no rows of numbers.")
     if name is not None:
         require(list(tables) != [""], "--sheet", f"has no use for {path}, which holds one table.")
         return choose("--sheet", name, tables)

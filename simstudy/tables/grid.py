@@ -48,7 +48,7 @@ class Row(NamedTuple):
 
 
 def tables(grid: Sequence[Cells]) -> list[list[Row]]:
-    """The tables in a grid. A new one begins where a blank row is followed by another header than the last."""
+    """The tables of numbers in a grid. A new one begins where a blank row is followed by another header."""
     empty = Kind.WORDS if max(map(len, grid), default=0) == 1 else Kind.BLANK  # alone, "" is a missing value
     rows = [Row(number, cells, empty if cells == ("",) else _kind(cells)) for number, cells in enumerate(grid, 1)]
     content = [row for row in rows if row.kind in (Kind.WORDS, Kind.NUMBERS)]
@@ -67,14 +67,13 @@ def tables(grid: Sequence[Cells]) -> list[list[Row]]:
                     starts.append(gap[-1].number)
                     header, below_header = row, []
     parts = [rows[start:stop] for start, stop in pairwise([*starts, len(rows)])]
+    parts = [part for part in parts if any(row.kind is Kind.NUMBERS for row in part)]
     return [[row for row in part if row.kind is not Kind.BLANK] for part in parts]
 
 
 def sheet_of(source: str, rows: Sequence[Row], separator: str | None = None, expected: Collection[str] = ()) -> Sheet:
     """One of `tables`, under the names in its header. The simple names that the user `expected` help to find that."""
-    first = next((at for at, row in enumerate(rows) if row.kind is Kind.NUMBERS), None)
-    if first is None:
-        raise InputError(f"{source} holds no rows of numbers.")
+    first = next(at for at, row in enumerate(rows) if row.kind is Kind.NUMBERS)
     header, start = _header(rows[: first + _HEAD], expected)
     body, blocks, aside = _body(rows[start:], header)
     require(body, source, "holds no rows of numbers.")
