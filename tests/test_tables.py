@@ -275,6 +275,14 @@ def test_arrays_that_settle_are_not_called_violated():
         assert ss.fit_rate(SIZES, values, "n^-0.4", truth=0).verdict == "violated"
 
 
+def test_values_on_a_grid_settle_only_if_they_do_along_every_index():
+    n, d = (np.repeat(each.ravel(), 50) for each in np.meshgrid(4.0 ** np.arange(3, 8), 4.0 ** np.arange(5)))
+    noise = np.random.default_rng(0).normal(size=len(n))
+    errors = np.sqrt(d / n) * np.exp(noise / np.sqrt(2 * d + 8))
+    assert ss.fit_rate({"n": n, "d": d}, errors, "1/sqrt(n)").verdict == "violated"
+    assert "truth=VALUE" in ss.fit_rate({"n": n, "d": d}, 2 + noise / np.sqrt(n), "1/sqrt(n)").reason
+
+
 def test_errors_that_keep_their_spread_or_fall_slowly_are_judged():
     assert ss.fit_rate(SIZES, ERRORS * SIZES**0.4, "n^-0.4").verdict == "violated"
     assert ss.fit_rate(LADDER, np.array(LADDER) ** -0.1, "n^-0.4").verdict == "violated"

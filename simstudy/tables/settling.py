@@ -21,20 +21,21 @@ def by_size(sizes: Array, values: Array) -> dict[float, Array]:
 
 
 def settles(table: Table, record: Record) -> bool:
-    """Whether the losses close in on a constant other than 0 as the size grows.
+    """Whether the losses level off at a constant other than 0 along every index, and close in on it along some.
 
     Replications that keep their spread do not: their error fails to shrink, whatever the truth may be.
     """
-    sizes = np.prod([axis.size(np.asarray(table[axis.name], float)) for axis in record.axes], axis=0)
-    groups = by_size(sizes, np.abs(table["loss"]))
-    medians = np.array([np.median(values) for values in groups.values()])
+    losses = np.abs(table["loss"])
+    ladders = [by_size(axis.size(np.asarray(table[axis.name], float)), losses) for axis in record.axes]
+    return all(map(_levels_off, ladders)) and any(map(_concentrates, ladders))
+
+
+def _levels_off(ladder: dict[float, Array]) -> bool:
+    """Whether the medians flatten towards the top of the ladder, as those of a slow power law do not."""
+    medians = np.array([np.median(values) for values in ladder.values()])
     if len(medians) < 2 or (medians <= 0).any():
         return False
-    spread = [values.std(ddof=1) / median for values, median in zip(groups.values(), medians) if len(values) > 1]
-    if len(spread) > 1 and spread[-1] > _CONCENTRATED * spread[0] > 0:
-        return False
-
-    x = np.log(list(groups))
+    x = np.log(list(ladder))
     y = np.log(medians)
     middle = (len(x) - 1) // 2
     upper = abs(y[-1] - y[middle]) / (x[-1] - x[middle])
@@ -42,3 +43,9 @@ def settles(table: Table, record: Record) -> bool:
     monotone = (np.diff(y) <= 0).all() or (np.diff(y) >= 0).all()
     steady = monotone and upper > max(_FLAT, _STEADY * lower)
     return bool(upper < _SLOW and not steady)
+
+
+def _concentrates(ladder: dict[float, Array]) -> bool:
+    """Whether the values lose relative spread along the ladder, or have none to lose."""
+    spread = [values.std(ddof=1) / np.median(values) for values in ladder.values() if len(values) > 1]
+    return not (len(spread) > 1 and spread[-1] > _CONCENTRATED * spread[0] > 0)

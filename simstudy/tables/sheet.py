@@ -65,7 +65,11 @@ class Sheet:
         """Whether this is a run's losses.parquet, whose keys stand before `replication` and its quantities after."""
         kinds = {name: kind.kind for name, kind in self.frame.dtypes.items()}
         has_our_keys = list(kinds)[:2] == ["model", "estimator"] and kinds.get("replication") == "i"
-        return has_our_keys and kinds.get("error", "O") == "O" and ("error" in kinds or "seconds" in kinds)
+        return (
+            has_our_keys
+            and kinds.get("error", "O") == "O"
+            and not kinds.keys().isdisjoint(["error", "loss", "seconds"])
+        )
 
     def matching(self, name: str) -> list[str]:
         """The column of exactly that name, or else those whose names differ only in letter case and punctuation."""
