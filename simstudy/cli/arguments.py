@@ -141,5 +141,5 @@ def target(words: list[str], required: str = "") -> tuple[str | None, list[str]]
 
 
 def launcher_words(words: list[str]) -> list[str]:
-    """Those that set up a Hydra launcher, which are passed on as typed."""
+    """The words that set up a Hydra launcher, which are passed on as typed."""
     return [word for word in words if re.match(r"\+*hydra[./]launcher\b", word)]

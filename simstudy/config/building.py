@@ -1,4 +1,4 @@
-"""From a config to the `Study` that it describes."""
+"""Building the `Study` that a config describes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -121,7 +121,7 @@ def _estimators(config: Config, builder: Builder) -> dict[str, Any]:
 
 
 def _loss(values: Config, models: Mapping[str, Any], builder: Builder) -> Any:
-    """None for the models' own default, which an estimator of a number then need not share."""
+    """The study's loss, or None for the models' default, which an estimator of a number then need not share."""
     loss = builder.part("loss", values, "loss")
     usual = all(getattr(model, "default_loss", None) == values["name"] for model in models.values())
     if values["name"] != CUSTOM and usual and loss == type(loss)():

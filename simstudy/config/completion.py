@@ -1,4 +1,4 @@
-"""From the keys that a study's layers have set to a config that holds every key. A key that finds no use is refused."""
+"""The config that holds every key, given those that a study's layers set. A key that finds no use is refused."""
 
 import copy
 from collections.abc import Collection, Sequence
@@ -97,7 +97,7 @@ class Completion:
         return parts and parts | self._parts(nested + further, choices, entry)
 
     def _parts(self, wanted: Sequence[str], defaults: Choices, entry: Config | None = None) -> Config:
-        """Those of the wanted parts that the study has: the option's keys, then the top level's, then an entry's."""
+        """Each wanted part that the study has, with its option's keys, then the top level's, then an entry's."""
         entry = entry or {}
         choices = choices_of(entry, choices_of(self.study, defaults)) | {"model": defaults["model"]}
         composed = composition.defaults({part: name for part, name in choices.items() if name})

@@ -91,7 +91,7 @@ def class_of(part: str, name: str) -> type:
 
 
 def typed(kind: type, values: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """Those of the values that are a class's fields, each in its field's type. Nested parts are left out."""
+    """The values that are a class's fields, each in its field's type. Nested parts are left out."""
     fields = {name: hint for name, hint in keys_of(kind).items() if name in values and name not in GROUPS}
     return {name: coerce(values[name], hint, f"{key}.{name}") for name, hint in fields.items()}
 

@@ -1,4 +1,4 @@
-"""From a `Study` to its config, and from a config to the plain data that files can hold."""
+"""A `Study` as a config, and a config as the plain data that files can hold."""
 
 import math
 from collections.abc import Mapping

@@ -77,7 +77,7 @@ def describe(theory: str | Theorem | tuple[Theorem, ...] | None) -> dict[str, An
 
 
 def _describe_candidates(theory: tuple[Theorem, ...]) -> dict[str, Any]:
-    """By name, if they are shipped ones with one set of further parameters; otherwise as the objects themselves."""
+    """The keys of `auto`. Shipped candidates with one set of further parameters are named; others stay objects."""
     names = [name for name in map(_name_of, theory) if name]
     if len(names) == len(theory):
         params: dict[str, Any] = {}
