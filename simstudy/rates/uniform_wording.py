@@ -16,6 +16,7 @@ from simstudy.rates.wording import OPENINGS
 _FEWEST_SIZES = 4  # from which an order is named
 _LEAST_FALL = 2.5  # the factor by which the distance from the limit must fall over those sizes
 _SIGNIFICANT = 6  # standard errors of the exponent; many limits are tried, so chance must be left little room
+_MOVED = 3  # standard errors
 _ROUGHNESS = 0.05  # the least scatter of the log distances, as a search finds the worst value only so well
 _DIGIT = 1.6  # the factor by which each further digit of the limit must lessen that scatter
 _SETTLING = 0.02  # the least error of the exponent, which has not reached its limit either
@@ -37,9 +38,12 @@ class Drift(NamedTuple):
     scatter: float
 
     def written(self, axis: Axis) -> str:
-        """Such as "n^(-1/4)", "1 - 3 n^-1" or "0.37 +/- 2 n^(-1/2)"."""
+        """Such as "n^(-1/4)", "1 - 3/n" or "0.37 +/- 2 n^(-1/2)"."""
         distance = Order(power=-self.exponent).written(axis.name, axis.falls)
-        if (coefficient := float(f"{self.coefficient:.1g}")) < 0.7 or coefficient > 1:
+        coefficient = float(f"{self.coefficient:.1g}")
+        if self.exponent == 1 and not axis.falls:
+            distance = f"{coefficient:g}/{axis.name}"
+        elif not 0.7 <= coefficient <= 1:
             distance = f"{coefficient:g} {distance}"
         if self.limit:
             sign = "+/-" if len(self.sides) > 1 else "+" if 1 in self.sides else "-"
@@ -104,8 +108,7 @@ def where(fit: Fit) -> str:
     fixed = {}
     for name, values in fit.worst.items():
         axis = fit.axes[0]
-        found = drift(axis.size(np.array(fit.sizes, float)), np.array(values)) if len(fit.axes) == 1 else None
-        if found:
+        if _has_moved(fit, name) and (found := drift(axis.size(np.array(fit.sizes, float)), np.array(values))):
             moving.append(f"{name} of about {found.written(axis)}")
         else:
             fixed[name] = values
@@ -114,6 +117,22 @@ def where(fit: Fit) -> str:
     everywhere = all(len(set(values)) == 1 for values in fixed.values())
     last = [f"{name} = {values[-1]:.4g}" for name, values in fixed.items()]
     return f"{_listed([*moving, *last])} at {'every' if everywhere else 'the finest'} size"
+
+
+def _has_moved(fit: Fit, name: str) -> bool:
+    """Whether, at a ladder's finest size, a parameter's worst value of the coarsest size is clearly not the worst.
+
+    Where many values are about as bad as each other, the chosen one wanders, and could seem to close in by chance.
+    """
+    assert fit.worst is not None and fit.profile is not None
+    if len(fit.axes) > 1:
+        return False
+    cells = {key: np.array(column) for key, column in fit.profile.cells.items()}
+    finest = {fit.axes[0].name: cells[fit.axes[0].name][-1]} | {key: each[-1] for key, each in fit.worst.items()}
+    line = np.flatnonzero(np.all([cells[key] == value for key, value in finest.items() if key != name], axis=0))
+    old, new = (line[np.abs(cells[name][line] - fit.worst[name][end]).argmin()] for end in (0, -1))
+    ratio, se = fit.profile.ratio, fit.profile.se
+    return bool(ratio[new] - ratio[old] > _MOVED * np.hypot(se[new], se[old]))
 
 
 def extent(values_a_size: float, record: Record) -> str:

@@ -17,11 +17,8 @@ from simstudy.long_table import Table, Tables
 from simstudy.rates.record import Names, Record
 from simstudy.rates.uniform import cells_of
 from simstudy.study.landscape import Landscape, Space, Values
-from simstudy.study.parameters import Between
+from simstudy.study.parameters import TRIALS, Between
 from simstudy.study.study import Study
-
-TRIALS = 100  # replications of each value that is tried
-MOST_VALUES = {1: 80, 2: 300, 3: 400}  # about how many a size tries for one aim, by the number of intervals
 
 _ROUNDS = (3, 3, 2, 1, 1, 1, 1, 1)  # of halving, each with the number of peaks that it attends to
 _FINALISTS = 6
@@ -49,7 +46,7 @@ class Search:
         self._study = study
         self._fill = fill
         self._tables = tables
-        self._records = {pair.names: pair.record(study.ladder.points) for pair in study.pairs}
+        self._records = {record.names: record for record in study.records(study.ladder.points)}
         self._tried: dict[Point, list[Values]] = {}
         self._starts: dict[Point, list[Values]] = {}  # what each point suggests to finer ones
         self._finalists: dict[Point, list[Values]] = {}
