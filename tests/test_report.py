@@ -6,6 +6,7 @@ import re
 import runpy
 import shutil
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,11 +14,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from paper import compile_article, needs_latex
+from scipy.stats import norm
 
 import simstudy as ss
 from simstudy import report
 from simstudy.rates.fit import Candidate, Fit
-from simstudy.report import terminal
+from simstudy.report import journal, terminal
 
 ROOT = Path(__file__).parents[1]
 LABEL = "=1+2 <script>alert(1)</script> 5% a_b $x^$ & \\input{x} [bold] ../../up"
@@ -172,6 +174,39 @@ def test_four_measures_stay_in_one_piece_in_a_narrow_terminal(monkeypatch, capsy
     printed = capsys.readouterr().out
     assert printed.count("Estimator") == 1
     assert len(re.findall(r"\d\.\d{3}", printed)) == 2 * 4 * 8
+
+
+def shifted(n, theta, rng):
+    return theta + rng.standard_normal(n)
+
+
+def z_test(data):
+    if data[0] > 1:
+        warnings.warn("A <large> first value", stacklevel=1)
+    return {"estimate": data.mean(), "p_value": norm.sf(data.sum() / np.sqrt(len(data)))}
+
+
+@pytest.mark.filterwarnings("ignore:A <large>")
+def test_a_folder_with_a_parameter_has_power_curves_and_one_warning(tmp_path):
+    study = ss.Study(model=shifted, estimator=z_test, truth="theta", over={"theta": [0, 0.5]}, sizes=[10, 40])
+    result = replace(study, replications=30).run(out=tmp_path / "run")
+    page = (tmp_path / "run/report.html").read_text()
+    assert (tmp_path / "run/rejection-theta.pdf").exists()
+    assert page.count("A &lt;large&gt; first value") == 1
+    assert "Warned" in page
+    assert r"$\theta$ & \multicolumn{2}{c}{$n = 10$}" in result.latex("rejection")
+
+
+def test_a_search_is_tabulated_and_drawn_at_its_worst_values():
+    def shrunk(data):
+        return data.mean() * (abs(data.mean()) > len(data) ** -0.25)
+
+    study = ss.Study(model=shifted, estimator=shrunk, truth="theta", over={"theta": ss.Between(0, 1)}, sizes=[9, 99])
+    result = replace(study, replications=20).run()
+    worst = journal.at_worst(result.table(), result.fits).query("measure == 'mae'")
+    (axes,) = result.figure("mae").axes
+    assert worst["theta"].tolist() == result.fits[0].worst["theta"]
+    np.testing.assert_allclose(axes.containers[0].lines[0].get_ydata().astype(float), worst["value"])
 
 
 def test_a_page_counts_what_its_verdicts_rest_on(tmp_path):

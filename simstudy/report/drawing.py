@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_MOST_PANELS = 24  # of median curves
+_MOST_PANELS = 24  # of median curves, or of QQ plots
 
 
 class Image(NamedTuple):
@@ -71,7 +71,7 @@ def of_section(folder: Path, result: Result, measures: "pd.DataFrame", with_risk
     indices = journal.indices_of(measures)
     names = journal.available(measures)
     with canvas.style():
-        figures = dict(_by_parameter(measures, indices))
+        figures = {} if journal.is_searched(measures) else dict(_by_parameter(measures, indices))
         if with_risks and journal.varying(measures, indices):
             figures["risks"] = risks(measures, indices, fits=result.fits)
         is_vector = any(name.startswith("rmse[") for name in names)
@@ -79,14 +79,15 @@ def of_section(folder: Path, result: Result, measures: "pd.DataFrame", with_risk
         if not is_vector and 0 < curves_each <= _MOST_PANELS:
             with suppress(InputError):  # they are surfaces
                 figures["curves"] = result.figure("curves")
-        if any(journal.kind(name, measures) == "mean_se" for name in names):
+        settings = len(measures[["model", *journal.parameters_of(measures)]].drop_duplicates())
+        if settings <= _MOST_PANELS and any(journal.kind(name, measures) == "mean_se" for name in names):
             with suppress(InputError):  # no truth, or no replication that succeeded
                 figures["qq"] = result.figure("qq")
         return _saved(folder, figures)
 
 
 def _by_parameter(measures: "pd.DataFrame", indices: Sequence[str]) -> Iterator[tuple[str, "Figure"]]:
-    """The power, the coverage and the risk against each parameter that has several values at one size."""
+    """The power, the coverage and the risk against each parameter."""
     shown: dict[str, str] = {}
     for kind in ("rejection", "coverage"):
         for name in journal.principal(measures):
@@ -95,6 +96,6 @@ def _by_parameter(measures: "pd.DataFrame", indices: Sequence[str]) -> Iterator[
     if (risk := journal.headline_measure(measures)) not in shown.values():
         shown["risks"] = risk
     for parameter in journal.parameters_of(measures):
-        if parameter in journal.varying(measures, [*journal.groups_of(measures, indices), *indices, parameter]):
+        if measures[parameter].nunique() > 1:
             for stem, name in shown.items():
                 yield f"{stem}-{parameter}", risks(measures, indices, name, x=parameter)

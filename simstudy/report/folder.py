@@ -1,11 +1,12 @@
 """Everything that a results folder shows, made from stored results alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simstudy import files
+from simstudy.rates.fit import Fit
 from simstudy.report import design, exports, journal, latex, rows
 from simstudy.report.page import Page, Section
 from simstudy.report.tables import Table
@@ -47,7 +48,7 @@ def _write_run(folder: Path, result: Result, figures: bool) -> Page:
         result=result,
         sections=[Section(fit) for fit in fits],
         design=design.paragraph(result.config, design.extent(result), fits) if result.config else None,
-        measures=[] if measures is None else _write_measures(folder, measures),
+        measures=[] if measures is None else _write_measures(folder, measures, fits),
     )
     leading = rows.overview(fits, brief=True) if page.is_about_rates else page.measures[0]
     files.write(folder / "table.tex", latex.tabulars(leading))
@@ -58,11 +59,12 @@ def _write_run(folder: Path, result: Result, figures: bool) -> Page:
     return _with_figures(folder, page, measures) if figures else page
 
 
-def _write_measures(folder: Path, measures: "pd.DataFrame") -> list[Table]:
+def _write_measures(folder: Path, measures: "pd.DataFrame", fits: Sequence[Fit]) -> list[Table]:
     """Write the files of the measures, and give the table of the principal ones and that of any others."""
     principal = journal.principal(measures)
     others = [name for name in journal.available(measures) if name not in principal]
-    tables = [journal.table(measures, journal.indices_of(measures), names) for names in (principal, others) if names]
+    shown = journal.at_worst(measures, fits)
+    tables = [journal.table(shown, journal.indices_of(measures), names) for names in (principal, others) if names]
     files.write(folder / "measures.csv", exports.as_csv(list(measures), measures.itertuples(index=False)))
     files.write(folder / "measures.tex", latex.tabulars(tables[0]))
     return tables
@@ -77,7 +79,7 @@ def _with_figures(folder: Path, page: Page, measures: "pd.DataFrame | None") -> 
         page = replace(page, sections=[Section(fits[0], drawing.of_fit(folder, fits[0], result.example))])
     elif page.is_about_rates:
         page = replace(page, images=drawing.of_several(folder, result, with_risks=measures is None))
-        if len(fits) <= _MOST_DRAWN and measures is not None:
+        if len(fits) <= _MOST_DRAWN and measures is not None and not fits[0].worst:
             page = replace(page, sections=[Section(fit, drawing.unsaved(fit)) for fit in fits])
         elif len(fits) <= _MOST_DRAWN:
             images = (drawing.of_fit(folder, fit, suffix=f"-{number}") for number, fit in enumerate(fits, start=1))

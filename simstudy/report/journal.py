@@ -10,6 +10,8 @@ import numpy as np
 
 from simstudy.errors import require, require_option
 from simstudy.ladder import show
+from simstudy.rates.fit import Fit
+from simstudy.report.rows import points
 from simstudy.report.tables import MARK, Column, Table, aligned, index_cells, warranted
 
 if TYPE_CHECKING:
@@ -80,6 +82,30 @@ def varying(frame: "pd.DataFrame", names: Sequence[str]) -> list[str]:
     return [name for name, before, after in zip(names, counts, counts[1:]) if after > before]
 
 
+def is_searched(frame: "pd.DataFrame") -> bool:
+    """Whether the parameters' values differ from size to size, as those of a search do."""
+    if not (parameters := parameters_of(frame)):
+        return False
+    indices = indices_of(frame)
+    sizes, values, cells = (
+        len(frame[names].drop_duplicates()) for names in (indices, parameters, indices + parameters)
+    )
+    return cells < sizes * values
+
+
+def at_worst(frame: "pd.DataFrame", fits: Sequence[Fit]) -> "pd.DataFrame":
+    """A search's table, with only each pair's worst values at each size. Any other table stays whole."""
+    if not (is_searched(frame) and fits and all(fit.worst for fit in fits)):
+        return frame
+    keys = [*(axis.name for axis in fits[0].axes), *(fits[0].worst or ())]
+    worst = {
+        (fit.model or "", fit.estimator or "", *place)
+        for fit in fits
+        for place in zip(*({**points(fit), **(fit.worst or {})}[key] for key in keys))
+    }
+    return frame[frame.set_index(["model", "estimator", *keys]).index.isin(worst)]
+
+
 def groups_of(frame: "pd.DataFrame", indices: Sequence[str]) -> list[str]:
     """The columns that name what was run: the model and the estimator, or those of a table made elsewhere."""
     return [name for name in frame.columns if name not in (*indices, *parameters_of(frame), *_VALUES)]
@@ -127,7 +153,7 @@ def chosen(frame: "pd.DataFrame", measures: str | Sequence[str], key: str) -> li
 def table(
     frame: "pd.DataFrame", indices: Sequence[str], measures: Sequence[str], se: bool = True, digits: int | None = None
 ) -> Table:
-    """A panel per model, a row per estimator, parameter and size, and a column per measure.
+    """A panel per model, a row per estimator, size and parameter, and a column per measure.
 
     A single measure has its sizes across instead. What all rows share gets no column.
     `se` and `digits` are those of `latex.measures`.
@@ -139,11 +165,14 @@ def table(
     shown = shown[shown["measure"].isin(measures)]
     parameters = parameters_of(frame)
     groups = groups_of(frame, indices)
-    every = [*groups, *parameters, *indices]
+    every = [*groups, *indices, *parameters]
     keys = [name for name in every if shown[name].nunique(dropna=False) > 1] or every[-1:]
     fixed = [f"{name} = {show(shown[name].iloc[0])}." for name in every[len(groups) :] if name not in keys]
-    is_across = len(measures) == 1 and len(keys) > 1 and keys[-1] in indices and keys[-1] in varying(shown, keys)
-    across = keys.pop() if is_across else "measure"
+    sizes = [name for name in keys if name in indices]
+    is_across = len(measures) == 1 and len(keys) > 1 and not is_searched(frame)
+    is_across = is_across and len(sizes) > 0 and sizes == varying(shown, sizes)  # no index follows from another
+    across = sizes[-1] if is_across else "measure"
+    keys = [key for key in keys if key != across]
 
     def column(cells: "pd.DataFrame", measure: str, heading: str) -> Column:
         values, errors = cells["value"].tolist(), cells["se"].tolist()

@@ -105,11 +105,14 @@ def theory(claim: Claim) -> None:
         table(["", ""], [(state, text) for text, state in claim.assumptions.items()])
 
 
-def measures(frame: "pd.DataFrame", indices: Sequence[str] | None = None, every: bool = True) -> None:
-    """The long table of measures, with a column for `every` measure or for the principal ones."""
+def measures(
+    frame: "pd.DataFrame", indices: Sequence[str] | None = None, every: bool = True, fits: Sequence[Fit] = ()
+) -> None:
+    """Print `every` measure of a long table, or the principal ones. With its `fits`, a search shows its worst rows."""
     names = journal.available(frame) if every else journal.principal(frame)
     if names:
-        show(journal.table(frame, journal.indices_of(frame) if indices is None else indices, names))
+        shown = journal.at_worst(frame, fits)
+        show(journal.table(shown, journal.indices_of(frame) if indices is None else indices, names))
 
 
 def results(fits: Sequence[Fit]) -> None:

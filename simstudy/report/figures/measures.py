@@ -49,6 +49,7 @@ def risks(
 
     Against a size there is a line for each estimator, and against a parameter a line for each size. Whatever else
     varies makes the panels. Of a long list of sizes or of a parameter's values, a few are chosen evenly.
+    Against a size, a parameter that was searched is at its worst values.
 
     Args:
         frame: The long table of measures.
@@ -66,6 +67,8 @@ def risks(
     kind = journal.kind(measure, frame)
     groups = journal.groups_of(frame, indices)
     parameters = journal.parameters_of(frame)
+    if x not in parameters:
+        frame = journal.at_worst(frame, fits)
     rows = frame[frame["measure"] == measure].copy()
     rows.attrs = {}  # pandas would copy them at every step
     if x is None:

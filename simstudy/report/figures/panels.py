@@ -61,7 +61,8 @@ def draw(series: Sequence[Series], frame: Frame, ax: Axes | Sequence[Axes] | Non
             for each in series:
                 if each.panel == panel:
                     entries[each.name] = each.draw(own, looks[each.name])
-                    references |= each.behind(own, looks[each.name]) if each.behind else {}
+                    for label, artist in each.behind(own, looks[each.name]).items() if each.behind else ():
+                        references.setdefault(label, artist)
             own.set_xlabel(frame.xlabel)
             if ax is not None or own.get_position().x0 == axes[0].get_position().x0:
                 own.set_ylabel(frame.ylabel)

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from simstudy.rates.fit import Fit
-from simstudy.report.figures.canvas import GREY, Look
+from simstudy.report.figures.canvas import Look
 from simstudy.report.figures.labels import claimed_label
 from simstudy.report.figures.scales import positive
 
@@ -30,6 +29,8 @@ def claimed_slope(fit: Fit, values: Mapping[float, float], power: float, axes: A
         return {}
     sizes = list(claimed)
     rates = positive(list(claimed.values())) ** power
-    axes.plot(np.array(sizes, float), positive(rates / rates[-1] * values[sizes[-1]]), color=look["color"], **_STRIPE)
+    (stripe,) = axes.plot(
+        np.array(sizes, float), positive(rates / rates[-1] * values[sizes[-1]]), color=look["color"], **_STRIPE
+    )
     label = claimed_label(fit) if power == 1 else f"slope of the {claimed_label(fit)}"
-    return {label: Line2D([], [], color=GREY, **_STRIPE | {"alpha": 0.4})}
+    return {label: stripe}
