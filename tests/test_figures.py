@@ -144,7 +144,7 @@ def test_power_curves_of_one_size_compare_the_estimators():
 
 def test_a_figure_against_the_size_shows_a_few_of_many_values():
     figure = figures.risks(power_table(["M"], ["A", "B"], range(-9, 10), [25, 100]), ["n"])
-    assert [axes.get_title() for axes in figure.axes] == ["θ = −9", "θ = −3", "θ = 3", "θ = 9"]
+    assert [axes.get_title() for axes in figure.axes] == ["θ = −9", "θ = −5", "θ = −2", "θ = 2", "θ = 5", "θ = 9"]
 
 
 def test_each_estimator_has_its_own_claimed_slope(losses):

@@ -6,6 +6,7 @@ from html import escape
 _TOKEN = re.compile(r"\\math(?:it|rm)\{[^}]*\}|\\(?:left|right).|\\[a-z]+|\\,|\d(?:[\d.]|\{,\})*|\S")
 _SPACE = '<mspace width="0.17em"></mspace>'
 _FIXED = {"-": "<mo>−</mo>", r"\,": _SPACE, r"\dots": "<mi>…</mi>", "∞": "<mi>∞</mi>"}
+_BEFORE_A_SIGN = tuple(f"{sign}</mo>" for sign in "([,=")
 _SCRIPTS = {"_": "msub", "^": "msup", "_^": "msubsup"}
 
 
@@ -15,9 +16,11 @@ def mathml(tex: str) -> str:
 
 def _row(tokens: list[str]) -> str:
     """Take tokens up to the end of the present group, with the brace or the stretching bracket that closes it."""
-    pieces = []
+    pieces: list[str] = []
     while tokens and not tokens[0].startswith(("}", r"\right")):
         piece = _item(tokens)
+        if piece == _FIXED["-"] and pieces and pieces[-1].endswith(_BEFORE_A_SIGN):
+            piece = '<mo form="prefix">−</mo>'
         signs = ""
         while tokens and tokens[0] in "_^":
             signs += tokens.pop(0)

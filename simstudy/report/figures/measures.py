@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _ON_LINEAR_AXES = ("estimate", "bias", "coverage", "rejection", "warned", "failed")
 _REFERENCES = {"bias": 0.0, "relative_mse": 1.0, "relative_loss": 1.0}
 _MOST_LINES = 9  # for the values of one index or parameter
+_MOST_PANELS = 6
 _MOST_ACROSS = 4
 
 # The power of each loss that a measure of the same error goes as.
@@ -80,7 +81,7 @@ def risks(
     keys = [*panel_keys, *line_keys]
     for name in keys:
         if name in parameters or (name in indices and not is_by_size):
-            most = _MOST_LINES if name in line_keys else _MOST_ACROSS
+            most = _MOST_LINES if name in line_keys else _MOST_PANELS if len(panel_keys) == 1 else _MOST_ACROSS
             rows = rows[rows[name].isin(evenly(sorted(rows[name].unique()), most))]
 
     nominal = frame.attrs.get("nominal", {}).get(kind)
