@@ -6,5 +6,4 @@ from .migration import migrate as migrate
 from .resolution import resolve as resolve
 from .serialisation import serialise as serialise
 from .serialisation import storable as storable
-from .theorems import shipped_theorems as shipped_theorems
 from .yaml_files import dump as dump

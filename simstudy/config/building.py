@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import simstudy
 from simstudy.config import groups, theorems, user_code
 from simstudy.config.groups import CUSTOM, PROCESSES, Config
 from simstudy.config.normal import normalised, top_level_keys
@@ -14,6 +13,8 @@ from simstudy.config.resolution import targets
 from simstudy.errors import require, require_used
 from simstudy.estimators.bandwidth import Optimal
 from simstudy.estimators.base import CurveEstimator
+from simstudy.parallel import modules
+from simstudy.study.parameters import Between
 from simstudy.study.sizes import Sizes
 from simstudy.study.study import Study
 
@@ -21,7 +22,12 @@ from simstudy.study.study import Study
 def build(config: Config) -> Study:
     """The study, with every check made. This imports the user's modules that the config names."""
     config = normalised(config)
-    builder = Builder(Path(config.get("source", "")).resolve())
+    source = Path(config.get("source", "")).resolve()
+    with modules.importable([modules.for_loading(source)] if targets(config) else []):
+        return _study(config, Builder(source))
+
+
+def _study(config: Config, builder: Builder) -> Study:
     given = {key: config[key] for key in top_level_keys() if key in config}
     given["sizes"] = _sizes(config["sizes"])
     given["truth"] = _truth(config.get("truth"), "truth", builder)
@@ -49,7 +55,7 @@ def build(config: Config) -> Study:
 
 
 def fingerprints(config: Config) -> dict[str, str]:
-    """Hashes of the user's modules that the config names, and of the files that they have read."""
+    """Hashes of the user's modules that the config names, and of those that they import."""
     found: dict[str, str] = {}
     for target in targets(config):
         found |= user_code.fingerprints(target, Path(config["source"]))
@@ -63,7 +69,7 @@ def _sizes(sizes: Config) -> Any:
 
 
 def _parameter(values: Any) -> Any:
-    return simstudy.Between(*values["between"]) if isinstance(values, Mapping) else values
+    return Between(*values["between"]) if isinstance(values, Mapping) else values
 
 
 def _truth(truth: Any, key: str, builder: Builder) -> Any:

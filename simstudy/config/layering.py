@@ -66,8 +66,9 @@ def laid(study: Config, layer: Config) -> Config:
         _refuse_parameters(study["over"], layer)
     top_level = {key: value for key, value in layer.items() if key not in PLURALS}
     for key in BY_ENTRY:
-        if isinstance(layer.get(key), dict) and study.get(key) is not None:
-            study = study | {key: by_name(study[key], layer[key], merged(study, layer))}
+        value = study.get(key, groups.top_level()[key])
+        if isinstance(layer.get(key), dict) and (value is not None or key == "expect"):  # a null truth is no truth
+            study = study | {key: by_name(value, layer[key], merged(study, layer))}
     study = _scope_laid(study, top_level, groups.parts_of(after))
 
     shared = choices_of(study, dict.fromkeys(GROUPS) | dict(groups.parts_of(after)))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import simstudy
 from simstudy.config import groups
 from simstudy.config.layers import locate
 from simstudy.config.serialisation import json_safe
@@ -54,7 +53,7 @@ def check(path: Path, update: bool, added: Sequence[str], overrides: Mapping[str
     renewed = []
     for entry, study in zip(entries, studies):
         outcomes = _simulated(study, watch)
-        if _searched(study):  # only under --update
+        if study.parameters.searched:  # only under --update
             outcomes = _simulated(_listed(study, _worst_places(outcomes)), watch)
         fits = outcomes.fits()
         if update and (failed := [fit for fit in fits if fit.verdict == FAILED]):
@@ -99,13 +98,6 @@ def _simulated(study: Study, watch: Watch) -> Outcomes:
         return simulate(study, progress=progress)
 
 
-def _searched(study: Study) -> list[str]:
-    """The parameters whose worst value a study searches for."""
-    return [
-        name for name, values in (getattr(study, "over", None) or {}).items() if isinstance(values, simstudy.Between)
-    ]
-
-
 def _worst_places(outcomes: Outcomes) -> list[dict[str, float]]:
     """The parameters at which each pair was worst, at the smallest and at the largest size."""
     paths = [fit.worst for fit in outcomes.fits() if fit.worst]
@@ -114,12 +106,10 @@ def _worst_places(outcomes: Outcomes) -> list[dict[str, float]]:
 
 def _listed(study: Study, places: Sequence[Mapping[str, float]]) -> Study:
     """The study with each searched parameter listed: at its values in `places`, or else at the ends of its range."""
-    if not (searched := _searched(study)):
-        return study
-    over = dict(study.over)
-    for name in searched:
-        over[name] = sorted({place[name] for place in places if name in place}) or [over[name].low, over[name].high]
-    return replace(study, over=over)
+    listed = {}
+    for name, between in study.parameters.searched.items():
+        listed[name] = sorted({place[name] for place in places if name in place}) or [between.low, between.high]
+    return replace(study, over={**study.parameters.given, **listed}) if listed else study
 
 
 def _compared(
