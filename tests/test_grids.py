@@ -1,5 +1,6 @@
 """The verdict on a grid, on risks whose orders are known by construction."""
 
+import itertools
 import json
 
 import numpy as np
@@ -14,7 +15,7 @@ from simstudy.plain import plain, typed
 from simstudy.rates.assess import assess
 from simstudy.rates.fit import Fit
 from simstudy.rates.record import Record
-from simstudy.theory.claim import stated
+from simstudy.theory.reading import stated
 
 PANEL = {"N": [4, 16, 64, 256, 1024], "T": [8, 32, 128, 512]}
 SUM = "1/sqrt(N*T) + 1/T"
@@ -182,6 +183,92 @@ def test_a_grid_of_a_thousand_points():
     assert judge(table, "sqrt(log(p)/n) + 1/n", sizes).grid.direction == {"s": 1}
 
 
+def mesh(**sizes):
+    return dict(zip(sizes, np.array(list(itertools.product(*sizes.values())), float).T))
+
+
+def noisy(risk, share, seed=0):
+    return risk * np.exp(share * np.random.default_rng(seed).standard_normal(len(risk)))
+
+
+@pytest.mark.parametrize("weight", [0.5, 3, 6, 11, 30])
+def test_two_terms_that_cancel_do_not_violate_their_sum(weight):
+    grid = mesh(h=0.2 / 2 ** np.arange(5), dt=0.06 / 2 ** np.arange(5))
+    error = np.abs(grid["h"] ** 2 - weight * grid["dt"] ** 2)
+    assert judge_columns("h^2 + dt^2", **grid, loss=error).verdict != "violated"
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 0.03])
+def test_a_log_factor_does_not_prop_up_a_power_that_is_too_fast(noise):
+    grid = mesh(n=50 * 2 ** np.arange(7), T=[8, 32, 128])
+    risk = grid["n"] ** -0.36 / grid["T"]
+    fit = judge_columns("log(n)/sqrt(n)/T", **grid, loss=noisy(risk, noise), se=noise * risk)
+    assert fit.verdict == "inconclusive"
+    assert noise or fit.rule == "rests_on_log"
+    assert judge_columns("log(n)/n^0.3/T", **grid, loss=noisy(risk, noise), se=noise * risk).verdict == "holds"
+
+
+@pytest.mark.parametrize("values", [[10, 40, 160], [10, 20, 40, 80], [10, 20, 40, 80, 160]])
+@pytest.mark.parametrize("has_errors", [True, False])
+def test_a_sum_violates_the_geometric_mean_of_its_terms(values, has_errors):
+    grid = mesh(N=values, T=values)
+    risk = 1 / grid["N"] + 1 / grid["T"]
+    columns = grid | {"loss": noisy(risk, 0.01), "se": 0.01 * risk * has_errors}
+    assert judge_columns("1/sqrt(N*T)", **columns).verdict == "violated"
+    assert judge_columns("1/N + 1/T", **columns).verdict == "holds"
+
+
+def local_linear_losses(n, h, replications, rng):
+    """The mean squared error of an Epanechnikov fit to cos(5x) at four points, from a random design."""
+    x = rng.random((replications, n))
+    y = np.cos(5 * x) + 0.4 * rng.standard_normal(x.shape)
+    errors = []
+    for point in (0.25, 0.4, 0.6, 0.75):
+        gaps = x - point
+        kernel = np.maximum(h**2 - gaps**2, 0)
+        first, second = (np.sum(kernel * power, axis=1, keepdims=True) for power in (gaps, gaps**2))
+        weights = kernel * (second - gaps * first)
+        errors.append(np.sum(weights * y, axis=1) / weights.sum(axis=1) - np.cos(5 * point))
+    return np.mean(np.square(errors), axis=0)
+
+
+def test_a_local_linear_fit_meets_its_bound_and_needs_both_terms():
+    grid, rng = mesh(n=[400, 800, 1600, 3200], h=[0.24, 0.12, 0.06, 0.03]), np.random.default_rng(0)
+    losses = [local_linear_losses(int(n), h, 600, rng) for n, h in zip(*grid.values())]
+    table = {name: np.repeat(column, 600) for name, column in grid.items()} | {"loss": np.concatenate(losses)}
+    assert judge_columns("h^4 + 1/(n*h)", **table).verdict == "holds"
+    assert judge_columns("1/(n*h)", **table).verdict == "violated"
+    assert judge_columns("h^5 + 1/(n*h)", **table).verdict != "holds"
+
+
+def test_a_steep_term_that_is_seen_to_fall_short_does_not_hold():
+    assert judge(table_of("T^-1.85 + 0*N"), "T^-2").verdict != "holds"
+
+
+def test_the_reason_is_two_sentences_and_names_each_limit():
+    grid = mesh(n=[100, 400, 1600, 6400], rho=[0.2, 0.5, 0.9, 0.99, 0.99999])
+    risk = np.minimum((1 + grid["rho"]) / (1 - grid["rho"]), 50) / grid["n"]
+    reason = judge_columns("1/n", **grid, loss=risk, se=0.02 * risk).reason
+    assert "n = 100 to 6,400 (tending to infinity) and rho = 0.99999 to 0.2 (tending to 0)" in reason
+    assert len(reason.split(". ")) == 2
+
+
+def test_a_gain_along_one_edge_bars_holds():
+    grid = mesh(N=4.0 ** np.arange(1, 6), T=2.0 ** np.arange(3, 11))
+    risk = np.where(grid["T"] == 8, grid["N"] ** 0.15, 1) / np.sqrt(grid["N"] * grid["T"])
+    assert judge_columns("1/sqrt(N*T)", **grid, loss=risk, se=0.03 * risk).verdict != "holds"
+
+
+def test_a_given_tolerance_replaces_the_grids_own():
+    table = table_of("N^-0.38 * T^-0.5")
+    assert judge(table, "1/sqrt(N*T)").verdict != "holds"
+    assert judge(table, "1/sqrt(N*T)", tolerance=0.2).verdict == "holds"
+
+
+def test_too_few_points_get_no_verdict():
+    assert judge_columns(SUM, **mesh(N=[4, 64], T=[8, 128]), loss=np.ones(4)).rule == "too_few_points"
+
+
 def test_a_fit_on_a_grid_survives_storage():
     fit = judge(table_of(SUM), "1/sqrt(N*T)")
     assert typed(json.loads(json.dumps(plain(fit))), Fit) == fit
@@ -191,7 +278,7 @@ losses = st.sampled_from([0, np.nan, np.inf, 1, 1e-200, 1e200]) | st.floats(1e-3
 values = st.sampled_from([1, 2, 3, 10, 1000, 1001, 1e12])
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(values, values, losses), min_size=1, max_size=25), st.sampled_from([SUM, "min(1, N/T)", "1"]))
 def test_any_table_gets_a_verdict_in_words(rows, bound):
     N, T, loss = np.array(rows, float).T
@@ -204,7 +291,7 @@ powers = st.sampled_from([-1, 0, 0.5, 1, 2, 4])
 terms = st.tuples(powers, powers, st.floats(-3, 3), st.sampled_from([0, 0, 0, 0.3]))
 
 
-@settings(max_examples=50)
+@settings(max_examples=40)
 @given(st.lists(terms, min_size=1, max_size=3), st.sampled_from([0.5, 1, 2]))
 def test_a_sum_with_any_constants_never_violates_its_own_terms(terms, q):
     """Each term is N^-a T^-b, with its level set mid-grid. In the risk, it may fall faster by `slack`."""

@@ -199,3 +199,30 @@ def half_panel_jackknife(N, T, rng):
     first, second = rng.chisquare(T - 1, (2, N))
     whole = np.log((first + second + rng.chisquare(1, N)) / (2 * T))
     return np.mean(2 * whole - np.log(first * second / T**2) / 2) ** 2
+
+
+@njit
+def _local_lines(x, y, points, h):
+    fits = np.zeros(len(points))
+    for index, point in enumerate(points):
+        first, last = np.searchsorted(x, point - h), np.searchsorted(x, point + h)
+        gaps = x[first:last] - point
+        weights = h**2 - gaps**2
+        weights *= np.sum(weights * gaps**2) - gaps * np.sum(weights * gaps)
+        fits[index] = np.sum(weights * y[first:last]) / weights.sum()
+    return fits
+
+
+@grid(
+    ["h^4", "1/(n*h)"],
+    ["h^2 + 1/(n*h)"],
+    ["1/(n*h)", "h^4 + 1/n"],
+    300,
+    n=ladder(500, 2, 4),
+    h=ladder(0.24, 0.5, 4),
+)
+def local_linear(n, h, rng):
+    """A local linear fit to cos(5x) on a random design, at points away from the ends."""
+    x, points = np.sort(rng.random(n)), np.linspace(0.25, 0.75, 21)
+    fits = _local_lines(x, np.cos(5 * x) + 0.4 * rng.standard_normal(n), points, h)
+    return np.mean((fits - np.cos(5 * points)) ** 2)

@@ -9,14 +9,15 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.formula.tree import names_in
 from simstudy.ladder import Axis, Point
-from simstudy.rates import grid_directions, grid_wording, wording
+from simstudy.rates import grid_verdict, grid_wording, wording
 from simstudy.rates.curve import RESIDUALS, Curve, curve_of
-from simstudy.rates.fit import FASTER, HOLDS, INCONCLUSIVE, LOOSE_BOUND, SIMULATION, Fit
+from simstudy.rates.evidence import WIDEST_TOLERANCE
+from simstudy.rates.fit import FASTER, HOLDS, INCONCLUSIVE, LOOSE_BOUND, SIMULATION, VIOLATED, Fit
 from simstudy.rates.flaws import Flaws
+from simstudy.rates.grid_bound import Terms
 from simstudy.rates.grid_detail import Along, GridDetail
-from simstudy.rates.grid_shapes import Terms
+from simstudy.rates.grid_evidence import GridEvidence
 from simstudy.rates.grid_surface import Surface
-from simstudy.rates.grid_verdict import GridEvidence, decide
 from simstudy.rates.record import PARTS, Record, Table
 
 _FIXED = 1e-3  # an index whose log size moves less than this is taken to be fixed
@@ -29,10 +30,8 @@ def assess_grid(table: Table, record: Record) -> Fit:
     """Judge the losses in `table` against a claim in several indices. `assess` adds what the record says."""
     risks = _Risks.of(table, record)
     fit = risks.measure()
-    if record.theory is not None and risks.axes:
-        fit = _judge(risks, fit)
-    elif record.theory is not None:
-        fit = replace(fit, verdict=INCONCLUSIVE)
+    if record.theory is not None:
+        fit = _judge(risks, fit) if risks.axes else replace(fit, verdict=INCONCLUSIVE)
 
     terms = {}
     for part in PARTS:
@@ -127,11 +126,11 @@ class _Risks:
         """The risks, and the exponent of each index."""
         curve = self.curve
         points = {name: _values(column) for name, column in self.points.items()}
-        along = {}
-        for index, axis in enumerate(self.axes):
-            surface = self.surface
-            exponent = surface.slope(-surface.plane[index], surface.everywhere, surface.y, misfit=0)
-            along[axis.name] = Along(exponent=exponent.value, interval=exponent.interval, se=exponent.se)
+        slopes = self.surface.exponents(self.surface.y) if self.axes else []
+        along = {
+            axis.name: Along(exponent=slope.value, interval=slope.interval, se=slope.se)
+            for axis, slope in zip(self.axes, slopes)
+        }
         return Fit(
             axes=self.record.axes,
             sizes=points[self.record.axes[0].name],
@@ -146,23 +145,19 @@ class _Risks:
         )
 
     def reason(self, fit: Fit) -> str:
-        """The verdict's sentence, whose finding is the fit's reason so far; and what a reader should also know."""
+        """The whole reason, of which the fit's own is so far the finding, a semicolon, and what would settle it."""
         assert fit.grid is not None
-        flaws = wording.flaw_clauses(self.flaws, self.place)
-        if self.axes:
-            clauses = [fit.reason, grid_wording.exponents(fit.grid.along)]
-        else:
-            clauses = ["the risk is known at too few points for a slope"]
-        finding, *others = dict.fromkeys(filter(None, [*clauses, *flaws, *self._remarks(fit)]))
-
+        finding, _, advice = (fit.reason or grid_wording.measured(fit.grid.along)).partition("; ")
         spans = grid_wording.listed([grid_wording.span(axis, self.points[axis.name]) for axis in self.record.axes])
-        opening = f"{wording.OPENINGS[fit.verdict]} for {spans}: {finding}."
-        return " ".join([opening, *map(wording.sentence, others)])
+        flaws = [clause for clause in wording.flaw_clauses(self.flaws, self.place) if clause != fit.reason]
+        clauses = [f"{wording.OPENINGS[fit.verdict]} for {spans}: {finding}", advice, *flaws, *self._remarks(fit)]
+        return " ".join(map(wording.sentence, filter(None, clauses)))
 
     def _remarks(self, fit: Fit) -> Iterator[str]:
+        """A clause for each unusual thing that a reader should also know."""
         assert fit.grid is not None
         if fit.verdict == HOLDS and fit.grid.untested:
-            yield f"nowhere on this grid is the bound led by {' or by '.join(fit.grid.untested)}, which is not tested"
+            yield f"nowhere on this grid is the risk led by {' or by '.join(fit.grid.untested)}, which is not tested"
         if self.faint.any():
             yield (
                 f"the risk cannot be told from 0 at {self.faint.sum():,} of the points, from "
@@ -194,44 +189,37 @@ def _values(column: Array) -> list[int | float]:
 
 
 def _judge(risks: _Risks, fit: Fit) -> Fit:
-    """Add the verdict, with its finding as the reason, and the fitted bound."""
-    claim = risks.record.theory
+    """Add the fitted bound and the verdict, with its finding as the reason."""
+    claim, usable, flaws = risks.record.theory, risks.usable, risks.flaws
     assert claim is not None and fit.grid is not None
-    everywhere = Terms.of(claim.terms, claim.term_values(risks.points))
-    terms = replace(everywhere, logs=everywhere.logs[risks.usable])
-    evidence = GridEvidence.of(risks.surface, terms, risks.record.tolerance)
-    plain = evidence.plain
+    terms = Terms.of(claim, risks.points)
+    points = {name: column[usable] for name, column in risks.points.items()}
+    tolerance = risks.record.tolerance
+    evidence = GridEvidence(risks.surface, replace(terms, logs=terms.logs[usable]), risks.axes, points, tolerance)
+    bound = evidence.bound
+    claimed = risks.surface.exponents(bound.logs)
+    with np.errstate(over="ignore"):
+        grid = replace(
+            fit.grid,
+            along={
+                name: replace(each, claimed=own.value) for (name, each), own in zip(fit.grid.along.items(), claimed)
+            },
+            bound=np.exp(terms.combine(terms.logs + bound.log_constants, bound.q)[0]).tolist(),
+            constants=dict(zip(terms.names, np.exp(bound.log_constants).tolist())),
+            untested=[name for name, is_visible in zip(terms.names, evidence.visible) if not is_visible],
+        )
+    fit = replace(fit, grid=grid, tolerance=tolerance or WIDEST_TOLERANCE)
 
-    hidden = [name for name, shows in zip(terms.names, grid_directions.visible(plain)) if not shows]
-    grid = replace(
-        fit.grid,
-        along={name: _against(along, evidence, index) for index, (name, along) in enumerate(fit.grid.along.items())},
-        bound=np.exp(everywhere.combine(everywhere.logs + plain.log_constants, plain.q)[0]).tolist(),
-        constants=dict(zip(terms.names, np.exp(plain.log_constants).tolist())),
-        untested=hidden,
-    )
-    fit = replace(fit, grid=grid, tolerance=evidence.tolerance)
-
-    decision = decide(evidence)
-    flaws = risks.flaws
+    decision = grid_verdict.decide(evidence)
     if flaws.withholds or (flaws.bars_holds and decision.verdict == HOLDS):
-        return replace(fit, verdict=INCONCLUSIVE, reason=wording.flaw_clauses(flaws, risks.place)[0])
-
-    words = grid_wording.Wording(evidence, risks.axes, {name: x[risks.usable] for name, x in risks.points.items()})
-    return replace(
-        fit,
-        verdict=decision.verdict,
-        sharpness=decision.sharpness,
-        reason=words.finding(decision),
-        resolution=decision.resolution,
-        basis=LOOSE_BOUND if decision.sharpness == FASTER else SIMULATION,
-        grid=replace(grid, direction=words.direction(decision)),
-    )
-
-
-def _against(along: Along, evidence: GridEvidence, index: int) -> Along:
-    """An index's exponent beside that of the fitted bound."""
-    claimed = -float(evidence.surface.plane[index] @ evidence.plain.logs)
-    drift = grid_directions.index_drift(evidence.surface, evidence.plain, index)
-    assert drift is not None
-    return replace(along, claimed=claimed, drift=drift.value, drift_interval=drift.interval)
+        return replace(fit, verdict=INCONCLUSIVE, rule="flawed", reason=wording.flaw_clauses(flaws, risks.place)[0])
+    fit = replace(fit, verdict=decision.verdict, rule=decision.rule, reason=grid_wording.finding(decision, evidence))
+    if decision.verdict == VIOLATED and decision.section:
+        speeds = zip(risks.axes, decision.section.direction.tolist())
+        return replace(fit, grid=replace(grid, direction={axis.name: speed for axis, speed in speeds if speed}))
+    if decision.verdict == HOLDS and decision.section:
+        sharpness = grid_verdict.sharpness(evidence)
+        basis = LOOSE_BOUND if sharpness == FASTER else SIMULATION
+        resolution = max(decision.section.shortfall[1][1], tolerance or WIDEST_TOLERANCE)
+        return replace(fit, sharpness=sharpness, basis=basis, resolution=resolution)
+    return fit

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from simstudy.plain import Keyed
-
 
 @dataclass(frozen=True, kw_only=True)
-class Along(Keyed):
+class Along:
     """How the risk moves with one index while the others are fixed, on average over the grid.
 
     Attributes:
@@ -14,8 +12,8 @@ class Along(Keyed):
         interval: Its 95% interval.
         se: Its standard error.
         claimed: The same exponent of the fitted bound.
-        drift: The power of the index's growing size by which the risk gains on the bound. It is 0 for a right bound.
-        drift_interval: Its 95% interval, which allows for the bound's fitted constants.
+        drift: The power by which the risk gains on the bound. Only fits stored in formats 1 and 2 have it.
+        drift_interval: Its 95% interval.
     """
 
     exponent: float
@@ -27,7 +25,7 @@ class Along(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GridDetail(Keyed):
+class GridDetail:
     """The details of a fit on a grid. Its lists, and the fit's own, have an entry for each point.
 
     Attributes:
@@ -35,7 +33,7 @@ class GridDetail(Keyed):
         along: The exponents of each free index.
         bound: The claimed bound, with the constants that fit the risk best. A right bound equals the risk.
         constants: The constant of each of its terms.
-        untested: The terms that lead the bound nowhere on the grid.
+        untested: The terms that are a small part of the risk everywhere on the grid.
         direction: Where the bound is violated, the power of a growing t that each moving index's size follows.
     """
 

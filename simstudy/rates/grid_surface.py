@@ -1,24 +1,21 @@
-"""Log risk over the logs of several sizes, and slopes fitted to it with their standard errors."""
+"""Log risk over the logs of several sizes, and the curves that are read off it."""
 
-import itertools
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc
 
 from simstudy.arrays import Array
-from simstudy.rates.curve import Curve
+from simstudy.formula.order import Order
+from simstudy.rates.curve import RESIDUALS, STANDARD_ERRORS, Curve, from_summary
 from simstudy.rates.slopes import Slope
 
-# No sum of powers fits a real risk exactly, least of all where one term gives way to another. Each log risk is
-# given this error beside its Monte Carlo error, so that many replications cannot make a slight misfit decisive.
+# No sum of powers fits a real risk exactly, least of all where one term gives way to another. A fit weighs each log
+# risk as if it had this error too, so that the points with the least noise do not decide it alone.
 MISFIT = 0.02
-
-_SCATTER_LEVEL = 0.001  # of the test for scatter beyond the stated errors
-_HIGHEST_DEGREE = 4  # of the polynomial about which scatter is measured
-_MOST_DOF = 1e6
+_LEAST_SCATTER = 1e-3
+_MOST_LEVELS = 12
+_NEAR = 0.1  # of the distance between levels: as good as no distance
 
 
 @dataclass(frozen=True)
@@ -28,12 +25,10 @@ class Surface:
     Attributes:
         curve: Their risks.
         x: The log of each free index's growing size, with a row for each point.
-        trend: Columns that may describe the log risk better than a polynomial does, as where two terms cross.
     """
 
     curve: Curve
     x: Array
-    trend: Array | None = None
 
     @property
     def y(self) -> Array:
@@ -44,94 +39,83 @@ class Surface:
         return self.x - self.x.mean(axis=0)
 
     @cached_property
-    def levels(self) -> list[Array]:
-        """The distinct values in each column of `x`."""
-        return [np.unique(column) for column in self.x.T]
-
-    @cached_property
     def weights(self) -> Array:
-        """The reciprocal of each log risk's variance, smoothed over the points."""
-        return 1 / (self.curve.typical + MISFIT**2 + self._scatter[0])
+        return 1 / (self.curve.typical + MISFIT**2)
 
     @cached_property
-    def _scatter(self) -> tuple[float, float]:
-        """The variance about a smooth surface that stated errors do not explain, and its degrees of freedom."""
+    def levels(self) -> list[Array]:
+        """The log sizes at which each index is read: its own, or a few of them if the points are many or scattered."""
         count, indices = self.x.shape
-        degrees = [d for d in range(2, _HIGHEST_DEGREE + 1) if math.comb(indices + d, d) <= min(2 * count / 3, 100)]
-        bases = [_polynomials(self.centred, max(degrees, default=1))]
-        if self.trend is not None and self.trend.shape[1] <= 2 * count / 3:
-            bases.append(self.trend)
-        return min(map(self._scatter_about, bases))
+        levels = []
+        for column in self.x.T:
+            own = np.unique(column)
+            is_scattered = indices > 1 and len(own) > count / 2
+            most = max(round(count ** (1 / indices) / 1.5), 3) if is_scattered else _MOST_LEVELS
+            levels.append(np.quantile(own, np.linspace(0, 1, min(len(own), most)), method="nearest"))
+        return levels
 
-    def _scatter_about(self, basis: Array) -> tuple[float, float]:
-        coefficients, _, rank, _ = np.linalg.lstsq(basis, self.y)
-        dof = len(basis) - int(rank)
-        if dof < 1:
-            return 0.0, math.inf
+    def regress(self, values: Array, columns: Array, prior_sd: Array) -> tuple[Array, Array]:
+        """The weighted least squares coefficients of `columns`, under normal priors, and their covariance.
 
-        seen = float(np.sum((self.y - basis @ coefficients) ** 2)) / dof
-        stated = float(np.diag(self.curve.covariance).mean())
-        if seen <= stated or (stated > 0 and chdtrc(dof, dof * seen / stated) > _SCATTER_LEVEL):
-            return 0.0, math.inf
-        return seen - stated, dof
-
-    def contrasts(self, columns: Array, where: Array, prior_sd: Array | None = None) -> Array | None:
-        """The rows that turn values at the points `where` into weighted least squares coefficients of `columns`.
-
-        A constant is always fitted too. A column with a finite `prior_sd` has its coefficient shrunk towards 0, as in
-        ridge regression. The answer is None if the points cannot tell the columns apart.
+        The values have the errors of the log risks, and any scatter about the fit that those do not explain.
         """
-        weights = self.weights[where]
-        centred = columns[where] - np.average(columns[where], axis=0, weights=weights)
-        weighted = centred.T * weights
-        information = weighted @ centred
-        if prior_sd is not None:
-            information += np.diag(prior_sd**-2.0)
-        if np.linalg.eigvalsh(information)[0] <= 1e-9 * weights.sum():
-            return None
-        return np.linalg.solve(information, weighted)
+        weighted = columns.T * self.weights
+        inverse = np.linalg.inv(weighted @ columns + np.diag(prior_sd**-2.0))
+        rows = inverse @ weighted
+        coefficients = rows @ values
+        spare = self.weights * (1 - np.einsum("ij,ji->i", columns, rows))
+        excess = self.weights @ (values - columns @ coefficients) ** 2 - spare @ np.diag(self.curve.covariance)
+        scatter = max(excess, 0) / max(spare.sum(), self.weights.min())
+        from_priors = inverse / prior_sd**2 @ inverse
+        return coefficients, rows @ self.curve.covariance @ rows.T + scatter * rows @ rows.T + from_priors
 
-    def slope(self, row: Array, where: Array, values: Array, misfit: float = MISFIT) -> Slope:
-        """The contrast `row` of `values` at the points `where`. The values have the errors of the log risks.
+    def exponents(self, logs: Array) -> list[Slope]:
+        """The exponent of each index in a plane through `logs`, which have the errors of the log risks."""
+        design = np.column_stack([np.ones(len(logs)), -self.centred])
+        root = np.sqrt(self.weights)
+        rows = np.linalg.pinv(root[:, None] * design) * root
+        covariance, dof = self.curve.covariance, min(self.curve.dof.sum() / 2, 1e6)
+        if self.curve.source == RESIDUALS:
+            dof = max(len(logs) - len(rows), 1)
+            covariance = np.eye(len(logs)) * np.sum((logs - design @ rows @ logs) ** 2) / dof
+        return [Slope(float(row @ logs), max(float(row @ covariance @ row), 0) ** 0.5, dof) for row in rows[1:]]
 
-        Its degrees of freedom are Welch and Satterthwaite's.
-        """
-        scatter, scatter_dof = self._scatter
-        shares = row**2 * np.diag(self.curve.covariance)[where]
-        dof = self.curve.dof[where]
-        if self.curve.paired:
-            simulated = max(float(row @ self.curve.covariance[np.ix_(where, where)] @ row), 0)
-            unsure = simulated**2 / dof.min()
-        else:
-            simulated = float(shares.sum())
-            unsure = float(np.sum(shares**2 / dof))
+    def covariance_of(self, values: Array) -> Array:
+        """That of the log risks; or, if they have no errors, the scatter of `values` about a quadratic surface."""
+        if self.curve.source != RESIDUALS:
+            return self.curve.covariance
+        factors = np.column_stack([np.ones(len(values)), self.centred])
+        basis = (factors[:, :, None] * factors[:, None]).reshape(len(values), -1)
+        coefficients, _, rank, _ = np.linalg.lstsq(basis, values)
+        scatter = np.sum((values - basis @ coefficients) ** 2) / (len(values) - rank) if len(values) > rank else 1
+        return (scatter + _LEAST_SCATTER**2) * np.eye(len(values))
 
-        length = float(row @ row)
-        variance = simulated + (scatter + misfit**2) * length
-        unsure += (scatter * length) ** 2 / scatter_dof
-        total_dof = min(variance**2 / unsure, _MOST_DOF) if unsure > 0 else _MOST_DOF
-        return Slope(float(row @ values[where]), math.sqrt(variance), total_dof)
+    def interpolation(self, targets: Array) -> Array:
+        """The rows that give values at `targets`, by moving least squares. It is exact at the points, and on planes."""
+        offsets = (self.x - targets[:, None]) / self.steps
+        nearness = (np.sum(offsets**2, axis=2) + 1e-3) ** -4
+        design = np.concatenate([np.ones((*nearness.shape, 1)), offsets], axis=2)
+        weighted = design.mT * nearness[:, None]
+        return (np.linalg.pinv(weighted @ design) @ weighted)[:, 0]
+
+    def surrounds(self, targets: Array) -> Array:
+        """Whether each target has a point that is no finer in any index, and one that is no coarser."""
+        offsets = (self.x - targets[:, None]) / self.steps
+        return np.all(offsets <= _NEAR, axis=2).any(axis=1) & np.all(offsets >= -_NEAR, axis=2).any(axis=1)
 
     @cached_property
-    def everywhere(self) -> Array:
-        return np.arange(len(self.x))
+    def steps(self) -> Array:
+        """The mean distance between neighbouring levels of each index."""
+        return np.array([np.diff(levels).mean() for levels in self.levels])
 
-    @cached_property
-    def plane(self) -> Array:
-        """The contrasts for the slopes of a plane through all the points, with a row for each index."""
-        rows = self.contrasts(self.x, self.everywhere)
-        assert rows is not None
-        return rows
-
-    def upper(self, index: int) -> Array:
-        """Whether each point is in the finer half of an index's values. That half has three values, if there are."""
-        levels = self.levels[index]
-        start = min(len(levels) // 2, max(len(levels) - 3, 0))
-        return self.x[:, index] >= levels[start]
-
-
-def _polynomials(x: Array, degree: int) -> Array:
-    """A column for each product of at most `degree` columns of `x`."""
-    factors = np.column_stack([np.ones(len(x)), x / np.abs(x).max(axis=0)])
-    choices = itertools.combinations_with_replacement(range(factors.shape[1]), degree)
-    return np.column_stack([factors[:, choice].prod(axis=1) for choice in choices])
+    def ladder(self, levels: Array, log_ratio: Array, covariance: Array, order: Order) -> Curve:
+        """The curve of a risk that has this ratio to a bound of this `order`, at the log sizes `levels`."""
+        sizes = np.exp(levels + 1e-12 * (levels - levels[0]))  # so that a span of 4 is not rounded to less
+        return replace(
+            from_summary(sizes, np.ones(len(levels))),
+            logs=log_ratio + order.logs(sizes) - order.exponent * levels,
+            covariance=covariance,
+            typical=np.diag(covariance),
+            dof=np.full(len(levels), np.median(self.curve.dof)),
+            source=STANDARD_ERRORS,
+        )

@@ -1,248 +1,117 @@
-"""The verdict on a bound in several indices. docs/indices.md explains each rule and gives its error rates."""
+"""The verdict on a bound in several indices: that of the first rule in `decide` that applies."""
 
-from dataclasses import dataclass, replace
-from enum import Enum, auto
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.rates import grid_directions as directions
+from simstudy.rates import verdict
 from simstudy.rates.curve import RESIDUALS
+from simstudy.rates.evidence import CLEARLY, SHORTEST_SPAN, WIDEST_TOLERANCE
 from simstudy.rates.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
-from simstudy.rates.grid_directions import Gain
-from simstudy.rates.grid_shapes import Shape, Terms, fit_shapes, trend
-from simstudy.rates.grid_surface import Surface
-from simstudy.rates.slopes import Slope
+from simstudy.rates.grid_evidence import GridEvidence, Section
 
 FEWEST_VALUES = 3  # of each index: two cannot tell a slope from a bend
-SHORTEST_SPAN = 4  # its largest size over its smallest
 
-# The gain that is forgiven by default. Corrections of relative size 1/T give about this on T = 8 to 512.
-TOLERANCE = 0.03
-# Unless the user sets a tolerance, `holds` must exclude a gain of this much, and so surely one of 0.1.
-COARSEST = 0.08
-
-# Once an approach from above is allowed for, a gain is measured roughly. It raises a doubt if it is probably more
-# than halfway from a right exponent to one that is 0.1 too fast.
-_HIDDEN = 0.05
-_HIDDEN_LEVEL = 0.7
-
-_LEVEL = 0.95  # one-sided, for excluding a gain
-_VIOLATION_CHANCE = 0.005  # of a false excess, shared among all the regions and directions
-_LIMIT_CHANCE = 0.04  # of a false excess once a slow approach is allowed, shared among those that are refitted
-_LOCAL_CHANCE = 0.10  # of a false doubt, shared among the regions and directions
+# A grid is shorter in each index than a ladder, and its terms share it. What it can show is that no exponent is 0.1
+# short: each gain must be a standard error below this.
+COARSEST = 0.085
+_STEEP_SHARE = 1 / 8  # of a whole exponent above 1, which may stand in for COARSEST
+_PROBABLY = 0.9
+_VERY_PROBABLY = 0.95
+_SURELY = 0.99  # a grid offers many rays, so one of them must be surer than a ladder need be
+_GROSS = 0.25  # a shortfall such as a missing term leaves
+_LEAST_Q = 0.4  # below this the terms multiply more than they add, and the risk is far below their sum in places
 
 
-class Finding(Enum):
-    """What settled the verdict."""
-
-    FEW = auto()  # there are too few points
-    SHORT = auto()  # an index has too few values
-    EXCESS = auto()  # the risk gains on every term, and goes on doing so
-    GAIN = auto()  # it gains on the fitted bound, but that may end
-    NOISY = auto()  # a gain cannot be excluded
-    BOUNDED = auto()
-
-
-@dataclass(frozen=True)
-class Decision:
-    """A verdict, with the gain that settled it or, for `Finding.SHORT`, the index that is too short."""
+class Decision(NamedTuple):
+    """A verdict, the name of its rule, and the curve that settled it or, if the bound holds, is least certain."""
 
     verdict: str
-    finding: Finding
-    gain: Gain | None = None
-    index: int | None = None
-    sharpness: str | None = None
-    resolution: float | None = None
+    rule: str
+    section: Section | None = None
 
 
-@dataclass(frozen=True)
-class GridEvidence:
-    """A grid with its fitted bound.
+def decide(grid: GridEvidence) -> Decision:
+    """The verdict of the first rule that applies."""
+    if _has_too_few_points(grid):
+        return Decision(INCONCLUSIVE, "too_few_points")
+    for ray in grid.rays:
+        if _is_too_slow(ray):
+            return Decision(VIOLATED, "too_slow", ray)
+    if short_indices(grid):
+        return Decision(INCONCLUSIVE, "too_few_sizes")
 
-    Attributes:
-        surface: The risks.
-        terms: The bound's terms.
-        plain: The bound with fitted constants.
-        shape: The shape of it that describes the risk best.
-        given_tolerance: The user's tolerance, if there is one.
-    """
-
-    surface: Surface
-    terms: Terms
-    plain: Shape
-    shape: Shape
-    given_tolerance: float | None
-
-    @classmethod
-    def of(cls, surface: Surface, terms: Terms, tolerance: float | None) -> "GridEvidence":
-        surface = replace(surface, trend=trend(surface, terms))
-        return cls(surface, terms, *fit_shapes(surface, terms), tolerance)
-
-    @property
-    def coarsest(self) -> float:
-        return self.given_tolerance or COARSEST
-
-    @property
-    def tolerance(self) -> float:
-        return self.given_tolerance or TOLERANCE
-
-    @cached_property
-    def past_approach(self) -> list[Gain]:
-        """The gain along each index, and on each term, if the risk is still approaching its rate."""
-        surface = self.surface
-        shape = directions.allowing_approach(surface, self.shape)
-        gains = [gain for gain, _ in directions.diluted_gains(surface, shape, self.terms)]
-        for index, direction in enumerate(np.eye(surface.x.shape[1])):
-            if drift := directions.index_drift(surface, shape, index):
-                gains.append(Gain(drift, direction, surface.everywhere))
-        return gains
-
-    def must_exclude(self, index: int) -> float:
-        """The gain along an index that `holds` must exclude.
-
-        It is at most half of what the bound claims, so that an error that never shrinks cannot pass for N^-0.02.
-        """
-        claimed = -float((self.surface.plane[index] @ self.terms.logs).min())
-        if claimed > 1e-6:
-            return min(self.coarsest, claimed / 2)
-        return self.coarsest
+    profiles = sorted(grid.profiles, key=lambda profile: profile.shortfall[1][1], reverse=True)
+    for profile in profiles:
+        if not _keeps_pace(profile):
+            return Decision(INCONCLUSIVE, "limit_in_doubt", profile)
+    for profile in profiles:
+        if _rests_on_log(profile):
+            return Decision(INCONCLUSIVE, "rests_on_log", profile)
+    for ray in grid.rays:
+        if ray.chance_of(grid.tolerance or COARSEST) > _PROBABLY:
+            return Decision(INCONCLUSIVE, "limit_in_doubt", ray)
+    return Decision(HOLDS, "meets_claim", profiles[0])
 
 
-def decide(evidence: GridEvidence) -> Decision:
-    """The first rule that has an answer gives the verdict."""
-    for rule in (
-        _too_few_points,
-        _violated,
-        _too_short,
-        _gains_in_a_region,
-        _gains_on_a_term,
-        _gains_behind_an_approach,
-    ):
-        if decision := rule(evidence):
-            return decision
-    return _bounded(evidence)
-
-
-def _too_few_points(evidence: GridEvidence) -> Decision | None:
+def _has_too_few_points(grid: GridEvidence) -> bool:
     """A slope and a bend in each index take two points each. Without standard errors, the scatter takes one more."""
-    count, indices = evidence.surface.x.shape
-    needed = 1 + 2 * indices
-    if evidence.surface.curve.source == RESIDUALS:
-        needed += 1
-    if count < needed:
-        return Decision(INCONCLUSIVE, Finding.FEW)
-    return None
+    count, indices = grid.surface.x.shape
+    return count < 1 + 2 * indices + (grid.surface.curve.source == RESIDUALS)
 
 
-def _too_short(evidence: GridEvidence) -> Decision | None:
-    """An index has too few values, or too short a span, to show that a bound holds."""
-    for index in range(len(evidence.surface.levels)):
-        if _is_short(evidence.surface, index):
-            return Decision(INCONCLUSIVE, Finding.SHORT, index=index)
-    return None
-
-
-def _is_short(surface: Surface, index: int) -> bool:
-    levels = surface.levels[index]
-    return len(levels) < FEWEST_VALUES or np.ptp(levels) < np.log(SHORTEST_SPAN) - 1e-9
-
-
-def _significant(gains: list[Gain], tolerance: float, chance: float) -> list[Gain]:
-    """Those above the tolerance, by Bonferroni's rule. Simple directions come first, and then the clearest."""
-    found = [gain for gain in gains if gain.slope.above(tolerance, 1 - chance / len(gains))]
-    return sorted(found, key=lambda gain: (np.count_nonzero(gain.direction), -gain.z(tolerance)))
-
-
-def _violated(evidence: GridEvidence) -> Decision | None:
-    """In some direction the risk gains on every term, reaches new heights, and is not just approaching its rate."""
-    surface = evidence.surface
-    gains = directions.excesses(surface, evidence.terms, evidence.shape)
-    suspects = [
-        gain
-        for gain in _significant(gains, evidence.tolerance, _VIOLATION_CHANCE)
-        if not any(_is_short(surface, int(index)) for index in np.flatnonzero(gain.direction))
-        and directions.reaches_new_heights(surface, evidence.shape, gain)
+def short_indices(grid: GridEvidence) -> list[str]:
+    """The indices with too few values, or too short a span, to show that a bound holds."""
+    return [
+        axis.name
+        for axis, levels in zip(grid.axes, grid.surface.levels)
+        if len(levels) < FEWEST_VALUES or np.ptp(levels) < np.log(SHORTEST_SPAN) - 1e-9
     ]
-    for rank, gain in enumerate(suspects, start=1):
-        # The clearest suspect takes half of the chance, the next a sixth, and so on.
-        level = 1 - _LIMIT_CHANCE / (rank * (rank + 1))
-        limit = directions.limiting_excess(surface, evidence.terms, evidence.shape, gain)
-        if limit and limit.above(0, level):
-            return Decision(VIOLATED, Finding.EXCESS, gain)
-    return None
 
 
-def _gains_in_a_region(evidence: GridEvidence) -> Decision | None:
-    """The risk gains on the fitted bound at the fine end of some direction."""
-    gains = directions.local_gains(evidence.surface, evidence.shape)
-    if doubts := _significant(gains, evidence.tolerance, _LOCAL_CHANCE):
-        return Decision(INCONCLUSIVE, Finding.GAIN, doubts[0])
-    return None
+def _is_too_slow(ray: Section) -> bool:
+    """The ray's limit is surely short, or very probably far short, and its ratio to the term is still rising."""
+    evidence = ray.evidence
+    if not evidence.has_limit:
+        return False
+    if ray.chance_of(evidence.tolerance) < _SURELY and ray.chance_of(evidence.tolerance + _GROSS) < _VERY_PROBABLY:
+        return False
+    last_rise = evidence.log_ratio[-1] - evidence.log_ratio[-2]
+    se = np.sqrt(np.diag(evidence.used.covariance)[-2:].sum())
+    return evidence.outgrows_bound or (last_rise > 4 * se and evidence.line.acceleration(CLEARLY) <= 0)
 
 
-def _gains_on_a_term(evidence: GridEvidence) -> Decision | None:
-    """The risk seems to gain on one term by more than the tolerance, and the data do not show that gain to be small.
+def _keeps_pace(profile: Section) -> bool:
+    """The profile meets its claim as a ladder must, or else it shows no gain of COARSEST and none in the limit.
 
-    A term leads on only a part of the grid, so to exclude a gain on each would ask for far more replications.
+    A steep term such as h^4 leads over too few values to be measured so finely. If its exponent is whole, it need only
+    show no gain, and be told from the next half below.
     """
-    doubts = []
-    for gain, at_the_top in directions.diluted_gains(evidence.surface, evidence.shape, evidence.terms):
-        ends = at_the_top and at_the_top.value < evidence.tolerance and at_the_top.below(evidence.coarsest, _LEVEL)
-        if gain.slope.value <= evidence.tolerance or ends:
-            continue
-        if gain.slope.above(evidence.tolerance, _LEVEL) or not gain.slope.below(evidence.coarsest, _LEVEL):
-            doubts.append(_doubt(evidence, gain))
-    return min(doubts, key=lambda doubt: doubt.finding is Finding.NOISY, default=None)
+    evidence, gain = profile.evidence, profile.gain
+    if evidence.has_limit and verdict.decide(evidence).verdict == HOLDS:
+        return True
+    if evidence.has_limit and (profile.chance_of(evidence.tolerance) > _PROBABLY or verdict.not_seen(evidence)):
+        return False
+    claimed, highest = evidence.claim.exponent, gain.value + gain.se
+    if evidence.record.tolerance is not None:
+        return highest <= evidence.record.tolerance
+    if abs(claimed) > 1 and claimed.is_integer() and not gain.above(WIDEST_TOLERANCE, 0.95):
+        return highest <= _STEEP_SHARE * abs(claimed)
+    return highest <= (min(COARSEST, claimed / 2) if claimed > 0 else COARSEST)  # no convergence never passes
 
 
-def _gains_behind_an_approach(evidence: GridEvidence) -> Decision | None:
-    """A risk that approaches its rate from above falls faster on the grid than in the limit, which can hide a gain."""
-    limit = max(evidence.tolerance, _HIDDEN)
-    doubts = [gain for gain in evidence.past_approach if gain.slope.above(limit, _HIDDEN_LEVEL)]
-    if doubts:
-        return _doubt(evidence, max(doubts, key=lambda gain: gain.z(limit)))
-    return None
+def _rests_on_log(profile: Section) -> bool:
+    """The term needs its log factor, and either a ladder would doubt that factor, or it may prop up a wrong power."""
+    evidence = profile.evidence
+    if not evidence.has_limit or not evidence.leans_on_log:
+        return False
+    return verdict.rests_on_log(evidence) or (evidence.claim.exponent != 0 and evidence.line.share() > COARSEST)
 
 
-def _doubt(evidence: GridEvidence, gain: Gain) -> Decision:
-    """More replications can settle a gain that is within its noise; one that is clear needs a wider grid."""
-    if gain.slope.above(evidence.tolerance, _LEVEL):
-        return Decision(INCONCLUSIVE, Finding.GAIN, gain)
-    return Decision(INCONCLUSIVE, Finding.NOISY, gain)
-
-
-def _bounded(evidence: GridEvidence) -> Decision:
-    """The bound holds if a gain is excluded along every index: over all of its values, or over the finer half."""
-    surface = evidence.surface
-    drifts = []
-    for index, direction in enumerate(np.eye(surface.x.shape[1])):
-        whole = directions.index_drift(surface, evidence.shape, index)
-        top = directions.index_drift(surface, evidence.shape, index, top=True) or whole
-        assert whole is not None and top is not None
-
-        limit = evidence.must_exclude(index)
-        shown = [drift for drift in (whole, top) if not drift.above(evidence.tolerance, _LEVEL)]
-        if top.above(evidence.tolerance, _LEVEL) or not shown:
-            return Decision(INCONCLUSIVE, Finding.GAIN, Gain(top, direction, np.flatnonzero(surface.upper(index))))
-        if not any(drift.below(limit, _LEVEL) for drift in shown):
-            return Decision(INCONCLUSIVE, Finding.NOISY, Gain(shown[0], direction, surface.everywhere), index)
-        drifts.append(min(shown, key=_highest))
-
-    hidden = [gain.slope for gain in evidence.past_approach]
-    resolution = max(evidence.tolerance, *map(_highest, drifts + hidden))
-    return Decision(HOLDS, Finding.BOUNDED, sharpness=_sharpness(evidence, drifts), resolution=resolution)
-
-
-def _highest(drift: Slope) -> float:
-    return drift.value + drift.margin(_LEVEL)
-
-
-def _sharpness(evidence: GridEvidence, drifts: list[Slope]) -> str:
-    """Faster if the risk clearly leaves the bound along some index; attained if it follows every term along each."""
-    if any(drift.below(-evidence.coarsest, _LEVEL) for drift in drifts):
-        return FASTER
-    follows = all(drift.above(-evidence.coarsest, _LEVEL) for drift in drifts)
-    if follows and evidence.shape.tight and directions.visible(evidence.shape).all():
-        return ATTAINED
-    return UNDECIDED
+def sharpness(grid: GridEvidence) -> str:
+    """Faster if the risk clearly leaves every term along some index; attained if it follows each along each."""
+    for index in range(len(grid.axes)):
+        if all(profile.gain.below(-COARSEST) for profile in grid.profiles if profile.index == index):
+            return FASTER
+    follows = all(profile.gain.value - profile.gain.se > -COARSEST for profile in grid.profiles)
+    return ATTAINED if follows and grid.visible.all() and grid.description.q > _LEAST_Q else UNDECIDED

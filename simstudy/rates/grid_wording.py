@@ -1,122 +1,78 @@
-"""The verdict on a grid, in words."""
+"""The verdict on a grid, in words. A finding is a clause, a semicolon, and what would settle or sharpen it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from simstudy.arrays import Array
 from simstudy.ladder import Axis, show
 from simstudy.rates.curve import RESIDUALS
+from simstudy.rates.evidence import SHORTEST_SPAN
 from simstudy.rates.grid_detail import Along
-from simstudy.rates.grid_directions import Gain
-from simstudy.rates.grid_verdict import FEWEST_VALUES, SHORTEST_SPAN, Decision, Finding, GridEvidence
+from simstudy.rates.grid_evidence import GridEvidence, Section
+from simstudy.rates.grid_verdict import FEWEST_VALUES, Decision, short_indices
+
+FINDINGS = {
+    "too_slow": "{place}, {moves}; no constants can excuse that, so the bound lacks a term or is too fast in {index}",
+    "limit_in_doubt": "{place}, {moves}, which may be a shortfall; {more} would settle it",
+    "rests_on_log": "{place}, {term} needs its log factor, which the grid does not show; {wider} would settle it",
+    "meets_claim": "the risk keeps pace with each term, least surely {place}, where {moves}; {more} would narrow that",
+}
 
 
 def listed(items: Sequence[str]) -> str:
-    """Such as "a, b and c"."""
+    """The items as "a, b and c"."""
     if len(items) == 1:
         return items[0]
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def span(axis: Axis, values: Array) -> str:
-    """Such as "N = 4 to 256", from coarse to fine."""
+    """An index's values from coarse to fine, and its limit: "N = 4 to 256 (tending to infinity)"."""
     ends = dict.fromkeys(sorted([values.min(), values.max()], key=axis.size))
-    return f"{axis.name} = {' to '.join(map(show, ends))}"
+    limit = f" (tending to {0 if axis.falls else 'infinity'})" if len(ends) > 1 else ""
+    return f"{axis.name} = {' to '.join(map(show, ends))}{limit}"
 
 
-def exponents(along: Mapping[str, Along]) -> str:
-    """The measured exponents, beside the fitted bound's."""
-    measured = listed([f"{each.exponent:z.3f} in {name}" for name, each in along.items()])
-    text = f"the exponent is {measured}"
-    if claimed := [f"{each.claimed:z.3f}" for each in along.values() if each.claimed is not None]:
-        text += f", against the fitted bound's {listed(claimed)}"
-    return text
+def measured(along: Mapping[str, Along]) -> str:
+    """The finding where no bound is judged."""
+    if not along:
+        return "the risk is known at too few points for a slope; add points"
+    exponents = [f"{each.exponent:z.3f} in {name}" for name, each in along.items()]
+    intervals = ["{:z.3f} to {:z.3f}".format(*each.interval) for each in along.values()]
+    return f"the exponent is {listed(exponents)}, on average over the grid; the 95% intervals are {listed(intervals)}"
 
 
-@dataclass(frozen=True)
-class Wording:
-    """Says why a decision was taken.
+def finding(decision: Decision, grid: GridEvidence) -> str:
+    """The finding of the rule that decided."""
+    if decision.rule == "too_few_points":
+        return "a verdict needs more points than these; add values of each index"
+    if decision.section is None:
+        needed = f"{FEWEST_VALUES} values of {listed(short_indices(grid))} that span a factor of {SHORTEST_SPAN}"
+        return f"a verdict needs {needed}; add values"
 
-    Attributes:
-        evidence: What it rests on.
-        axes: The indices that move apart from each other, one for each column of the surface.
-        points: Each index's value at the surface's points.
-    """
+    section = decision.section
+    axis = grid.axes[section.index]
+    size = f"(1/{axis.name})" if axis.falls else axis.name
+    power, (low, high) = section.shortfall
+    moves = f"the risk over {section.term} moves as {size}^{power:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
+    if len(section.evidence.used.sizes) < 2:
+        moves = f"{section.term} matters at one value only"
+    wider = f"a grid that goes further in {axis.name}"
+    if len(grid.terms.names) > 1:
+        wider += " where that term leads"
+    more = wider if grid.surface.curve.source == RESIDUALS else f"more replications, or {wider},"
+    words = {"place": _place(section, grid), "moves": moves, "wider": wider, "more": more}
+    return FINDINGS[decision.rule].format(term=section.term, index=axis.name, **words)
 
-    evidence: GridEvidence
-    axes: Sequence[Axis]
-    points: Mapping[str, Array]
 
-    def finding(self, decision: Decision) -> str:
-        """Completes "The rate holds for N = ...:"."""
-        if decision.finding is Finding.BOUNDED:
-            return (
-                "the risk stays within a constant times the bound in every direction that the grid can see, "
-                f"which could hide a shortfall of {decision.resolution:.2f} in an exponent"
-            )
-        if decision.finding is Finding.FEW:
-            return "a verdict needs more points than these"
-        if decision.finding is Finding.SHORT:
-            assert decision.index is not None
-            return (
-                f"a verdict needs {FEWEST_VALUES} values of {self.axes[decision.index].name} that span a factor of "
-                f"{SHORTEST_SPAN}; add values"
-            )
-
-        gain = decision.gain
-        assert gain is not None
-        if decision.finding is Finding.EXCESS:
-            return (
-                f"{self._place(gain)}, the risk gains on the bound at least as {self._power(gain)}, "
-                "whatever the constants, and a slow approach does not explain that"
-            )
-
-        moves = f"{self._place(gain)}, the ratio of the risk to {self._target(gain)} moves as {self._power(gain)}"
-        if decision.finding is Finding.GAIN:
-            return f"{moves}; the bound may be too fast there, or approached slowly, and a wider grid would settle it"
-        remedy = "more replications or a wider grid"
-        if self.evidence.surface.curve.source == RESIDUALS:
-            remedy = "standard errors or a wider grid"
-        return f"{moves}, which neither excludes nor establishes a shortfall; {remedy} may settle it"
-
-    def direction(self, decision: Decision) -> dict[str, float] | None:
-        """That of a violation: the speed of each index that moves."""
-        if decision.finding is not Finding.EXCESS or decision.gain is None:
-            return None
-        return {axis.name: float(speed) for axis, speed in zip(self.axes, decision.gain.direction) if speed}
-
-    def _leader(self, gain: Gain) -> Axis:
-        return self.axes[int(gain.direction.argmax())]
-
-    def _place(self, gain: Gain) -> str:
-        """Such as "along N, where T = 8" or "along N with T ~ N^0.5"."""
-        leader = self._leader(gain)
-        followers = []
-        confined = []
-        for axis, speed in zip(self.axes, gain.direction):
-            values = self.points[axis.name]
-            if speed and axis != leader:
-                power = speed if axis.falls == leader.falls else -speed
-                followers.append(f"{axis.name} ~ {leader.name}^{power:g}".removesuffix("^1"))
-            if np.ptp(values[gain.where]) < np.ptp(values):
-                confined.append(span(axis, values[gain.where]))
-
-        text = f"along {leader.name}"
-        if followers:
-            text += f" with {listed(followers)}"
-        if confined:
-            text += f", where {listed(confined)}"
-        return text
-
-    def _power(self, gain: Gain) -> str:
-        leader = self._leader(gain)
-        size = f"(1/{leader.name})" if leader.falls else leader.name
-        low, high = gain.slope.interval
-        return f"{size}^{gain.slope.value:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
-
-    def _target(self, gain: Gain) -> str:
-        if gain.term:
-            return f"the term {gain.term}, where that leads,"
-        return "the bound"
+def _place(section: Section, grid: GridEvidence) -> str:
+    """Where a curve runs: "along N", "along N at T = 8" or "along N with T ~ N^0.5"."""
+    leader = grid.axes[section.index]
+    followers, fixed = [], []
+    for axis, speed in zip(grid.axes, section.direction):
+        if speed and axis != leader:
+            power = speed if axis.falls == leader.falls else -speed
+            followers.append(f"{axis.name} ~ {leader.name}^{power:g}".removesuffix("^1"))
+        elif not speed and section.end is not None:
+            fixed.append(f"{axis.name} = {show(grid.points[axis.name][section.end])}")
+    details = [f"{word} {listed(items)}" for word, items in (("with", followers), ("at", fixed)) if items]
+    return " ".join([f"along {leader.name}", *details])
