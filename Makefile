@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench error-rates atlas prior uniform measure-coverage grid-error-rates clean
+.PHONY: run test lint reproduce check conf bench atlas prior uniform measure-coverage grid-error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -24,9 +24,6 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/peers.py $(ARGS)
-
-error-rates: $(VENV)/.base
-	$(BIN)/python benchmarks/error_rates.py $(ARGS)
 
 measure-coverage: $(VENV)/.base
 	$(BIN)/python benchmarks/measure_coverage.py $(ARGS)

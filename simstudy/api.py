@@ -97,7 +97,8 @@ def load(folder: str | Path, *others: str | Path) -> Result:
         folder: That of a run, a sweep, a reproduction or a fit.
         others: Further folders, whose results are set beside the first's.
     """
-    from simstudy.runs.loading import opened, together
+    from simstudy.runs.loading import together
+    from simstudy.runs.publish import opened
 
     results = [opened(Path(each).expanduser()) for each in (folder, *others)]
     return together(results)

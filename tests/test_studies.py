@@ -135,7 +135,7 @@ def test_the_bias_at_a_kink_is_the_integral():
     fit = ss.run(
         None, {"model": "density", "model.function": "2 - sqrt(abs(x))", "sizes": [1000], "replications": 2}
     ).fits[0]
-    h, total = fit.bandwidth["values"][0], 2 * (6 - 2 * 3**0.5)
+    h, total = fit.bandwidth.values[0], 2 * (6 - 2 * 3**0.5)
     bias = 2 * integrate.quad(lambda u: 0.75 * (1 - u * u) * np.sqrt(h * u), 0, 1)[0] / total
     assert h == pytest.approx(1000**-0.5)
     assert fit.terms["bias"]["risk"] == pytest.approx([bias**2], rel=1e-6)
@@ -212,7 +212,7 @@ def test_the_oracle_finds_the_best_bandwidth_and_its_exponent():
         "sizes.max": 2**16,
     }
     fit = ss.run("lpr_ar1", overrides).fits[0]
-    assert fit.bandwidth["values"][-1] == pytest.approx((15 / (8 * np.pi**4 * 2**16)) ** 0.2, rel=0.07)
+    assert fit.bandwidth.values[-1] == pytest.approx((15 / (8 * np.pi**4 * 2**16)) ** 0.2, rel=0.07)
     assert fit.bandwidth_exponent == pytest.approx(0.2, abs=0.025)
 
 

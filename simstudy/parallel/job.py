@@ -90,6 +90,8 @@ class Job:
             return _unpacked[self.name]
 
     def _unpickled(self) -> tuple[Work, list[tuple]]:
+        for own in self.modules:
+            own.require_unchanged()
         for each in self.pickles:
             try:
                 return pickle.loads(each.data)

@@ -101,6 +101,12 @@ class Modules:
         own = {name for name in names if users_location(sys.modules.get(name))}
         return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in own}
 
+    def require_unchanged(self) -> None:
+        """Refuse to import other code than that which was loaded."""
+        for file, source in self.sources.items() if not self.imported else ():
+            if file.exists() and file.read_bytes() != source:
+                raise RunError(f"{file} has changed since the study was loaded, or differs between machines.")
+
     def __reduce__(self) -> Any:
         return _in_worker, (self.folder, self.version, self._path, self.sources)
 
@@ -130,13 +136,11 @@ def expire() -> None:
 
 
 def _in_worker(folder: Path, version: str, path: list[str], sources: dict[Path, bytes]) -> Modules:
-    """A worker's own import of the modules, which must still be those that the caller loaded."""
+    """A worker's own import of the modules that the caller loaded."""
     if of(folder).version != version:
-        for file, source in sources.items():
-            if file.exists() and file.read_bytes() != source:
-                raise RunError(f"{file} has changed since the study was loaded, or differs between machines.")
         modules = _latest[folder] = Modules(folder)
         modules.version = version
+        modules.sources = sources
         modules._path = path
     return of(folder)
 

@@ -20,18 +20,19 @@ Named = dict[str, Quantity]
 
 def scored(named: Named, loss: Given) -> Table:
     """The columns of these quantities. With an estimate and a truth there is a loss, unless one is given already."""
+    given_truth = named.get("truth")
     named = _matched_by_label(_with_inference(named))
     errors = {}
-    if "estimate" in named and "truth" in named:
+    if "estimate" in named and given_truth:
         estimates = named["estimate"].values
-        truths = named["truth"].values
         if not estimates.size:
             raise ValueError("The estimate is empty.")
-        named["truth"] = _shaped_like(named["estimate"], named["truth"], "truth")
+        truths = _shaped_like(named["estimate"], named["truth"], "truth").values
         if estimates.ndim > 1:
-            errors[CURVE] = (estimates - named["truth"].values).reshape(len(estimates), -1)
+            errors[CURVE] = (estimates - truths).reshape(len(estimates), -1)
         if "loss" not in named:
-            named["loss"] = Quantity(loss.of_parameters(estimates, truths))
+            is_one_number = given_truth.values.ndim == 1
+            named["loss"] = Quantity(loss.of_parameters(estimates, given_truth.values if is_one_number else truths))
     if "loss" in named and named["loss"].values.ndim > 1:
         raise TypeError(f"A loss is one number, and this one has the shape {named['loss'].values.shape[1:]}.")
     return _spread(named, may_omit=("estimate", "truth") if errors else ()) | errors
@@ -64,17 +65,18 @@ def _with_inference(named: Named) -> Named:
 
 def _matched_by_label(named: Named) -> Named:
     """The estimate, its truth and its inference with their entries in one order: the truth's, if that has labels."""
-    if "estimate" not in named or named["estimate"].values.ndim == 1:
+    arrays = [key for key in ("estimate", "low", "high") if key in named and named[key].values.ndim > 1]
+    if not arrays:
         return named
     related = [key for key in ("truth", "estimate", *_OF_THE_ESTIMATE) if key in named]
     labels = next(filter(None, (named[key].labels for key in related)), None)
     for key in related:
         named[key] = _in_order(named[key], labels, key)
+    model = named[arrays[0]]
     for key in related:
-        if key in _OF_THE_ESTIMATE:
-            named[key] = _shaped_like(named["estimate"], named[key], key)
+        named[key] = _shaped_like(model, named[key], key)
     for key in named.keys() & {"p_value", "df"}:
-        if labels and named[key].values.shape == named["estimate"].values.shape:
+        if named[key].values.shape == model.values.shape:
             named[key] = _in_order(named[key], labels, key)
     return named
 

@@ -80,7 +80,7 @@ class Trial:
             truth = quantities.stacked(layout, [np.broadcast_to(value, (count, *np.shape(value)))])[TRUTH]
         if UNNAMED in named:
             named = {"estimate" if truth or self.function else "loss": named[UNNAMED]}
-        if truth and "estimate" in named:
+        if truth and named.keys() & {"estimate", "low", "high", "p_value"}:
             named.setdefault("truth", truth)
         return scoring.scored(named, self.pair.loss)
 
