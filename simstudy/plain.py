@@ -8,16 +8,6 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Keyed:
-    """A value whose fields can also be read by key, as they are in summary.json."""
-
-    def __getitem__(self, key: str) -> Any:
-        try:
-            return getattr(self, key)
-        except AttributeError:
-            raise KeyError(key) from None
-
-
 @cache
 def _converter() -> Any:
     import cattrs
