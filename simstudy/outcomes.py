@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from simstudy.summaries.own import OwnMeasure
 
 _BOOKKEEPING = ("replication", "error", "warning", "sampling", "seconds", "truth")
-_OF_THE_CLAIM = ("theory", "constant", "expect", "tolerance", "failures", "over", "trials", "search", "added_from")
+_OF_THE_CLAIM = ("theory", "constant", "expect", "tolerance", "failures", "over", "trials", "added_from")
 _SEARCHED = ("coverage", "rejection")  # beside the loss
 _ORIGIN = ("model", "estimator", "command", "swept", "seed", "axes")  # what a fit repeats of its record
 
