@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from simstudy.ladder import Axis
-from simstudy.plain import Keyed
 from simstudy.rates.grid_detail import GridDetail
 from simstudy.rates.record import Table
 from simstudy.theory.claim import Claim
@@ -71,7 +70,7 @@ class Profile:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExactCheck(Keyed):
+class ExactCheck:
     """The simulation beside the exact risk.
 
     Attributes:
@@ -100,7 +99,7 @@ class ExactCheck(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pathwise(Keyed):
+class Pathwise:
     """The power of n by which a path's largest ratio of error to bound grows, with some paths' `ratios`."""
 
     growth: float
@@ -111,7 +110,7 @@ class Pathwise(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bandwidths(Keyed):
+class Bandwidths:
     """The median bandwidth at each size, and its exponent. It is `chosen` if it follows no schedule."""
 
     values: list[float]
@@ -121,7 +120,7 @@ class Bandwidths(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure(Keyed):
+class Failure:
     """A replication that raised. `point` has the value of each free index, and `n` that of the first."""
 
     seed: int | None
@@ -132,7 +131,7 @@ class Failure(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Fit(Keyed):
+class Fit:
     """A verdict on a claimed rate. An exponent a means that the risk is of order n^-a, or h^a if h tends to 0.
 
     Every exponent but `plain_exponent` has the claim's log factor divided out.

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from simstudy.arrays import Array
 from simstudy.errors import require_between
 from simstudy.ladder import Axis
-from simstudy.plain import Keyed
 from simstudy.theory.claim import Claim
 
 Table = Mapping[str, Array]
@@ -29,7 +28,7 @@ class Names(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ExactRisks(Keyed):
+class ExactRisks:
     """The risk from a formula.
 
     Attributes:
@@ -44,7 +43,7 @@ class ExactRisks(Keyed):
 
 
 @dataclass(frozen=True)
-class FarBias(Keyed):
+class FarBias:
     """The bias part of the loss at two sizes far beyond the ladder. It is 0 where it is lost in rounding."""
 
     sizes: list[float]
@@ -52,7 +51,7 @@ class FarBias(Keyed):
 
 
 @dataclass(frozen=True)
-class EstimatedBias(Keyed):
+class EstimatedBias:
     """The bias part of the loss, estimated by running the estimator where no formula gives it.
 
     Attributes:
@@ -67,7 +66,7 @@ class EstimatedBias(Keyed):
 
 
 @dataclass(frozen=True)
-class Example(Keyed):
+class Example:
     """One sample of size `n`, with the `estimate` and the `truth` at the points `at`, for the report."""
 
     n: int
@@ -80,7 +79,7 @@ class Example(Keyed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record(Keyed):
+class Record:
     """All that a verdict and a report need beside the table. It is stored as record.json.
 
     Attributes:

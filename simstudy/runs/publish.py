@@ -175,7 +175,8 @@ def store_fits(
     records = [replace(record, estimator=record.estimator or record.label, command=command) for _, record in fits]
     indices = tuple(dict.fromkeys(axis.name for record in records for axis in record.axes))
     tables = {record.names: dict(table) for record, (table, _) in zip(records, fits)}
-    outcomes = Outcomes(indices=indices, records=tuple(records), losses=tables, simulated=False)
+    parameters = tuple(dict.fromkeys(name for record in records for name in record.over))
+    outcomes = Outcomes(indices=indices, parameters=parameters, records=tuple(records), losses=tables, simulated=False)
     manifest = Manifest(kind=FIT, label=label, command=command, read=read, read_as=list(read_as))
     summary = summary_of(outcomes.fits(), manifest)
 
