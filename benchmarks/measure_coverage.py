@@ -11,7 +11,6 @@ from scipy import stats
 
 import simstudy as ss
 from simstudy.summaries.estimated_curves import Curves
-from simstudy.summaries.limit_law import Kolmogorov
 from simstudy.summaries.summaries import summarise
 
 Z = stats.norm.ppf(0.975)
@@ -105,7 +104,7 @@ def of_own_measures(noise, rng, repetitions, replications):
     low, high = noise.ppf([0.1, 0.9])
     trimmed = (noise.expect(lb=low, ub=high, conditional=True) - noise.mean()) / noise.std() + 0.3
     distance = np.abs(noise.cdf((grid - 0.3) * noise.std() + noise.mean()) - stats.norm.cdf(grid)).max()
-    own = {"trimmed mean": lambda rows: stats.trim_mean(rows["estimate"].to_numpy(), 0.1), "distance": Kolmogorov()}
+    own = {"trimmed mean": lambda rows: stats.trim_mean(rows["estimate"].to_numpy(), 0.1), "distance": ss.Kolmogorov()}
 
     estimates = (noise.rvs(repetitions * replications, random_state=rng) - noise.mean()) / noise.std() + 0.3
     rows = pd.DataFrame({"repetition": np.repeat(np.arange(repetitions), replications), "estimate": estimates})

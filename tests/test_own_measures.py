@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simstudy as ss
+from simstudy import Kolmogorov
 from simstudy.outcomes import Outcomes
 from simstudy.rates.record import Names, Record
-from simstudy.summaries.limit_law import Kolmogorov
 
 SIZES = [16, 64, 256, 1024]
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from collections import namedtuple
 from dataclasses import FrozenInstanceError, dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import simstudy as ss
 
@@ -177,6 +179,7 @@ def test_a_sweep_is_one_table(cli):
         [1, 1]
     )
     assert table["model"].nunique() == 2
+    assert ss.resume("s").table()["model"].nunique() == 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -273,7 +276,7 @@ def test_a_series_with_the_usual_keys_is_a_mapping_and_any_other_is_a_vector():
     table = ss.Study(model=normal, estimators=estimators, truth=0, sizes=[10], replications=20).run().table()
     measures = table.groupby("estimator")["measure"].agg(set)
     assert {"bias", "coverage", "largest"} <= measures["Named"]
-    assert {"bias[0]", "bias[1]"} <= measures["Vector"]
+    assert {"bias[a]", "bias[b]"} <= measures["Vector"]
 
 
 def test_an_estimate_and_its_error_in_a_tuple_are_not_scored_as_a_vector():
@@ -329,3 +332,40 @@ def test_a_missing_quantity_does_not_withhold_the_verdict_on_another():
 
     study = ss.Study(model=normal, estimator=estimator, truth=0, sizes=[10, 100, 1000], replications=100)
     assert study.run().judge("n^(-1/2)", of="rmse")[0].failed == [0, 0, 0]
+
+
+def test_a_quantity_called_bias_keeps_its_name_and_its_mean():
+    assert measured(lambda x: {"bias": 3.0}, truth=None).drop("seconds").to_dict() == {"bias": 3, "failed": 0}
+
+
+def test_labelled_estimates_are_shown_by_label():
+    truth = pd.Series({"const": 1.0, "slope": 3.0})
+    found = measured(lambda x: pd.Series({"slope": 3.5, "const": 1.0}), truth)
+    assert found[["bias[const]", "bias[slope]"]].tolist() == [0, 0.5]
+
+
+def test_a_test_has_a_size_at_the_null_and_a_power_elsewhere():
+    def liberal(x):
+        return {"p_value": stats.norm.sf(abs(x.sum()) / len(x) ** 0.5)}
+
+    over = {"centre": [-0.5, 0, 0.5]}
+    study = ss.Study(model=normal, estimator=liberal, truth="centre", over=over, sizes=[10], replications=1000)
+    table = study.run().table(measures="rejection")
+    shifts = table["centre"] * 10**0.5
+    exact = stats.norm.sf(1.645 - shifts) + stats.norm.cdf(-1.645 - shifts)
+    assert (abs(table["value"] - exact) < 4 * table["se"]).all()
+    assert table["centre"][table.attrs["flagged"]].tolist() == [0]
+
+
+def test_a_stored_run_has_its_warnings_and_takes_measures_that_it_never_saw(cli):
+    def doubtful(x):
+        if x[0] > 0:
+            warnings.warn("No convergence", stacklevel=1)
+        return {"estimate": x[0], "se": 1.0}
+
+    ss.Study(model=normal, estimator=doubtful, truth=0, sizes=[10], replications=50).run(out="run")
+    stored = ss.load("run")
+    table = stored.table(own={"positive": lambda rows: (rows["estimate"] > 0).mean()}).set_index("measure")["value"]
+    assert 0 < table["warned"] == table["positive"] < 1
+    (row,) = cli("table", "run", "--measures", "kolmogorov", "--json").json["measures"]
+    assert row["value"] == pytest.approx(stats.kstest(stored.losses["estimate"], "norm").statistic)

@@ -42,7 +42,7 @@ def conclude(output: Output, result: Result, folder: Path) -> int:
         for line in result.read_as:
             terminal.say(line)
         if (measures := result.measures) is not None:
-            terminal.measures(measures, measures.attrs["indices"], every=False)
+            terminal.measures(measures, measures.attrs["indices"], every=False, fits=result.fits)
             terminal.say("")
         names_a_rate = len(result.fits) == 1 and result.fits[0].candidates
         if measures is None or names_a_rate or any(fit.verdict for fit in result.fits):

@@ -1,4 +1,4 @@
-"""Stored folders as results in Python, alone or side by side."""
+"""Several runs side by side in one result, with their pairs told apart."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,12 @@ from dataclasses import replace
 from simstudy.outcomes import Outcomes
 from simstudy.rates.record import Names, Record
 from simstudy.result import Result
-from simstudy.runs.publish import opened as opened
 
 
 def together(results: Sequence[Result]) -> Result:
     """Opened folders as one result. If there are several, their runs are labelled by folder."""
     if len(results) == 1:
-        return replace(results[0], runs=_told_apart(results[0].runs))
+        return results[0]
     runs = {}
     for result in results:
         for label, outcomes in result.runs.items():
@@ -23,11 +22,11 @@ def together(results: Sequence[Result]) -> Result:
         fits=[fit for result in results for fit in result.fits],
         folder=results[0].folder,
         unfinished=any(result.unfinished for result in results),
-        runs=_told_apart(runs),
+        runs=told_apart(runs),
     )
 
 
-def _told_apart(runs: dict[str, Outcomes]) -> dict[str, Outcomes]:
+def told_apart(runs: dict[str, Outcomes]) -> dict[str, Outcomes]:
     """Several runs, with their pairs renamed as far as is needed to tell them apart.
 
     In a sweep the keys of the estimator go to its name and all others to the model's. Otherwise an estimator that

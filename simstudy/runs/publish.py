@@ -12,6 +12,7 @@ from simstudy.rates.fit import Fit
 from simstudy.rates.record import Record, Table
 from simstudy.result import Result
 from simstudy.runs import folders, format_1
+from simstudy.runs.loading import told_apart
 from simstudy.runs.manifest import FIT, Manifest, manifest_of
 from simstudy.runs.outcomes import read_outcomes, write_records
 
@@ -111,7 +112,7 @@ def opened(folder: Path) -> Result:
         for label, outcomes in member.runs.items():
             runs[name if label in runs else label] = outcomes
     fits = [fit for member in members.values() for fit in member.fits]
-    return replace(summary, fits=fits, folder=folder, runs=runs, members=members)
+    return replace(summary, fits=fits, folder=folder, runs=told_apart(runs), members=members)
 
 
 def _with_rows(summary: Result, folder: Path, manifest: Manifest) -> Result:
