@@ -14,6 +14,7 @@ Values = tuple[float, ...]  # one for each parameter
 
 _LINE_GAPS = 12  # along a line through a coarser size's peak
 _SHRINKING = (1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of such a peak's distance from 0 or from an end
+_APART = 1 / 12  # of the highest hill's width: the least distance between finalists
 
 # By the number of intervals that are searched:
 _EVEN_GAPS = {1: 8, 2: 4, 3: 2}  # along each, between the even values
@@ -93,9 +94,17 @@ class Landscape:
                 yield from self._line(peak, axis, wide[0][axis], wide[1][axis])
 
     def finalists(self, count: int) -> list[Values]:
-        """The values that may well be the worst: each hill's peak, and then the highest of the others."""
-        ranks = dict.fromkeys([*(peak for peak, _ in self._hills()), *range(len(self._values))])
-        return [self._values[rank] for rank in ranks][:count]
+        """The values that may well be the worst: each hill's peak, and then the highest that lie apart from those.
+
+        Close values share their luck, so a finalist beside another would be no second chance.
+        """
+        hills = dict(self._hills())
+        near = _APART * np.ptp(self._places[hills[0]], axis=0)
+        chosen = list(hills)
+        for rank, place in enumerate(self._places):
+            if len(chosen) < count and (np.abs(self._places[chosen] - place) > near).any(axis=1).all():
+                chosen.append(rank)
+        return [self._values[rank] for rank in chosen]
 
     def _box(self, peak: int, low: Array, high: Array) -> Iterator[Values]:
         sides: list[Values] = [(value,) for value in self._values[peak]]
