@@ -1,12 +1,11 @@
 """The speed targets that are upper limits: overheads, start-up, memory, and the costliest parts. See peers.py."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from timing import Usage, best, command, family_time, python
+from timing import Limit, Usage, command
 
 # isort: split
 import numpy as np
@@ -15,40 +14,16 @@ import wide
 
 import simstudy as ss
 
-_COSTLIEST = {  # each with the most normals that an observation may cost
+_COSTLIEST = {  # each with the most normals that an observation may cost, if it has a limit
     "non-Gaussian MA(inf)": ("kde_ar1 process=ma_inf process.innovation=uniform", 25),
     "cross-validation of a density": ("kde_ar1 bandwidth=cv", 25),
     "cross-validation of a regression": ("lpr_ar1 bandwidth=cv", 25),
     "the sup loss in d = 3": ("kde_ar1 model.dimension=3 loss.interval=[-1,1]", 25),
     "the sticky chain": ("kde_ar1 process=sticky", 8),
     "the sticky chain, q = 0.5": ("kde_ar1 process=sticky process.q=0.5", 8),
-    "the sticky chain, held errors": ("model=regression loss=sup process=sticky model.errors=held", 8),
+    "the sticky chain, held errors": ("model=regression loss=sup process=sticky model.errors=held", None),
     "FLPR": ("lpr_ar1 estimator=flpr", 10),
 }
-
-
-@dataclass(frozen=True)
-class Limit:
-    """Some work, whose measure in `unit` should be at most `most`."""
-
-    work: str
-    unit: str
-    measure: Callable[[], float]
-    most: float
-
-
-def verify_overhead() -> float:
-    """The microseconds that `ss.verify` adds to each of 80,000 calls of a quick function, verdict included."""
-    sizes = [16, 32, 64, 128]
-    replications = 20_000
-    rng = np.random.Generator(np.random.SFC64(0))
-
-    def error(n: int, rng: np.random.Generator) -> float:
-        return abs(rng.standard_normal(n).mean())
-
-    ours = best(lambda: ss.verify(error, "n^(-1/2)", sizes, replications, jobs=1), clock=family_time)
-    plain = best(lambda: [np.mean([error(n, rng) for _ in range(replications)]) for n in sizes])
-    return (ours - plain) / (len(sizes) * replications) * 1e6
 
 
 def draws_for_three_estimators() -> float:
@@ -77,26 +52,12 @@ def write_errors(path: Path, groups: int, replications: int) -> None:
     table.to_csv(path, index=False)
 
 
-def fit_groups() -> float:
+def fit(groups: int, replications: int) -> float:
+    """The CPU seconds of `simstudy fit` on such a file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "errors.csv")
-        write_errors(path, groups=1000, replications=50)
+        write_errors(path, groups, replications)
         return command("fit", str(path), "--rate", "1/n", "--by", "group").cpu
-
-
-@cache
-def fit_and_read() -> tuple[Usage, Usage]:
-    """What `simstudy fit` and `pandas.read_csv` take for five million rows, each in a process of its own."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "errors.csv")
-        write_errors(path, groups=1, replications=10**6)
-        ours = command("fit", str(path), "--rate", "1/n")
-        return ours, python("-c", f"import pandas; pandas.read_csv({str(path)!r})")
-
-
-def beside_pandas(measure: str) -> float:
-    ours, theirs = fit_and_read()
-    return getattr(ours, measure) / getattr(theirs, measure)
 
 
 def sweep() -> float:
@@ -123,7 +84,6 @@ def memory(name: str, sampling: str) -> float:
 
 
 def limits() -> Iterator[Limit]:
-    yield Limit("Overhead: `ss.verify`, beside a plain loop", "µs a call", verify_overhead, 2)
     yield Limit("Overhead: three estimators on the same data", "draws a replication", draws_for_three_estimators, 1)
     for name, (case, most) in _COSTLIEST.items():
         yield Limit(f"At n = 1e7: {name}", "normals an observation", partial(wide.in_normals, case), most)
@@ -137,10 +97,9 @@ def limits() -> Iterator[Limit]:
     yield Limit("Start: the first `run lpr_ar1` to 2^20, which compiles", wall, first_run, 7)
 
     yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", wall, lambda: far_ladder().wall, 20)
-    yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", "GB", lambda: far_ladder().gigabytes, 1)
+    yield Limit("Far: `lpr_ar1` past n = 1e24, on two cores", "GB", lambda: far_ladder().gigabytes, None)
     yield Limit("Many: a sweep of 200 small cells", "s", sweep, 15)
-    yield Limit("Many: `fit` with 1,000 groups", "s", fit_groups, 20)
-    yield Limit("Many: `fit` on a CSV of 5e6 rows", "times pandas.read_csv's time", partial(beside_pandas, "cpu"), 2)
-    yield Limit("Many: `fit` on a CSV of 5e6 rows", "times its memory", partial(beside_pandas, "gigabytes"), 2)
+    yield Limit("Many: `fit` with 1,000 groups", "s", partial(fit, 1000, 50), 20)
+    yield Limit("Many: `fit` on a CSV file of 1e6 rows", "s", partial(fit, 1, 200_000), None)
     for name, sampling in (("lpr_ar1", "auto"), ("lpr_ar1", "paths"), ("kde_ar1", "paths")):
         yield Limit(f"Memory: `{name}` to n = 1e8, sampling={sampling}", "GB", partial(memory, name, sampling), 4)

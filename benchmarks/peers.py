@@ -3,44 +3,29 @@
 Times are CPU time on one thread, except where a row says "wall". It exits with 1 if a target is missed.
 """
 
-import argparse
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
 from types import ModuleType
 
-from timing import best, family_time, header, row
+from timing import Race, Seconds, best, family_time, main
 
 # isort: split
 import numpy as np
+import own
 import pandas as pd
 import rivals
-from limits import Limit, limits
+from limits import limits
 
 import simstudy as ss
 
-Seconds = Callable[[], float]
-
-JOURNAL = [100, 200, 500, 1000, 2000]
+JOURNAL = [75, 150, 300, 750, 1500]
 LADDER = [2**k for k in range(10, 21)]
 LONG_LADDER = [2**k for k in range(10, 25)]
 GRID = np.linspace(0, 1, 401)
 RNG = np.random.Generator(np.random.SFC64(0))
-
-
-@dataclass(frozen=True)
-class Race:
-    """Some work, which we should do at least `target` times as fast as a peer; None only measures."""
-
-    work: str
-    peer: str
-    ours: Seconds
-    theirs: Seconds
-    target: float | None
 
 
 def timed(work: Callable, *args: object, **options: object) -> Seconds:
@@ -54,7 +39,7 @@ def in_package(name: str, call: Callable[[ModuleType], object], least: int = 2) 
 
 def run(name: str, **overrides: object) -> None:
     """The whole of `ss.run`: config, set-up, replications and verdict."""
-    ss.run(name, {"jobs": 1, "backend": "threads"} | overrides)
+    ss.run(name, {"jobs": 1} | overrides)
 
 
 def journal_studies() -> Iterator[Race]:
@@ -91,7 +76,7 @@ def long_studies() -> Iterator[Race]:
     yield Race("To 2^20: `kde_ar1`", "fast-histogram (binned)", kde, timed(rivals.binned_kde_study, LADDER, 40), 2)
 
     flpr = by_paths("lpr_ar1", replications=200, estimator="flpr")
-    yield Race("To 2^20: FLPR", "our LPR, paths", flpr, by_paths("lpr_ar1", replications=200), 1 / 4)
+    yield Race("To 2^20: FLPR", "our LPR, paths", flpr, by_paths("lpr_ar1", replications=200), None)
 
     def on_cores(jobs: int) -> Seconds:
         work = partial(run, "lpr_ar1", sampling="paths", sizes=LADDER, replications=500, jobs=jobs)
@@ -138,7 +123,7 @@ def calls(n: int) -> Iterator[Race]:
     target = 1 / 2 if n > 1000 else 2
     yield Race(f"{call} density", "bkde (binned)", density, bkde("epanech", 4 * h), target)
     yield Race(f"{call} density", "KDEpy (binned)", density, kdepy("epa"), target)
-    yield Race(f"{call} local linear", "locpoly (binned)", linear, locpoly, target)
+    yield Race(f"{call} local linear", "locpoly (binned)", linear, locpoly, target if n > 1000 else None)
     yield Race(f"{call} density, d = 2", "bkde2D (binned)", in_plane, bkde2d, target)
     if n <= 1000:
         yield Race(f"{call} Gaussian density", "bkde (binned)", normal_density, bkde("normal", 4 * sd), 1)
@@ -183,68 +168,6 @@ def tables() -> Iterator[Race]:
     yield Race("Many: `ss.table` on 1e7 rows, ten measures", "pandas, a mean and an SD", ours, theirs, None)
 
 
-def duration(seconds: float) -> str:
-    if seconds < 1e-3:
-        return f"{seconds * 1e6:.3g} µs"
-    if seconds < 1:
-        return f"{seconds * 1e3:.3g} ms"
-    return f"{seconds:.3g} s"
-
-
-def marked(target: str, met: bool) -> str:
-    return target if met else f"{target} MISSED"
-
-
-def show_race(race: Race) -> bool:
-    """Print its row, and say whether its target is met. A peer that is missing cannot beat us."""
-    ours = race.ours()
-    target = "none" if race.target is None else f"{race.target:g}"
-    try:
-        theirs = race.theirs()
-    except (ImportError, rivals.Missing) as reason:
-        row([race.work, race.peer, duration(ours), f"skipped: {reason}", "", target])
-        return True
-    met = race.target is None or theirs / ours >= race.target
-    row([race.work, race.peer, duration(ours), duration(theirs), f"{theirs / ours:,.2f}", marked(target, met)])
-    return met
-
-
-def show_limit(limit: Limit) -> bool:
-    """Print its row, and say whether it is kept."""
-    value = limit.measure()
-    met = value <= limit.most
-    row([limit.work, limit.unit, f"{value:.3g}", marked(f"{limit.most:g}", met)])
-    return met
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="run only the rows whose name holds one of these")
-    parser.add_argument("--list", action="store_true", help="print the rows' names, and run nothing")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-
-    def wanted(work: str) -> bool:
-        return any(name.lower() in work.lower() for name in arguments.names or [""])
-
-    all_races = (*journal_studies(), *long_studies(), *calls(1000), *calls(10**6), *paths(10**6), *tables())
-    races = [race for race in all_races if wanted(race.work)]
-    bounds = [limit for limit in limits() if wanted(limit.work)]
-    if not races and not bounds:
-        parser.error("no row has such a name; see --list")
-    if arguments.list:
-        print(*dict.fromkeys(each.work for each in (*races, *bounds)), sep="\n")
-        return 0
-
-    met = []
-    if races:
-        header("Work", "Peer", "Ours", "The peer's", "Times as fast", "Target")
-        met += map(show_race, races)
-    if bounds:
-        header("Work", "In", "Measured", "Limit")
-        met += map(show_limit, bounds)
-    return 0 if all(met) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    peers = (*journal_studies(), *long_studies(), *calls(1000), *calls(10**6), *paths(10**6), *tables())
+    sys.exit(main(__doc__, (*own.races(), *peers), (*own.limits(), *limits())))

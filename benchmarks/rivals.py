@@ -8,6 +8,9 @@ import shutil
 import subprocess
 from collections.abc import Callable
 
+from timing import Missing
+
+# isort: split
 import numpy as np
 from numba import njit
 from numpy.random import SFC64, Generator
@@ -18,10 +21,6 @@ RHO = 0.6
 BINS = 401
 PER_BANDWIDTH = 16  # points of the sup loss's grid
 STACK = 200  # paths in one matrix product
-
-
-class Missing(Exception):
-    """A peer is not installed. The message says how to get it."""
 
 
 def _rate(n: int) -> float:

@@ -21,7 +21,7 @@ import simstudy as ss
 from simstudy.config import groups, text
 from simstudy.windows.kernels import KERNELS
 
-COMMON = "jobs=1 backend=threads sampling=paths exact=false expect=null"
+COMMON = "jobs=1 sampling=paths exact=false expect=null"
 REPLICATIONS = {100: 500, 10**4: 200, 10**7: 4}
 WARM_UP = 10**5  # a size that takes the compiled routes of the largest
 INDIVIDUALS = 8  # of a panel, by default
