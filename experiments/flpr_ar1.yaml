@@ -3,6 +3,6 @@ defaults:
   - lpr_ar1
   - override /estimator: flpr
 claim: "Theorem 4: FLPR has the rate of LPR"
-sizes: {max: 2**18, factor: 4}
-replications: 600
+sizes: {min: 2**8, max: 2**16, factor: 4}
+replications: 2000
 expect: holds  # it differs from GLPR by a smaller order

@@ -8,6 +8,6 @@ model: {errors: held}
 process: {size: 0.5, q: 0.5}
 bandwidth: {scale: 2}
 loss: {at: 0, quantile: 0.5}
-sizes: {min: 2**8, max: 2**15}
-replications: 600
+sizes: {min: 2**6, max: 2**14, factor: 4}
+replications: 2500
 expect: holds  # about 0.4 against the bound's 1/10

@@ -5,6 +5,6 @@ defaults:
 claim: "Theorem 4.3 on a nonlinear autoregression, whose regressor is the lagged response"
 bandwidth: {scale: 1.5}
 loss: {quantile: 0.75}
-sizes: {min: 2**8, max: 2**16, factor: 4}
-replications: 800
+sizes: {min: 2**6, max: 2**14, factor: 4}
+replications: 3000
 expect: holds  # the chain mixes geometrically, so 4/5

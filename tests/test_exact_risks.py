@@ -120,17 +120,17 @@ def test_a_lag_is_claimed_only_for_the_study_that_it_is_known_for():
 )
 def test_simulation_agrees_with_the_exact_risk(overrides):
     fit = ss.run(None, overrides | {"sizes": [128, 512], "replications": 3000}).fits[0]
-    assert fit.exact["agrees"]
-    np.testing.assert_allclose(fit.risk, fit.exact["risk"], rtol=0.15)
+    assert fit.exact.agrees
+    np.testing.assert_allclose(fit.risk, fit.exact.risk, rtol=0.15)
 
 
 def test_the_exact_curve_shows_a_divergence_and_overrules_the_fit():
     fit = ss.run("density_usual_diverges", {"replications": 1500, "sizes.max": 2**11}).fits[0]
-    assert fit.exact["exponent"] == pytest.approx(-0.1, abs=1e-3)
+    assert fit.exact.exponent == pytest.approx(-0.1, abs=1e-3)
     assert fit.exponent < -0.13  # the simulated one, which is far from its limit
     assert fit.verdict == "holds"
     assert fit.sharpness == "attained"
-    assert fit.exact["decides"]
+    assert fit.exact.decides
     assert "exact risk" in fit.reason
 
 
@@ -146,7 +146,7 @@ def test_a_simulation_that_misses_the_exact_risk_gets_no_verdict():
     fit = ss.Study(model=model, estimator=estimator, loss=ss.MISE(), sizes=sizes, replications=500).run().fits[0]
     assert fit.sampling == "paths"
     assert fit.verdict == "inconclusive"
-    assert not fit.exact["agrees"]
+    assert not fit.exact.agrees
 
 
 @pytest.mark.parametrize(("kernel", "individuals"), [("epanechnikov", 1), ("gaussian", 3), ("triangular", 3)])
