@@ -88,7 +88,7 @@ def judged(table: Table, record: Record, judge: Callable[[Table, Record], Fit]) 
     fit = replace(
         fit,
         worst=_columns(record.over, [choice.cell.values for choice in choices]),
-        profile=_profile(cells, record),
+        profile=_profile(table, record, cells),
         search=uniform_wording.extent(len(cells) / len({cell.point for cell in cells}), record),
     )
     failing = max(cells, key=lambda cell: _failed_share(table, cell))
@@ -273,7 +273,11 @@ def _failed_share(table: Table, cell: Cell) -> float:
     return float(np.isnan(np.asarray(table["loss"][cell.rows], float)).mean())
 
 
-def _profile(cells: Sequence[Cell], record: Record) -> Profile:
+def _profile(table: Table, record: Record, cells: Sequence[Cell]) -> Profile:
+    """Under a search it rests on the trials alone, so that all values share their random numbers and compare well."""
+    if record.trials and "replication" in table:
+        trials = table["replication"] < record.trials
+        cells = cells_of({name: table[name][trials] for name in (*_keys(record), "loss")}, record)
     places = [cell.point + cell.values for cell in cells]
     with np.errstate(all="ignore"):
         ratio, se = np.abs([cell.ratio for cell in cells]).T / _rate(np.array(places), record)

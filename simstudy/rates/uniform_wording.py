@@ -53,6 +53,14 @@ class Drift(NamedTuple):
         return distance if 1 in self.sides else f"-{distance}"
 
 
+def drift_of(fit: Fit, name: str) -> Drift | None:
+    """How one parameter's worst value closes in on a limit along a ladder, if it does."""
+    assert fit.worst is not None
+    if len(fit.axes) > 1 or not _has_moved(fit, name):
+        return None
+    return drift(fit.axes[0].size(np.array(fit.sizes, float)), np.array(fit.worst[name]))
+
+
 def drift(sizes: Array, values: Array) -> Drift | None:
     """How the worst values close in on a round number, if they do so at all sizes or at the finer half of them."""
     for count in (len(sizes), max(_FEWEST_SIZES, len(sizes) // 2)):
@@ -107,9 +115,8 @@ def where(fit: Fit) -> str:
     moving = []
     fixed = {}
     for name, values in fit.worst.items():
-        axis = fit.axes[0]
-        if _has_moved(fit, name) and (found := drift(axis.size(np.array(fit.sizes, float)), np.array(values))):
-            moving.append(f"{name} of about {found.written(axis)}")
+        if found := drift_of(fit, name):
+            moving.append(f"{name} of about {found.written(fit.axes[0])}")
         else:
             fixed[name] = values
     if not fixed:
@@ -125,8 +132,6 @@ def _has_moved(fit: Fit, name: str) -> bool:
     Where many values are about as bad as each other, the chosen one wanders, and could seem to close in by chance.
     """
     assert fit.worst is not None and fit.profile is not None
-    if len(fit.axes) > 1:
-        return False
     cells = {key: np.array(column) for key, column in fit.profile.cells.items()}
     finest = {fit.axes[0].name: cells[fit.axes[0].name][-1]} | {key: each[-1] for key, each in fit.worst.items()}
     line = np.flatnonzero(np.all([cells[key] == value for key, value in finest.items() if key != name], axis=0))

@@ -1,5 +1,6 @@
 """The risk over the bound against each parameter, with a line for each size."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from simstudy.arrays import Array
 from simstudy.errors import require
 from simstudy.rates.fit import Fit
+from simstudy.rates.uniform_wording import drift_of
 from simstudy.report.figures import canvas, panels
 from simstudy.report.figures.canvas import Look
 from simstudy.report.figures.labels import index_label, mathtext, place, risk_label, verdict_title
@@ -21,6 +23,8 @@ from simstudy.report.tables import evenly
 _MOST_LINES = 6
 _WIDE = 20  # the factor between the sizes' peaks above which the scale is logarithmic
 _DEPTH = 30  # the factor by which that scale reaches below the lowest peak
+_NARROW = 50  # the range of a parameter, over its last worst value's distance from their limit, that is magnified
+_MOST_DECADES = 3  # with a tick, on each side of that limit
 
 
 def profile(
@@ -33,7 +37,8 @@ def profile(
 ) -> Figure:
     """Risk/bound against each parameter, at the worst values of any others. A marker is on each size's worst value.
 
-    Under a uniform bound the lines stay below one ceiling. Of a long ladder, a few sizes are chosen evenly.
+    Under a uniform bound the lines stay below one ceiling. Of a long ladder, a few sizes are chosen evenly. Where the
+    worst values close in on a point, the axis is magnified around it.
 
     Args:
         fit: A verdict over parameters.
@@ -69,7 +74,10 @@ def profile(
     with canvas.style(ax):
         for axes, name in zip(given or figure.axes, names):
             axes.set_xlabel(index_label(name) if xlabel is None else xlabel)
-            _scale(axes, np.array(peaks))
+            _vertical_scale(axes, np.array(peaks))
+            axes.locator_params(axis="x", nbins=5)
+            if found := drift_of(fit, name):
+                _magnify(axes, cells[name], found.limit, abs(fit.worst[name][-1] - found.limit))
     return figure
 
 
@@ -79,15 +87,29 @@ def _line(values: Array, ratio: Array, worst: float, axes: Axes, look: Look) -> 
     return axes.plot(values[order], ratio[order], markevery=marked, **look)[0]
 
 
-def _scale(axes: Axes, peaks: Array) -> None:
+def _vertical_scale(axes: Axes, peaks: Array) -> None:
     """Linear from 0, unless the peaks differ too much for that."""
-    axes.locator_params(axis="x", nbins=5)
     peaks = peaks[peaks > 0]
     if len(peaks) and peaks.max() > _WIDE * peaks.min():
         logarithmic(axes, "y")
         axes.set_ylim(peaks.min() / _DEPTH, 2 * peaks.max())
     else:
         axes.set_ylim(bottom=0)
+
+
+def _magnify(axes: Axes, values: Array, limit: float, nearest: float) -> None:
+    """Spread the axis by an inverse hyperbolic sine around the `limit` of the worst values, if they come too near."""
+    if np.ptp(values) < _NARROW * nearest:
+        return
+    axes.set_xscale(
+        "function", functions=(lambda x: np.arcsinh((x - limit) / nearest), lambda y: limit + nearest * np.sinh(y))
+    )
+    axes.set_xlim(values.min(), values.max())
+    powers = range(math.floor(math.log10(np.abs(values - limit).max())), math.floor(math.log10(nearest)), -1)
+    distances = [10.0**power for power in powers[:: math.ceil(len(powers) / _MOST_DECADES)]]
+    ticks = [limit, *(limit + sign * distance for distance in distances for sign in (-1, 1))]
+    ticks = [tick for tick in ticks if values.min() <= tick <= values.max()]
+    axes.set_xticks(ticks, [f"{tick:.12g}".replace("-", "−") for tick in ticks])
 
 
 def _ratio_label(fit: Fit) -> str:
