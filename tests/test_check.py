@@ -95,7 +95,7 @@ def test_a_users_baseline_guards_a_study_that_is_only_inconclusive(cli):
     Path("ci").mkdir()
     Path("mine.py").write_text("def error(n, rng):\n    return rng.exponential() / n\n")
     Path("study.yaml").write_text(
-        "model: {_target_: mine.error}\ntheory: {bound: 1/n}\nsizes: [10, 100]\nreplications: 500\n"
+        "model: {_target_: mine.error}\ntheory: {bound: 1/n}\nsizes: [10, 100]\nreplications: 500\njobs: 1"
     )
     assert cli("check", "ci/rates.json", "--add", "study.yaml").code == 2
     assert (
@@ -111,7 +111,9 @@ def test_a_users_baseline_guards_a_study_that_is_only_inconclusive(cli):
 
 def guarded(cli, name, expression, *words):
     Path(f"{name}.py").write_text(f"def error(n, rng):\n    return {expression}\n")
-    Path(f"{name}.yaml").write_text(f"model: {{_target_: {name}.error}}\nsizes: [10, 100, 1000]\nreplications: 40\n")
+    Path(f"{name}.yaml").write_text(
+        f"model: {{_target_: {name}.error}}\nsizes: [10, 100, 1000]\nreplications: 40\njobs: 1"
+    )
     return cli("check", "rates.json", *words)
 
 
@@ -160,7 +162,7 @@ def test_every_quantity_of_every_pair_is_guarded_on_a_grid(cli):
     Path("mine.py").write_text(source % "x.std() / len(x) ** 0.5")
     Path("study.yaml").write_text(
         "model: {_target_: mine.draw}\nestimators: {Mean: {_target_: mine.mean}, Median: {_target_: numpy.median}}\n"
-        "truth: 0\nsizes: {N: [2, 4], T: [8, 16]}\n"
+        "truth: 0\nsizes: {N: [2, 4], T: [8, 16]}\njobs: 1"
     )
     assert cli("check", "rates.json", "--update", "--add", "study.yaml").code == 0
     assert cli("check", "rates.json", "seed=4").code == 0

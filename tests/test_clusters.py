@@ -42,6 +42,7 @@ def error(n, rng, cell):
     return cell * draw / n
 """
 SWEEP = ["run", "-m", "model._target_=mine.error", "model.params.cell=1,2", f"sizes={SIZES}", "replications=5"]
+SWEEP += ["jobs=1"]
 LOCAL = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=5"]
 
 
@@ -68,7 +69,7 @@ def risks(summary):
 
 def test_a_time_limit_fails_one_cell_stores_no_failure_and_resumes(cli, mine):
     Path("hold 1").touch()
-    command = start(*SWEEP, *LOCAL, "backend=threads", "jobs=1", "--out", "sent", "--json")
+    command = start(*SWEEP, *LOCAL, "--out", "sent", "--json")
     for _ in range(4):  # submitit queues a job again three times
         held_job(1).send_signal(signal.SIGUSR2)
         Path("jobs 1").unlink()

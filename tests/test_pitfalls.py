@@ -59,19 +59,19 @@ def test_a_correct_estimator_under_100_seeds():
         return abs(rng.normal()) / n**0.5
 
     sizes = [10**k for k in range(1, 8)]
-    verdicts = [ss.verify(error, "n^-0.5", sizes, seed=seed, backend="threads", jobs=1).verdict for seed in range(100)]
+    verdicts = [ss.verify(error, "n^-0.5", sizes, seed=seed).verdict for seed in range(100)]
     assert verdicts.count("holds") >= 98
     assert "violated" not in verdicts
 
 
-@pytest.mark.parametrize("bound", ["null", "(log(n)/n)^(2/5)"])
-def test_a_bandwidth_with_a_floor_has_its_plateau_named(cli, bound):
+@pytest.mark.parametrize(("bound", "named"), [("null", "does not tend to 0"), ("(log(n)/n)^(2/5)", "plateau")])
+def test_a_bandwidth_with_a_floor_has_its_plateau_named(cli, bound, named):
     words = [
         "bandwidth=formula",
         "bandwidth.formula=max(n^(-1/5), 0.2)",
         *[f"theory.bound={bound}"] * (bound != "null"),
     ]
-    assert "plateau" in cli("run", "lpr_ar1", "sizes.max=2**20", *words, "--json").result["reason"]
+    assert named in cli("run", "lpr_ar1", "sizes.max=2**20", *words, "--json").result["reason"]
 
 
 @pytest.mark.parametrize("model", ["fixed_design", "density", "regression", "volatility", "panel"])

@@ -72,8 +72,12 @@ def _show_config(study: str | None, values: dict[str, list[Any]], arguments: Nam
     if arguments.package:
         require_option("--package", arguments.package, shown)
         shown = {arguments.package: shown[arguments.package]}
-    written = yaml_files.write(yaml_files.as_study(shown)).encode()  # YAML is UTF-8, whatever the terminal's encoding
-    output.set(shown, lambda: sys.stdout.buffer.write(written))
+
+    def show() -> None:
+        """YAML is UTF-8, whatever the terminal's encoding."""
+        sys.stdout.buffer.write(yaml_files.write(yaml_files.as_study(shown)).encode())
+
+    output.set(shown, show)
     return 0
 
 
