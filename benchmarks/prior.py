@@ -1,7 +1,8 @@
 """Fit the verdict's prior, and write simstudy/rates/prior.json: python benchmarks/prior.py [--cache FOLDER].
 
 Each problem's true rate is known, so each model of the approach to it has a likelihood, and the models' weights can be
-chosen by maximum likelihood, with the EM algorithm. Problems that are held out play no part.
+chosen by maximum likelihood, with the EM algorithm. The smoothing was chosen by cross-validation. Problems that are
+held out play no part.
 """
 
 import argparse
@@ -12,20 +13,21 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from atlas import timed
 from atlas_problems import PROBLEMS, Problem
 from scipy.ndimage import gaussian_filter
 
 from simstudy.rates import candidates, posterior
 from simstudy.rates.curve import RESIDUALS, Curve, from_replications
+from simstudy.rates.evidence import WIDEST_TOLERANCE
 from simstudy.rates.posterior import Posterior, Prior
 
 SEEDS = 3
+SECONDS = 5
 ROUNDS = 30
-BLUR = 0.4  # in steps of the grid of corrections: each problem also speaks for its neighbours
-IMAGINED = 20  # problems, spread evenly, so that no model is ruled out because the atlas happens to lack it
-LEFT = 0.03
-POW = 2
-POOLED = 10  # problems' worth of the weights of all rates, to which those of rates with a log factor are shrunk
+BLUR = 0.5  # in steps of the grid of corrections: each problem also speaks for its neighbours
+IMAGINED = 20  # problems, spread over all models, so that no model is ruled out because the atlas happens to lack it
+POOLED = 30  # problems' worth of the weights of all rates, to which those of rates with a log factor are shrunk
 
 
 def likelihoods(problem: Problem, curve: Curve) -> np.ndarray:
@@ -35,10 +37,10 @@ def likelihoods(problem: Problem, curve: Curve) -> np.ndarray:
 
 
 def plausible() -> np.ndarray:
-    """Weights for the imagined problems: the less of a correction's slope is left after a journal's ladder, the more."""
+    """The imagined problems' corrections. One is likelier, the less of its slope is left at 64 times the first size."""
     speed, _, size = posterior.CORRECTIONS.T
     term = size * np.exp(-np.maximum(speed, 0.1) * np.log(64))
-    weights = 1 / (1 + (np.maximum(speed, 0.1) * term / (1 + term) / LEFT) ** POW)
+    weights = 1 / (1 + (np.maximum(speed, 0.1) * term / (1 + term) / WIDEST_TOLERANCE) ** 2)
     return weights / weights.sum()
 
 
@@ -74,8 +76,9 @@ def fit(problems: Sequence[Problem], curves: Sequence[Sequence[Curve]]) -> Prior
 
 
 def denominators(problems: Sequence[Problem]) -> np.ndarray:
-    """The share of exponents with each denominator, and with none of them."""
-    counts = np.ones(len(candidates.DENOMINATORS) + 1)
+    """The share of exponents with each denominator, and with none. Imagined ones weigh p/q by q^-2.5."""
+    simple = np.array([len(candidates.numerators(each)) * each**-2.5 for each in candidates.DENOMINATORS])
+    counts = np.append(2 * IMAGINED * simple / simple.sum(), 1)
     for problem in problems:
         fraction = Fraction(problem.exponent).limit_denominator(max(candidates.DENOMINATORS))
         counts[fraction.denominator - 1 if np.isclose(float(fraction), problem.exponent) else -1] += 1
@@ -84,12 +87,22 @@ def denominators(problems: Sequence[Problem]) -> np.ndarray:
 
 def log_powers(problems: Sequence[Problem]) -> np.ndarray:
     """The share of rates with each power of log n. A power that is also the exponent counts half for each."""
-    counts = np.full(len(candidates.LOG_POWERS), 0.5)
+    counts = np.full(len(candidates.LOG_POWERS) + 1, 0.5)
     for problem in problems:
-        powers = [(problem.exponent or np.nan) if power is None else float(power) for power in candidates.LOG_POWERS]
-        matches = np.isclose(powers, problem.log)
+        matches = np.isclose([*candidates.LOG_POWERS, problem.exponent or np.nan], problem.log)
         counts += matches / max(matches.sum(), 1)
     return counts / counts.sum()
+
+
+def curves_of(problem: Problem, cache: Path | None) -> list[Curve]:
+    """A problem's curves on its own ladder, and as many copies of one on the ladder that a budget of time buys.
+
+    Only a long ladder tells a slow correction from a fast one. Its length depends on the machine, and so the last
+    digits of the prior do.
+    """
+    tables = [*(problem.losses(seed, cache=cache) for seed in range(SEEDS)), timed(problem, SEEDS, SECONDS, cache)]
+    *own, climbed = (from_replications(sizes.astype(float), loss, problem.quantile) for sizes, loss in tables)
+    return own + SEEDS * [climbed]
 
 
 def write(prior: Prior) -> None:
@@ -103,11 +116,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="a folder that keeps the simulated losses")
     cache = parser.parse_args().cache
     problems = [problem for problem in PROBLEMS if not problem.held_out]
-    curves = []
-    for problem in problems:
-        tables = (problem.losses(seed, cache=cache) for seed in range(SEEDS))
-        curves.append([from_replications(sizes.astype(float), loss, problem.quantile) for sizes, loss in tables])
-    write(fit(problems, curves))
+    write(fit(problems, [curves_of(problem, cache) for problem in problems]))
     print(f"Fitted on {len(problems)} problems: {posterior.PRIOR_FILE}")
 
 

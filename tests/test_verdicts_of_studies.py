@@ -1,9 +1,15 @@
 """Verdicts that need a whole study: its parts, what is known of it by formula, and its effort."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import simstudy as ss
+from simstudy.rates.assess import assess
+from simstudy.rates.record import Record
+from simstudy.theory.reading import stated
 
 JOURNAL = [50, 100, 200, 400, 800, 1600, 3200]
 
@@ -156,3 +162,33 @@ def test_an_added_size_that_fails_ends_the_ladder_below_it():
     fit = ss.verify(error, "1/n", JOURNAL, time=0.5, jobs=1)
     assert fit.sizes[-1] <= 20_000
     assert sum(fit.failed) == 0
+
+
+def test_a_fall_that_stops_at_added_sizes_names_largest():
+    stored = np.random.default_rng(0).normal(size=(200, 5000))
+    sizes = [*JOURNAL, 12_800, 51_200, 204_800, 819_200]
+    loss = np.array([abs(stored[:, :n].mean(axis=1)) for n in sizes])
+    table = {"n": np.repeat(sizes, 200), "loss": loss.ravel()}
+    record = Record(label="stored draws", theory=stated("n^(-1/2)"))
+    assert "largest" not in assess(table, record).reason
+    reason = assess(table, replace(record, added_from=12_800)).reason
+    assert "budget of time added, from n = 12,800" in reason
+    assert "`largest`" in reason
+
+
+def test_a_short_study_has_no_sharper_interval_than_its_parts():
+    fit = run("lpr_ar1", {"sizes": [256, 512, 1024, 2048, 4096], "replications": 30})
+    assert np.ptp(fit.limit_interval) > np.ptp(fit.terms["stochastic"].limit_interval) / 2 > 0.03
+
+
+def test_the_shipped_study_names_its_rate():
+    first = run("lpr_ar1", {"sizes": [10**power for power in range(4, 25, 4)], "replications": 30}).candidates[0]
+    assert first.exponent == 0.4
+    assert first.log_power > 0
+
+
+def test_the_example_finds_the_cube_root():
+    study = Path(__file__).parents[1] / "examples/cube_root/study.yaml"
+    fit = run(study, {"replications": 400})
+    assert fit.verdict is None
+    assert fit.candidates[0].rate == "n^(-1/3)"

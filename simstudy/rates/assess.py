@@ -31,7 +31,6 @@ def assess(table: Table, record: Record) -> Fit:
         theory=record.theory,
         assumptions=record.theory.assumptions if record.theory else {},
         claimed_constant=record.constant,
-        search=fit.search or record.search,
         axes=record.axes,
         first_failure=failure,
         sampling="+".join(sorted(filter(None, set(table.get("sampling", ()))))) or None,

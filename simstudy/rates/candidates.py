@@ -5,83 +5,88 @@ memory, so a share of the prior is spread evenly over all numbers. The data ente
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
 import numpy as np
 
+from simstudy.arrays import Array
 from simstudy.formula.order import Order
 from simstudy.ladder import Axis
 from simstudy.rates.fit import Candidate
 from simstudy.rates.posterior import Mixture, Posterior, fitted_prior
 
 DENOMINATORS = range(1, 11)  # of a simple fraction
-LOG_POWERS = (Fraction(0), None, Fraction(1), Fraction(1, 2), Fraction(2), Fraction(-1), Fraction(-1, 2))
-"""None stands for the exponent itself, as in (log n / n)^a."""
-
+LOG_POWERS = (0, 1, 1 / 2, 2, -1, -1 / 2)  # beside these, the power may be the exponent, as in (log n / n)^a
 LISTED = 0.9  # the probability that the list of candidates holds
 
 
 def candidates(posterior: Posterior, axis: Axis) -> list[tuple[Order, Candidate]]:
     """The most probable rates, each with its order."""
     prior = fitted_prior()
-    log_powers = dict(zip(LOG_POWERS, prior.log_powers)) if posterior.has_logs else {Fraction(0): 1.0}
-    given = {power: posterior.exponent(float(power)) for power in log_powers if power is not None}
-    best = max(each.log_evidence for each in given.values())
-    evidence = {power: log_powers[power] * math.exp(each.log_evidence - best) for power, each in given.items()}
+    given = [posterior.exponent(power) for power in (LOG_POWERS if posterior.has_logs else LOG_POWERS[:1])]
+    best = max(each.log_evidence for each in given)
+    evidence = [weight * math.exp(each.log_evidence - best) for each, weight in zip(given, prior.log_powers)]
 
-    weights: dict[Order, float] = defaultdict(float)
-    for power, exponent in given.items():
-        fractions = list(_simple_fractions(exponent))
-        for fraction, density in zip(fractions, exponent.density(np.array(fractions, float))):
-            weights[Order(-fraction, power)] += evidence[power] * _prior_of(fraction) * density
-    fractions = sorted({-order.power for order in weights if -1 <= order.power < 0})
-    if posterior.has_logs and fractions:
-        for fraction, log_evidence in zip(fractions, posterior.log_evidence([(a, a) for a in map(float, fractions)])):
-            weights[Order(-fraction, fraction)] += (
-                log_powers[None] * _prior_of(fraction) * math.exp(log_evidence - best)
-            )
+    # A row of weights for each power of log n, and a column for each simple exponent.
+    exponents, of_exponent = _simple_fractions(given)
+    weights = np.array([weight * each.density(exponents) for weight, each in zip(evidence, given)])
+    log_powers = np.repeat(LOG_POWERS[: len(given)], len(exponents)).reshape(weights.shape)
+    if posterior.has_logs:
+        tied = np.zeros(len(exponents))
+        inside = (exponents > 0) & (exponents <= 1)
+        tied[inside] = prior.log_powers[-1] * np.exp(
+            posterior.log_evidence(exponents[inside], exponents[inside]) - best
+        )
+        is_same_rate = log_powers == exponents
+        weights = np.vstack([weights + is_same_rate * tied, ~is_same_rate.any(axis=0) * tied])
+        log_powers = np.vstack([log_powers, exponents])
 
-    ranked = [(weight, order, True) for order, weight in weights.items()]
-    power = max(evidence, key=lambda power: evidence[power])
-    ranked.append((prior.denominators[-1] * sum(evidence.values()), Order(-_rounded(given[power]), power), False))
-    ranked.sort(key=lambda entry: -entry[0])
-
-    probabilities = np.array([weight for weight, _, _ in ranked]) / sum(weight for weight, _, _ in ranked)
-    count = int(np.searchsorted(probabilities.cumsum(), LISTED)) + 1
-    return [
-        (order, _candidate(order, float(probability), simple, axis))
-        for (_, order, simple), probability in zip(ranked[:count], probabilities)
-    ]
-
-
-def _simple_fractions(exponent: Mixture) -> Iterator[Fraction]:
-    """The simple fractions to which a posterior leaves any chance, and no more than 3 from its middle."""
-    middle = float(exponent.weights @ exponent.means)
-    low = max((exponent.means - 4 * exponent.sds).min(), middle - 3)
-    high = min((exponent.means + 4 * exponent.sds).max(), middle + 3)
-    for denominator in DENOMINATORS:
-        for numerator in range(math.ceil(low * denominator), math.floor(high * denominator) + 1):
-            if math.gcd(numerator, denominator) == 1:
-                yield Fraction(numerator, denominator)
-
-
-def _prior_of(fraction: Fraction) -> float:
-    """The weight of its denominator, shared among the fractions that have it between two whole numbers."""
-    return fitted_prior().denominators[fraction.denominator - 1] / fractions_with(fraction.denominator)
+    shares = np.append(weights * of_exponent, prior.denominators[-1] * sum(evidence))
+    shares /= shares.sum()
+    ranking = np.argsort(-shares, kind="stable")
+    named = []
+    for entry in ranking[: np.searchsorted(shares[ranking].cumsum(), LISTED) + 1]:
+        simple = bool(entry < weights.size)
+        if simple:
+            order = Order(-_fraction(exponents[entry % len(exponents)]), _fraction(log_powers.flat[entry]))
+        else:
+            row = int(np.argmax(evidence))
+            order = Order(-_rounded(given[row]), _fraction(LOG_POWERS[row]))
+        named.append((order, _candidate(order, float(shares[entry]), simple, axis)))
+    return named
 
 
 @cache
-def fractions_with(denominator: int) -> int:
-    """Euler's totient: how many fractions in lowest terms have this denominator between two whole numbers."""
-    return sum(math.gcd(numerator, denominator) == 1 for numerator in range(denominator))
+def numerators(denominator: int) -> list[int]:
+    """The numerators of the fractions in lowest terms that have this denominator, from 0 to below 1."""
+    return [numerator for numerator in range(denominator) if math.gcd(numerator, denominator) == 1]
+
+
+def _simple_fractions(exponents: list[Mixture]) -> tuple[Array, Array]:
+    """The simple fractions within 1/2 of any posterior's mean, or up to 3 if it is vague, and each one's prior weight.
+
+    A denominator's weight is shared among the fractions that have it between two whole numbers.
+    """
+    of_denominator = fitted_prior().denominators
+    parts, weights = np.array(
+        [(p / q, of_denominator[q - 1] / len(numerators(q))) for q in DENOMINATORS for p in numerators(q)]
+    ).T
+    middles = np.array([each.weights @ each.means for each in exponents])
+    reach = np.clip(3 * exponents[0].sd, 0.5, 3)
+    wholes = np.unique(np.floor(middles)[:, None] + np.arange(-3, 4))
+    fractions = np.add.outer(wholes, parts).ravel()
+    near = (np.abs(fractions[:, None] - middles) <= reach).any(axis=1)
+    return fractions[near], np.tile(weights, len(wholes))[near]
+
+
+def _fraction(number: float) -> Fraction:
+    return Fraction(float(number)).limit_denominator(DENOMINATORS[-1])
 
 
 def _rounded(exponent: Mixture) -> Fraction:
-    """The median, to the decimals that its interval supports."""
-    return Fraction(f"{exponent.median:.{3 if exponent.high - exponent.low < 0.02 else 2}f}")
+    """The median, to the decimals that its error supports."""
+    return Fraction(f"{exponent.median:.{3 if exponent.sd < 0.005 else 2}f}")
 
 
 def _candidate(order: Order, probability: float, simple: bool, axis: Axis) -> Candidate:

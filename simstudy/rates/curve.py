@@ -20,7 +20,6 @@ _NO_SPREAD = 1e-20  # a relative variance that is only rounding
 _HUGE = 1e300  # stands for an infinite loss among order statistics
 
 _CLEAR = 4  # standard errors; noise alone reaches this once in 16,000 times
-_MERELY_ROUGH = 2  # standard errors; if every size is this clear of 0, the noise shrinks with the risk
 _RARE = 5  # a mean of zeros and fewer other losses than this has no usable logarithm
 
 
@@ -126,10 +125,13 @@ def from_summary(sizes: Array, risk: Array, se: Array | None = None) -> Curve:
 
 
 def _summary_ceilings(risk: Array, se: Array) -> Array:
-    """Bounds on the risks that are within a few standard errors of 0, or are written as 0."""
+    """Bounds on the risks that are within a few standard errors of 0, or are written as 0.
+
+    A table is merely rough if its noise shrinks with the risk: no size is nearly 0, and none is far clearer of it.
+    """
     ceiling = np.full(len(risk), np.nan)
-    if (risk < _MERELY_ROUGH * se).any():
-        lost = risk < _CLEAR * se
+    lost = risk < _CLEAR * se
+    if (risk < _CLEAR / 2 * se).any() or ((risk > 3 * _CLEAR * se) & (se > 0)).any():
         ceiling[lost] = risk[lost] + _CLEAR * se[lost]
     zero = (risk == 0) & (se == 0)
     if zero.any():

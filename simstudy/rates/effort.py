@@ -10,7 +10,7 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.rates.assess import assess, evidence_of
 from simstudy.rates.curve import RESIDUALS, Curve, curve_of, from_summary
-from simstudy.rates.evidence import MARGIN, RISK, Evidence
+from simstudy.rates.evidence import RISK, Evidence
 from simstudy.rates.fit import ATTAINED, HOLDS, INCONCLUSIVE, UNDECIDED
 from simstudy.rates.record import Record, Table
 from simstudy.rates.slopes import contrast
@@ -65,7 +65,7 @@ class Precision:
         return counts + extra if extra.any() else None
 
     def _allocation(self, curve: Curve, costs: Array) -> Array:
-        """The cheapest counts that reach the target. A size's effect is its coefficient in the slope times its spread."""
+        """The cheapest counts that reach the target. A size's effect is its weight in the slope times its spread."""
         coefficients = np.abs(contrast(np.log(curve.sizes), np.ones(len(costs)))[1])
         # The middle sizes do not move the slope, but they show whether the curve bends.
         coefficients = np.maximum(coefficients, coefficients.mean() / 3)
@@ -155,5 +155,5 @@ def detectable(table: Table, record: Record, counts: Mapping[int | float, int]) 
         flat = Evidence(curve, record=Record(label=record.label, tolerance=record.tolerance))
         if not flat.has_limit:
             return math.inf
-        needed.append(flat.limit.quantile(1 - RISK) + (record.tolerance or MARGIN * flat.tolerance))
+        needed.append(flat.limit.quantile(1 - RISK) + flat.margin)
     return float(np.quantile(needed, _POWER))

@@ -19,17 +19,17 @@ from simstudy.rates.record import Record
 from simstudy.rates.rounding import FLAT
 from simstudy.rates.slopes import LogLog, Slope
 
+# The thresholds. DOUBT and RISK were chosen by cross-validation, on the problems that the prior is fitted to.
 WIDEST_TOLERANCE = 0.03  # in the exponent: about what sizes up to a few thousand can resolve
-CONSTANT_TOLERANCE = 0.1  # the most by which a claimed constant may be exceeded, as a share of it
-KD = 0.6
-DOUBT = 0.2  # the most probability of a shortfall beyond the tolerance that `holds` allows
-RISK = 0.025  # the most probability that the claim is met, or nearly, that `violated` allows
-CLEARLY = 0.995  # the one-sided level of each test on the ladder itself
+EXCESS = 0.1  # the share by which a risk may exceed its bound, or gain on it, before that counts
+DOUBT = 0.25  # the most probability of a shortfall beyond the tolerance that `holds` allows
+RISK = 0.04  # the most probability that the claim is met, or nearly, that `violated` allows
+CLEARLY = 0.995  # the one-sided level of a test on the ladder itself, where several are made
 SHORTEST_SPAN = 4  # the largest size over the smallest, for any verdict
 LONG_SPAN = 1e7  # the same, for a missing log factor to be told from a slow approach
 LOG_ODDS = 20  # the Bayes factor at which one log factor is taken to beat another
+LOG_TOLERANCE = 0.1  # in the power of log n
 MOST_LOG_SHARE = 0.25  # of the exponent: no more than this may rest on a log factor that is not measured
-MARGIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -137,10 +137,21 @@ class Evidence:
         return self.claim.exponent - self.tolerance
 
     @property
+    def margin(self) -> float:
+        """The shortfall that a violation must exceed: the user's tolerance, or else from half to all of the ladder's.
+
+        Within that range, it is the shortfall by which the risk gains a tenth on its bound along the ladder. If the
+        risk sinks into its noise, only the coarsest and the luckiest sizes are left, so it is a third of the claim.
+        """
+        gain = math.log1p(EXCESS) / math.log(self.span)
+        margin = self.record.tolerance or min(max(gain, self.tolerance / 2), self.tolerance)
+        sinks = self.curve.in_noise(self.record.power) & (self.curve.sizes > self.used.sizes[0])
+        return max(margin, abs(self.claim.exponent) / 3) if sinks.any() else margin
+
+    @property
     def falls_short(self) -> bool:
-        """Whether the limit is almost surely short of the claim by half the tolerance, or by all of the user's."""
-        margin = self.record.tolerance or MARGIN * self.tolerance
-        return self.limit.below(self.claim.exponent - margin) > 1 - RISK
+        """Whether the limit is almost surely short of the claim by the margin."""
+        return self.limit.below(self.claim.exponent - self.margin) > 1 - RISK
 
     @property
     def reaches(self) -> bool:
@@ -157,7 +168,7 @@ class Evidence:
         """
         limit = self.limit
         sharp = limit.below(limit.median + WIDEST_TOLERANCE) - limit.below(limit.median - WIDEST_TOLERANCE)
-        return float(np.clip(KD * sharp**3, 1 - CLEARLY, DOUBT))
+        return float(np.clip(3 * DOUBT * sharp**3, 1 - CLEARLY, DOUBT))
 
     # The ladder itself
 
@@ -177,21 +188,37 @@ class Evidence:
         A dip and a recovery are no growth, and neither is a rise that the last sizes have stopped or are stopping.
         """
         line, claimed = self.line, self.claim.exponent
-        if not line.from_coarse_end().below(claimed) or line.acceleration(CLEARLY) > 0:
+        if not (line.from_coarse_end().below(claimed) and self.upper_half.below(claimed)) or self._speeds_up:
             return False
         if any(slope.above(claimed, CLEARLY) for slope in line.to_fine_end()):
             return False
-        if any(top.above(self.forgiven if self.falls_short else claimed, CLEARLY) for top in line.tops()):
+        if any(top.above(self.forgiven if self.falls_short else claimed, CLEARLY) for top in line.tops):
             return False
         beyond = self.curve.in_noise(self.record.power) & (self.curve.sizes > self.used.sizes[-1])
         ceilings = np.log(self.curve.ceiling[beyond]) - self.log_bound(self.curve.sizes[beyond])
         return not (ceilings < self.log_ratio[-1]).any()
 
     @property
+    def _speeds_up(self) -> bool:
+        """Whether the exponent rises ever faster, and three more such rises would double it or meet the claim."""
+        _, top = self.line.ends
+        return 3 * self.line.acceleration(CLEARLY) > max(min(abs(top.value), self.claim.exponent - top.value), 0)
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether the exponent has risen past the claim from below, and is not seen to settle: it may turn back."""
+        (foot, top), rise, (_, late) = self.line.ends, self.line.rise, self.line.bends
+        has_passed = foot.value < self.forgiven and top.value > self.claim.exponent + self.tolerance / 2
+        return has_passed and rise.above(0, CLEARLY) and abs(late.value) + late.margin() > rise.value / 2
+
+    @property
     def slows(self) -> bool:
-        """Whether a stretch at the top is clearly too slow for the claim, or the exponent falls ever faster."""
+        """Whether a stretch at the top is clearly too slow, or would be after three more of its quickening falls."""
         least = self.claim.exponent - max(self.tolerance, WIDEST_TOLERANCE)
-        return any(top.below(least, CLEARLY) for top in self.line.tops()) or self.line.acceleration(CLEARLY) < 0
+        _, top = self.line.ends
+        bend = self.line.acceleration(CLEARLY)
+        is_heading_down = bend < 0 and top.value + 3 * bend < least
+        return is_heading_down or any(each.below(least, CLEARLY) for each in self.line.tops)
 
     @property
     def converges(self) -> bool:
@@ -225,7 +252,7 @@ class Evidence:
         level = (earlier.logs - self.log_bound(earlier.sizes)).min()
         zeros = bounded & (curve.sizes > curve.sizes[seen][-1])
         log_ratios = level + self.log_bound(curve.sizes[zeros]) - np.log(curve.ceiling[zeros])
-        return bool(logsumexp(log_ratios) > math.log(-math.log(0.025) / 3))
+        return bool(logsumexp(log_ratios) > math.log(-math.log(RISK) / 3))
 
     def levels_off(self, below: float = math.inf) -> bool:
         """Whether the simulated risk, at the sizes `below` this one, ends flat or has lost much of its exponent."""
@@ -233,19 +260,19 @@ class Evidence:
         curve = curve.only(curve.sizes < below)
         if len(curve.sizes) < 3:
             return False
-        line = LogLog(curve, CONSTANT)
-        foot, top = line.ends()
-        if self.claim.vanishes and not top.below(self.forgiven - LogLog(curve, self.claim).share(-line.few)):
+        line = self.line if len(curve.sizes) == len(self.used.sizes) and not self.exact else LogLog(curve, self.claim)
+        foot, top = line.ends
+        if self.claim.vanishes and not top.below(self.forgiven):
             return False
-        is_flat = abs(top.value) < FLAT and top.margin() < 2 * FLAT
-        return is_flat or (line.rise().below(0, CLEARLY) and -FLAT < top.value < 0.75 * foot.value)
+        is_flat = abs(top.value - line.share(-line.few)) < FLAT and top.margin() < 2 * FLAT
+        return is_flat or (line.rise.below(0, CLEARLY) and -FLAT < top.value < 0.75 * foot.value)
 
     # Log factors
 
     @property
     def lacks_log(self) -> bool:
         """Whether the claimed exponent needs a higher power of log n than the claim has."""
-        if self.log_power is None or self.log_power.low <= self.claim.log + 0.1:
+        if self.log_power is None or self.log_power.low <= self.claim.log + LOG_TOLERANCE:
             return False
         return self.upper_half.below(self.claim.exponent - (self.record.tolerance or 0), CLEARLY)
 
@@ -275,7 +302,8 @@ class Evidence:
         if max(each.log_evidence for each in self.lower_logs) > self.limit.log_evidence + math.log(LOG_ODDS):
             return False
         top = self.upper_half
-        return share <= MOST_LOG_SHARE and top.value - top.se <= self.claim.exponent + WIDEST_TOLERANCE
+        parallel = self.claim.exponent + WIDEST_TOLERANCE
+        return share <= MOST_LOG_SHARE and min(top.value - top.se, self.limit.high) <= parallel
 
     # A claimed constant
 
@@ -286,7 +314,7 @@ class Evidence:
             return False
         claimed = math.log(self.record.constant)
         seen = Slope(self.log_ratio[-1], self.used.covariance[-1, -1] ** 0.5, self.used.dof[-1]).above(claimed)
-        return seen and self.log_constant.below(claimed + MARGIN * self._constant_tolerance) < RISK
+        return seen and self.log_constant.below(claimed + self._constant_tolerance / 2) < RISK
 
     @property
     def meets_constant(self) -> bool:
@@ -299,4 +327,4 @@ class Evidence:
 
     @property
     def _constant_tolerance(self) -> float:
-        return min(self.log_constant.high - self.log_constant.low, math.log1p(CONSTANT_TOLERANCE))
+        return min(self.log_constant.high - self.log_constant.low, math.log1p(EXCESS))

@@ -17,12 +17,12 @@ fitted by maximum likelihood to problems whose rates are theorems (`make prior`)
 import itertools
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from simstudy.arrays import Array
 from simstudy.formula.order import CONSTANT, Order
@@ -46,10 +46,10 @@ WIGGLES = np.array(
     ]
 )
 
-_SPREAD = 0.4  # of log b and of s around a point of the grid, so that neighbouring models overlap
-_DRIFT = 0.1
-_DRIFT_POWER = 1.5
-_LEAST_DRIFT = 0.0012
+_SPREAD = 0.5  # of log b and of s around a point of the grid, so that neighbouring models overlap
+_DRIFT = 0.1  # the standard deviation of the drift's slope, times the span in log n to the power 3/2
+_LEAST_DRIFT = 0.0012  # what corrections such as log log n / log n leave of that slope on the longest ladders
+_TAIL = 0.02  # each tail of a 95% interval: real approaches stray a little further than their models
 _MOST_SIZES = 24  # more are averaged in groups of neighbours, which loses nothing about a smooth curve
 
 _Y, _POWER, _LOG, _LEVEL = range(4)  # the columns of a Gram matrix: log risk, and the regressors of a, L and log C
@@ -64,7 +64,7 @@ class Prior:
         corrections_with_log: The same for a rate with one.
         wiggles: Of each row of WIGGLES.
         denominators: Of an exponent in lowest terms, by its denominator from 1 up; and last, of any other exponent.
-        log_powers: Of each power of log n in candidates.LOG_POWERS.
+        log_powers: Of each power of log n in candidates.LOG_POWERS; and last, of a power equal to the exponent.
     """
 
     corrections: Array
@@ -100,9 +100,9 @@ class Mixture:
     def of(cls, log_weights: Array, means: Array, sds: Array) -> "Mixture":
         """Average models, given each one's log prior plus its log marginal likelihood."""
         best = log_weights.max()
-        weights = np.exp(log_weights - best)
+        weights = _exp(log_weights - best)
         total = weights.sum()
-        kept = weights > 1e-5 * total
+        kept = weights > 2e-5 * total
         return cls(weights[kept] / weights[kept].sum(), means[kept], sds[kept], float(best + np.log(total)))
 
     def below(self, value: float) -> float:
@@ -112,19 +112,25 @@ class Mixture:
     def density(self, values: Array) -> Array:
         """The posterior density at each of `values`."""
         scores = (values[:, None] - self.means) / self.sds
-        return np.exp(-(scores**2) / 2) @ (self.weights / self.sds) / np.sqrt(2 * np.pi)
+        return _exp(-(scores**2) / 2) @ (self.weights / self.sds) / np.sqrt(2 * np.pi)
 
     def quantile(self, level: float) -> float:
-        """The value that the number is below with probability `level`, by bisection."""
+        """The value that the number is below with probability `level`, by Newton's method within a bracket."""
         each = self.means + ndtri(level) * self.sds
-        low, high = each.min(), each.max()
-        while high - low > self.sds.min() / 100 + 1e-12 * abs(high):
-            middle = (low + high) / 2
-            if self.below(middle) < level:
-                low = middle
-            else:
-                high = middle
-        return float(low + high) / 2
+        low, high, value = each.min(), each.max(), each @ self.weights
+        for _ in range(60):
+            miss = self.below(value) - level
+            if abs(miss) < 1e-4:
+                break
+            low, high = (value, high) if miss < 0 else (low, value)
+            value -= miss / self.density(np.array([value]))[0]
+            if not low < value < high:
+                value = (low + high) / 2
+        return float(value)
+
+    @cached_property
+    def sd(self) -> float:
+        return float(self.weights @ ((self.means - self.weights @ self.means) ** 2 + self.sds**2)) ** 0.5
 
     @cached_property
     def median(self) -> float:
@@ -132,19 +138,16 @@ class Mixture:
 
     @cached_property
     def low(self) -> float:
-        return self.quantile(TAIL)
+        return self.quantile(_TAIL)
 
     @cached_property
     def high(self) -> float:
-        return self.quantile(1 - TAIL)
+        return self.quantile(1 - _TAIL)
 
     @property
     def interval(self) -> tuple[float, float]:
         """The interval that is promised, and measured, to cover 95 times in 100."""
         return self.low, self.high
-
-
-TAIL = 0.02
 
 
 class Posterior:
@@ -170,15 +173,15 @@ class Posterior:
         rest = y - y[-1] + self._line * (x - x[-1])
         columns = [rest - correction, x[-1] - x, log_x - log_x[-1], 1, *spreads]
         groups = _averaging(len(x))
-        designs = np.stack(np.broadcast_arrays(*columns), axis=1) @ groups.T
+        designs = np.array(np.broadcast_arrays(*columns)) @ groups.T
         noise = groups @ (caution * _monte_carlo(curve) + _misfits(x)) @ groups.T
 
-        # The axes are the two of a Gram matrix, the wiggle and the correction.
-        whitened = (designs.reshape(-1, len(groups)) @ np.linalg.inv(np.linalg.cholesky(noise)).mT).reshape(
-            len(noise), *designs.shape
-        )
-        gram = np.ascontiguousarray((whitened @ whitened.mT).transpose(2, 3, 0, 1))
-        log_scale = -np.linalg.slogdet(noise)[1][:, None] / 2
+        # A Gram matrix for each model: the last axis runs over wiggles, and within those over corrections.
+        whitening = np.linalg.inv(np.linalg.cholesky(noise))
+        whitened = whitening @ designs.reshape(-1, len(groups)).T
+        whitened = whitened.reshape(len(noise), len(groups), len(columns), -1)
+        gram = np.einsum("wsic,wsjc->ijwc", whitened, whitened).reshape(len(columns), len(columns), -1)
+        log_scale = np.repeat(np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1), len(CORRECTIONS))
         for _ in spreads:
             gram, gained = _integrate_last(gram, precision=1)
             log_scale = log_scale + gained
@@ -186,21 +189,14 @@ class Posterior:
         self._gram, gained = _integrate_last(gram, precision=0)
         self._log_scale = log_scale + gained
 
-    def _log_prior(self, has_log: bool) -> Array:
-        """Without standard errors the wiggle is all the noise there is, and any size of it is as likely."""
-        prior = fitted_prior()
-        wiggles = prior.wiggles if self._has_errors else np.full(len(WIGGLES), 1 / len(WIGGLES))
-        with np.errstate(divide="ignore"):
-            return np.log(wiggles)[:, None] + np.log(prior.corrections_with_log if has_log else prior.corrections)
-
     def _residual(self, exponent: float, log_power: float) -> Array:
         """The combination of the first three columns that is left of the log risk at this rate."""
         return np.array([1, self._line - exponent, -log_power])
 
     def _regress(self, gram: Array, log_weights: Array, residual: Array, regressor: int, offset: float) -> Mixture:
         """The posterior of `offset` plus the coefficient of one column, whose prior is flat."""
-        products = np.tensordot(residual, gram[:_LEVEL], 1)
-        squares = np.tensordot(residual, products[:_LEVEL], 1)
+        products = residual @ gram[:, :_LEVEL]
+        squares = residual @ products[:_LEVEL]
         information = np.maximum(gram[regressor, regressor], 1e-12)
         coefficient = products[regressor] / information
         fit = -(squares - coefficient * products[regressor] + np.log(information)) / 2
@@ -208,38 +204,58 @@ class Posterior:
 
     def exponent(self, log_power: float = 0.0) -> Mixture:
         """The limit exponent a, given the power of log n."""
-        log_weights = self._log_scale + self._log_prior(bool(log_power))
+        log_weights = self._log_scale + _log_prior(bool(log_power), self._has_errors)
         return self._regress(self._gram, log_weights, self._residual(self._line, log_power), _POWER, self._line)
 
     def log_power(self, exponent: float) -> Mixture:
         """The power L of log n, given the exponent. It needs `has_logs`."""
-        log_weights = self._log_scale + self._log_prior(True)
+        log_weights = self._log_scale + _log_prior(True, self._has_errors)
         return self._regress(self._gram, log_weights, self._residual(exponent, 0), _LOG, 0)
 
     def log_constant(self, exponent: float, log_power: float) -> Mixture:
-        """The logarithm of the constant C, given the rate."""
+        """The logarithm of the constant C, given the rate.
+
+        It keeps an error that no ladder reveals: 1%, and the effect of a term near 1 that may stand beside log n.
+        """
         gram, log_scale = self._with_level
         x, y, log_x = self._top
-        log_weights = log_scale + self._log_prior(bool(log_power))
+        log_weights = log_scale + _log_prior(bool(log_power), self._has_errors)
         at_top = y + exponent * x - log_power * log_x
-        return self._regress(gram, log_weights, self._residual(exponent, log_power), _LEVEL, at_top)
+        level = self._regress(gram, log_weights, self._residual(exponent, log_power), _LEVEL, at_top)
+        return replace(level, sds=np.hypot(level.sds, 0.01 + abs(log_power) / max(x, 1)))
 
     def log_likelihoods(self, exponent: float, log_power: float) -> Array:
-        """Each model's log marginal likelihood at a known rate, by wiggle and correction, to which the prior is fitted."""
+        """Each model's log marginal likelihood at a known rate, by wiggle and correction."""
         residual = self._residual(exponent, log_power)
-        return self._log_scale - np.tensordot(np.outer(residual, residual), self._gram) / 2
+        return (self._log_scale - residual @ (residual @ self._gram) / 2).reshape(len(WIGGLES), -1)
 
-    def log_evidence(self, rates: list[tuple[float, float]]) -> Array:
-        """The log evidence for each exponent with its power of log n, which is not 0, on the scale of a `Mixture`'s."""
-        residuals = np.array([self._residual(*rate) for rate in rates]).reshape(-1, _LEVEL)
-        squares = np.tensordot(residuals[:, :, None] * residuals[:, None], self._gram)
-        log_weights = self._log_scale + self._log_prior(True) - squares / 2
-        return logsumexp(log_weights, axis=(1, 2)) - np.log(2 * np.pi) / 2
+    def log_evidence(self, exponents: Array, log_powers: Array) -> Array:
+        """The log evidence for each of some rates with a log factor, on the scale of a `Mixture`'s."""
+        residuals = np.array([np.ones(len(exponents)), self._line - exponents, -log_powers])
+        products = (residuals[:, None] * residuals).reshape(_LEVEL**2, -1).T
+        squares = products @ self._gram.reshape(_LEVEL**2, -1)
+        log_weights = self._log_scale + _log_prior(True, self._has_errors) - squares / 2
+        best = log_weights.max(axis=1)
+        return best + np.log(_exp(log_weights - best[:, None]).sum(axis=1) / np.sqrt(2 * np.pi))
 
 
-def drift_sd(log_span: float) -> float:
+@cache
+def _log_prior(has_log: bool, has_errors: bool) -> Array:
+    """Each model's log prior weight. Without standard errors the wiggle is all the noise, and any is as likely."""
+    prior = fitted_prior()
+    wiggles = prior.wiggles if has_errors else np.full(len(WIGGLES), 1 / len(WIGGLES))
+    with np.errstate(divide="ignore"):
+        return np.log(np.outer(wiggles, prior.corrections_with_log if has_log else prior.corrections)).ravel()
+
+
+def _exp(logs: Array) -> Array:
+    """The exponential of numbers up to 0. Those below -50 count as -50, since underflow is slow."""
+    return np.exp(np.maximum(logs, -50))
+
+
+def _drift_sd(log_span: float) -> float:
     """The standard error that an exponent keeps, with any number of replications, on a ladder of this span in log n."""
-    return math.hypot(_DRIFT / log_span**_DRIFT_POWER, _LEAST_DRIFT)
+    return math.hypot(_DRIFT / log_span**1.5, _LEAST_DRIFT)
 
 
 def _corrections(x: Array) -> list[Array]:
@@ -257,7 +273,7 @@ def _misfits(x: Array) -> Array:
     sd, smooth, fading = WIGGLES.T[:, :, None]
     scale = sd * np.exp(-fading * (x - x[0]))
     correlation = np.where(smooth[:, None] > 0, np.exp(-(np.subtract.outer(x, x) ** 2) / 2), np.eye(len(x)))
-    drift = drift_sd(x[-1] - x[0]) * (x[-1] - x)
+    drift = _drift_sd(x[-1] - x[0]) * (x[-1] - x)
     least = WIGGLES[0, 0] ** 2 * np.eye(len(x))
     return scale[:, :, None] * correlation * scale[:, None] + np.outer(drift, drift) + least
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -74,11 +75,15 @@ class LogLog:
         self._weights = 1 / (curve.typical + _MISFIT**2)
         self._level_row, self._exponent_row = contrast(self.x, self._weights)
 
-        self._about_line = self._scatter(degree=1)
-        self._about_curve = self._about_line
-        if len(self.x) > 3:
-            degree = 3 if len(self.x) >= 8 else 2
-            self._about_curve = min(self._about_line, self._scatter(degree))
+    @cached_property
+    def _about_line(self) -> _Scatter:
+        return self._scatter(degree=1)
+
+    @cached_property
+    def _about_curve(self) -> _Scatter:
+        if len(self.x) <= 3 or not self._about_line.variance:
+            return self._about_line
+        return min(self._about_line, self._scatter(degree=3 if len(self.x) >= 8 else 2))
 
     def _scatter(self, degree: int) -> _Scatter:
         dof = len(self.x) - degree - 1
@@ -132,16 +137,19 @@ class LogLog:
         """How much of the exponent from `start` on comes from what was divided out."""
         return -float(self._row(start, None) @ self.divided_out)
 
+    @cached_property
     def tops(self) -> list[Slope]:
         """The exponents over the last two sizes, and over ever more of them up to the ladder's upper half."""
         half = len(self.x) // 2 + 1
-        counts = np.unique(np.geomspace(2, max(half, 2), 8).round())
+        counts = {round(2 * max(half / 2, 1) ** (step / 7)) for step in range(8)}
         return [self.over(-int(count)) for count in counts]
 
+    @cached_property
     def ends(self) -> tuple[Slope, Slope]:
         """The exponents over the first few sizes and over the last few."""
         return self.over(0, self.few), self.over(-self.few)
 
+    @cached_property
     def rise(self) -> Slope:
         """The exponent at the top of the ladder, less that at its foot."""
         return self._slope(self._row(-self.few, None) - self._row(0, self.few), self._about_curve)
@@ -151,7 +159,7 @@ class LogLog:
         row = np.zeros(len(self.x))
         row[coarse] += self._weights[coarse] / self._weights[coarse].sum()
         row[fine] -= self._weights[fine] / self._weights[fine].sum()
-        return self._slope(row / -(row @ self.x), self._about_curve)
+        return self._slope(row / -(row @ self.x), self._about_curve if self.curve.source == RESIDUALS else _Scatter())
 
     def from_coarse_end(self) -> Slope:
         """The exponent from the ladder's first quarter to its last."""
@@ -164,20 +172,25 @@ class LogLog:
         starts = np.unique(np.linspace(0, len(self.x) // 2, 6).astype(int))
         return [self._between(slice(start, start + 1), slice(-quarter, None)) for start in starts]
 
-    def acceleration(self, level: float) -> int:
-        """1 if the exponent rises along the ladder's thirds with no sign of slowing, -1 if it so falls, or else 0.
+    @cached_property
+    def bends(self) -> tuple[Slope, Slope]:
+        """The changes of the exponent from the ladder's first third to its second, and from that to its last.
 
         If every local exponent moves the same way, what a polynomial leaves over is the bend itself, and no scatter.
         """
         if len(self.x) < 4:
-            return 0
+            return self.rise, self.rise
         moves = np.sign(np.diff(self.local_exponents()))
         scatter = _Scatter() if (moves == moves[0]).all() else self._about_curve
         ends = np.linspace(0, len(self.x) - 1, 4).round().astype(int)
         first, middle, last = (self._row(start, stop + 1) for start, stop in pairwise(ends))
-        early, late = self._slope(middle - first, scatter), self._slope(last - middle, scatter)
-        is_clear = abs(late.value) > max(late.margin(level), 0.03)
-        return int(np.sign(late.value)) if is_clear and abs(late.value) > 0.9 * abs(early.value) else 0
+        return self._slope(middle - first, scatter), self._slope(last - middle, scatter)
+
+    def acceleration(self, level: float) -> float:
+        """The exponent's last bend, if it is clear at this level, not slight, and no less than the first; or 0."""
+        early, late = self.bends
+        is_clear = len(self.x) > 3 and abs(late.value) > max(late.margin(level), _MISFIT)
+        return late.value if is_clear and abs(late.value) >= abs(early.value) else 0.0
 
     def local_exponents(self) -> Array:
         """The exponents between neighbouring sizes."""

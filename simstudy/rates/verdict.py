@@ -11,7 +11,7 @@ from typing import NamedTuple
 from simstudy.rates.evidence import CLEARLY, DOUBT, LONG_SPAN, Evidence
 from simstudy.rates.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
 
-BIAS_MARGIN = 0.1  # a bias is often far from its order on a ladder, so a shortfall there counts only beyond this
+PART_MARGIN = 0.1  # on a short ladder a part of the error is often far from its order, so it must miss by this much
 
 
 def infinite(evidence: Evidence) -> bool:
@@ -33,14 +33,15 @@ def part_too_slow(evidence: Evidence) -> bool:
 
 def known_to_lag(evidence: Evidence) -> bool:
     """The curve is too slow, but only by the design's known lag, or through a bias that is catching up."""
-    if not too_slow(evidence) or slow_part(evidence) or evidence.goes_further:
+    if not too_slow(evidence) or evidence.goes_further:
         return False
     if evidence.record.lag and evidence.line.exponent().value + evidence.record.lag >= evidence.forgiven:
         return True
     bias = evidence.parts.get("bias")
     if bias is None or not bias.has_limit or bias.simulated.risk[-1] < evidence.simulated.risk[-1] / 2:
         return False
-    return not too_slow(bias) and (bias.goes_further or bias.line.rise().above(0))
+    is_catching_up = bias.goes_further or bias.line.rise.above(0)
+    return is_catching_up and not any(map(too_slow, evidence.parts.values()))
 
 
 def too_slow(evidence: Evidence) -> bool:
@@ -57,8 +58,8 @@ def constant_too_large(evidence: Evidence) -> bool:
 
 
 def may_hide_more(evidence: Evidence) -> bool:
-    """The mean leaves out failures at large n, paths outgrow an almost-sure bound, or a slow bias may take over."""
-    return evidence.flaws.failures_hide_mean or paths_outgrow(evidence) or bias_is_behind(evidence)
+    """The mean leaves out failures at large n, paths outgrow an almost-sure bound, or a slow part may take over."""
+    return evidence.flaws.failures_hide_mean or paths_outgrow(evidence) or lagging_part(evidence) is not None
 
 
 def falls_to_zero(evidence: Evidence) -> bool:
@@ -78,7 +79,7 @@ def limit_in_doubt(evidence: Evidence) -> bool:
 
 def not_seen(evidence: Evidence) -> bool:
     """The limit reaches the claim only by extrapolation: the top of the ladder does not bear it out."""
-    return evidence.slows or evidence.lacks_log
+    return evidence.slows or evidence.is_passing or evidence.lacks_log
 
 
 def rests_on_log(evidence: Evidence) -> bool:
@@ -131,16 +132,23 @@ def decide(evidence: Evidence) -> Rule:
 
 
 def slow_part(evidence: Evidence) -> str | None:
-    """The name of a part of the error that violates the claim.
+    """The name of a part of the error that violates the claim: on a long ladder, or else by a wide margin.
 
-    A bias that is known on the ladder alone must do so by a wide margin, and at a bandwidth that follows a schedule.
+    The bias at a bandwidth that the data chose follows no schedule, and so refutes nothing.
     """
     for name, part in evidence.parts.items():
-        if decide(part).applies is not too_slow:
+        if decide(part).applies is not too_slow or (name == "bias" and evidence.record.bandwidth_is_chosen):
             continue
-        if name != "bias" or part.goes_further:
+        if part.goes_further or part.span >= LONG_SPAN or part.limit.high < part.claim.exponent - PART_MARGIN:
             return name
-        if part.limit.high < part.claim.exponent - BIAS_MARGIN and not evidence.record.bandwidth_is_chosen:
+    return None
+
+
+def lagging_part(evidence: Evidence) -> str | None:
+    """The name of a part of the error that is clearly too slow for the claim, as far as it is known."""
+    for name, part in evidence.parts.items():
+        least = part.claim.exponent - 2 * PART_MARGIN
+        if too_slow(part) or (len(part.used.sizes) > 1 and part.upper_half.below(least, CLEARLY)):
             return name
     return None
 
@@ -149,14 +157,6 @@ def paths_outgrow(evidence: Evidence) -> bool:
     """Whether the claim is almost sure, and the paths' ratios of error to bound grow."""
     theory = evidence.record.theory
     return bool(evidence.pathwise and evidence.pathwise.detected and theory and theory.mode == "almost surely")
-
-
-def bias_is_behind(evidence: Evidence) -> bool:
-    """Whether the bias is clearly too slow as far as it is known."""
-    bias = evidence.parts.get("bias")
-    if bias is None or len(bias.used.sizes) < 2:
-        return False
-    return too_slow(bias) or bias.upper_half.below(bias.claim.exponent - 2 * BIAS_MARGIN, CLEARLY)
 
 
 def sharpness(evidence: Evidence) -> str:
@@ -171,12 +171,12 @@ def _is_faster(evidence: Evidence) -> bool:
     ceiling = evidence.claim.exponent + evidence.tolerance
     if evidence.limit.low <= ceiling or any(each.median <= ceiling for each in evidence.lower_logs):
         return False
-    _, top = evidence.line.ends()
-    return evidence.span >= LONG_SPAN or top.value - 3 * abs(evidence.line.rise().value) > ceiling
+    _, top = evidence.line.ends
+    return evidence.span >= LONG_SPAN or top.value - 3 * abs(evidence.line.rise.value) > ceiling
 
 
 def _is_attained(evidence: Evidence) -> bool:
-    """The limit is the claimed exponent, with the claimed log factor and not a smaller one, and any claimed constant."""
+    """The limit is the claimed exponent, with the claimed log factor and no smaller, and any claimed constant."""
     claimed, limit = evidence.claim.exponent, evidence.limit
     if limit.low > claimed + (evidence.record.tolerance or 0) or evidence.line.acceleration(CLEARLY):
         return False

@@ -278,7 +278,7 @@ class _Words:
     def unseen(self) -> str:
         if self.evidence.lacks_log:
             return f"on this ladder {self.log_needed}"
-        _, top = self.evidence.line.ends()
+        _, top = self.evidence.line.ends
         return f"the top of the ladder, where the exponent is {top.value:z.3f}, does not bear that out"
 
     @property
@@ -304,8 +304,9 @@ class _Words:
                 return _failures(evidence.flaws, self.place)
             if verdict.paths_outgrow(evidence):
                 return f"{self._paths}; {self.further} would settle it"
-            slope = evidence.parts["bias"].upper_half.value
-            return f"the bias part, of exponent {slope:z.3f}, may take over; {self.further} would settle it"
+            part = str(verdict.lagging_part(evidence))
+            slope = evidence.parts[part].upper_half.value
+            return f"the {part} part, of exponent {slope:z.3f}, may take over; {self.further} would settle it"
         if check is None or check.agrees or evidence.flaws.infinite.any():
             return flaw_clauses(evidence.flaws, self.place)[0]
         gaps = np.abs(np.array(check.z, float))
