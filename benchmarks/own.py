@@ -97,6 +97,10 @@ BATCHED_COVERAGE = Problem("batched_waits", 40_000, "batched_log_mean", 0, rate=
 DESCENT = Problem("descent", 300, sizes=tuple(CHECKPOINTS))
 
 
+def _times(count: int, seconds: Seconds) -> float:
+    return count * seconds()
+
+
 def races() -> Iterator[Race]:
     compiled = {
         "a numba function": (COMPILED, COMPILED.script(problems.rate_by_numba)),
@@ -104,8 +108,8 @@ def races() -> Iterator[Race]:
     }
     vectorised = BATCHED_COVERAGE.script(problems.coverage_by_numpy)
     one_pass = DESCENT.script(problems.descent_by_python)
-    few = Problem("waits", 8000, "first_wait", 0, rate=None, copies=5, sizes=(25, 50))
-    many = replace(few, replications=few.replications // 40, copies=200)
+    few = Problem("waits", 300, "first_wait", 0, rate=None, copies=5, sizes=(25, 50))
+    many = replace(few, copies=200)
     for route in ROUTES:
         own = f"Own, {route}:"
         for name, (problem, script) in compiled.items():
@@ -113,7 +117,8 @@ def races() -> Iterator[Race]:
             yield Race(f"{own} {name}, two cores (wall)", "the loop in numba", problem.unasked(route), script, 1.8)
         yield Race(f"{own} batched, with the table", "numpy on batches", BATCHED_COVERAGE.ours(route), vectorised, 0.8)
         yield Race(f"{own} a trajectory at 26 sizes", "one pass", DESCENT.ours(route), one_pass, 0.9)
-        yield Race(f"{own} 200 estimators", "as many calls of five", many.ours(route), few.ours(route), 1)
+        as_many_calls = partial(_times, many.copies // few.copies, few.ours(route))
+        yield Race(f"{own} 200 estimators", "40 studies of five", many.ours(route), as_many_calls, 1)
 
 
 def _added(problem: Problem, route: str, script: Seconds) -> float:
