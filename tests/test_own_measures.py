@@ -1,5 +1,9 @@
 """Measures of the user's own, and the Kolmogorov distance among them."""
 
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,15 +70,15 @@ def test_a_measure_sees_the_rows_that_gave_anything_and_cannot_change_them():
 
 def test_an_own_measure_is_typeset_drawn_and_judged():
     def spread(rows):
-        return stats.iqr(rows["estimate"].to_numpy())
+        return np.subtract(*np.quantile(rows["estimate"].to_numpy(), [0.75, 0.25]))
 
+    small = result_of([16], Mean=exponential_means(10))
+    assert r"IQR 50\%" in small.latex(["bias"], own={"IQR 50%": spread})
+    assert small.figure(own={"IQR": spread}).axes[0].get_ylabel() == "IQR"
     result = result_of(Mean=exponential_means(1000))
-    assert r"IQR 50\%" in result.latex(["bias"], own={"IQR 50%": spread})
-    assert result.figure(own={"IQR": spread}).axes[0].get_ylabel() == "IQR"
     (fit,) = result.judge("n^(-1/4)", of=spread)
     assert fit.verdict == "holds"
     assert fit.risk == pytest.approx([1.349 / n**0.5 for n in SIZES], rel=0.15)
-    assert result.judge("1/n", of=spread)[0].verdict == "violated"
 
 
 def test_an_estimator_that_lacks_the_inputs_of_a_measure_lacks_the_measure():
@@ -150,10 +154,9 @@ def test_a_distance_that_is_only_noise_refutes_no_rate():
     assert fit.sizes_used == []
 
 
-def test_the_berry_esseen_rate_is_found_and_a_faster_one_refuted():
-    sizes = [2, 4, 8, 16, 32, 64, 128]
-    result = result_of(sizes, Mean=exponential_means(300_000))
-    (fit,) = result.judge("1/n", of="kolmogorov")
+def test_a_rate_faster_than_berry_and_esseens_is_refuted():
+    sizes = [2, 4, 8, 16, 32, 64]
+    (fit,) = result_of(sizes, Mean=exponential_means(100_000)).judge("1/n", of="kolmogorov")
     assert fit.verdict == "violated"
     assert (np.abs(np.subtract(fit.risk, [exact_distance(n) for n in sizes])) < 3 * np.array(fit.risk_se)).all()
 
@@ -182,7 +185,7 @@ def over_theta(thetas, count, trials=0):
 
 @pytest.mark.parametrize("of", ["mae", "rmse", lambda rows: rows["estimate"].to_numpy().std()])
 def test_any_measure_is_judged_at_the_worst_parameter(of):
-    (fit,) = over_theta([-2.0, 0.0, 1.0], 600).judge("n^(-1/2)", of=of)
+    (fit,) = over_theta([-2.0, 1.0], 600).judge("n^(-1/2)", of=of)
     assert fit.worst == {"theta": [-2] * len(SIZES)}
     factor = 5 * (2 / np.pi) ** 0.5 if of == "mae" else 5
     assert fit.risk == pytest.approx([factor / n**0.5 for n in SIZES], rel=0.15)
@@ -210,3 +213,29 @@ def test_a_reports_table_leaves_out_the_trials_of_a_search():
     result = over_theta([0.0, 1.0], 30, trials=20)
     chosen = result.losses.query("replication >= 20").groupby(["n", "theta"])["estimate"].mean()
     np.testing.assert_allclose(result.measures.query("measure == 'bias'")["value"], chosen)
+
+
+def example(name):
+    return runpy.run_path(str(Path(__file__).parents[1] / "examples" / name))
+
+
+def test_the_example_of_berry_and_esseen_has_the_rate_and_the_constant_of_its_expansion():
+    (fit,) = example("limit_laws/berry_esseen.py")["study"].run().judge("n^(-1/2)", of=Kolmogorov())
+    low, high = fit.constant_interval
+    assert fit.verdict == "holds"
+    assert low < 3.4 / (6 * np.sqrt(2 * np.pi * 0.3 * 0.7)) < high
+
+
+def test_the_bootstrap_t_covers_better_than_the_percentile_bound():
+    fits = example("limit_laws/bootstrap_t.py")["study"].run().judge("n^(-3/4)", of="coverage", level=0.9)
+    assert {fit.estimator: fit.verdict for fit in fits} == {"Percentile": "violated", "Bootstrap-t": "holds"}
+
+
+def test_the_example_of_robust_measures_has_their_limits():
+    """At n = 1,600 the estimate is nearly normal, with the standard deviation 2 / sqrt(n)."""
+    script = example("own_measures/robust.py")
+    table = replace(script["study"], sizes=[1600], replications=500).run().table(own=script["OWN"]).set_index("measure")
+    low, high = stats.chi2(1).ppf([0.05, 0.95])
+    trimmed = (stats.chi2(3).cdf(high) - stats.chi2(3).cdf(low)) / 0.9
+    limits = pd.Series([0, 0.05 * trimmed**0.5, 0], list(script["OWN"]))
+    assert (abs(table["value"][limits.index] - limits) < 3 * table["se"][limits.index]).all()

@@ -1,72 +1,60 @@
 """The bootstrap-t's one-sided coverage error is of order 1/n, and the percentile bound's only of order n^(-1/2).
 
-Both are upper confidence bounds, at the level 90%, for the mean of U^4 with U uniform. Edgeworth expansions give the
-errors, for the skewness g = 1.38, the excess kurtosis k = 0.69 and the normal quantile z = 1.28:
+Both are upper confidence bounds, at the level 90%, for the correlation rho of normal pairs. They come from the
+parametric bootstrap. With the normal quantile z = 1.28 and rho = 0.6, Edgeworth expansions give their errors:
 
-    percentile     -g (z^2 + 2) phi(z) / (6 sqrt(n))              = -0.15 / sqrt(n)
-    bootstrap-t    (3 g^2 / 2 - k) z (2 z^2 + 1) phi(z) / (6 n)   =  0.35 / n
+    percentile     rho phi(z) / sqrt(n)                   = 0.1 / sqrt(n)
+    bootstrap-t    (1 - rho^2) z (z^2 + 1/2) phi(z) / n   = 0.3 / n
 
-So n^(-1/2) should hold for both, and the bootstrap-t should be faster than that.
+So the rate n^(-3/4), which lies between the two, should hold for the bootstrap-t and be violated for the percentile.
 
-The largest of B resampled values stands for their quantile at B / (B + 1). The orders of the errors do not depend on
-B, so a small one spends the work on replications, of which so small an error needs many.
+The largest of B resampled values stands for their quantile at B / (B + 1). B moves the constants a little, and not the
+rates. A small one leaves the work for replications, of which so small an error needs many.
 """
 
-from typing import NamedTuple
-
-import numba
 import numpy as np
 
 import simstudy as ss
 
+RHO = 0.6
 RESAMPLES = 9
 LEVEL = RESAMPLES / (RESAMPLES + 1)
 
 
-class Bound(NamedTuple):
-    high: float
+def correlations(rho, n, rng, shape):
+    """Sample correlations of n normal pairs, by Bartlett's decomposition, whose cost does not grow with n."""
+    explained = rho / np.sqrt(1 - rho**2) * np.sqrt(rng.chisquare(n - 1, shape)) + rng.standard_normal(shape)
+    return explained / np.sqrt(explained**2 + rng.chisquare(n - 2, shape))
 
 
-@numba.njit
-def resampled(n, rng):
-    """The means and the standard deviations of a sample, which comes first, and of its resamples."""
-    sample = rng.random(n) ** 4
-    means = np.empty(RESAMPLES + 1)
-    sds = np.empty(RESAMPLES + 1)
-    for row in range(RESAMPLES + 1):
-        total = 0.0
-        squares = 0.0
-        for place in range(n):
-            value = sample[int(n * rng.random()) if row else place]
-            total += value
-            squares += value * value
-        means[row] = total / n
-        sds[row] = np.sqrt(squares / n - means[row] ** 2)
-    return means, sds
+@ss.batched
+def resampled(n, rng, count):
+    """Each sample's correlation, and those of its resamples, which both bounds share."""
+    r = correlations(RHO, n, rng, (count, 1))
+    return r, correlations(r, n, rng, (count, RESAMPLES))
 
 
-@numba.njit
+@ss.batched
 def percentile(data):
-    means, _ = data
-    return Bound(means[1:].max())
+    _, resamples = data
+    return {"high": resamples.max(axis=1)}
 
 
-@numba.njit
+@ss.batched
 def bootstrap_t(data):
-    means, sds = data
-    studentised = (means[1:] - means[0]) / sds[1:]
-    return Bound(means[0] - sds[0] * studentised.min())
+    """The standard error of r is (1 - r^2) / sqrt(n), and sqrt(n) cancels."""
+    r, resamples = data
+    studentised = (resamples - r) / (1 - resamples**2)
+    return {"high": (r - (1 - r**2) * studentised).max(axis=1)}
 
 
 study = ss.Study(
     model=resampled,
     estimators={"Percentile": percentile, "Bootstrap-t": bootstrap_t},
-    truth=1 / 5,
-    sizes=[24, 48, 96, 192, 384],
-    replications=300_000,
+    truth=RHO,
+    sizes=[6 * 2**k for k in range(8)],
+    replications=500_000,
 )
 
 if __name__ == "__main__":
-    result = study.run()
-    print(result.latex("coverage", level=LEVEL, digits=4))
-    print(*result.judge("n^(-1/2)", of="coverage", level=LEVEL), sep="\n")
+    print(*study.run().judge("n^(-3/4)", of="coverage", level=LEVEL), sep="\n")
