@@ -16,6 +16,7 @@ from simstudy.summaries.summaries import summarise
 Z = stats.norm.ppf(0.975)
 QUANTILES = (0.05, 0.5)
 FAILING = 0.1  # the share of replications in which the estimator under study fails
+RESAMPLING_COST = 4  # measures that are resampled get so many times fewer repetitions
 
 
 def normal(rng, count):
@@ -104,7 +105,11 @@ def of_own_measures(noise, rng, repetitions, replications):
     low, high = noise.ppf([0.1, 0.9])
     trimmed = (noise.expect(lb=low, ub=high, conditional=True) - noise.mean()) / noise.std() + 0.3
     distance = np.abs(noise.cdf((grid - 0.3) * noise.std() + noise.mean()) - stats.norm.cdf(grid)).max()
-    own = {"trimmed mean": lambda rows: stats.trim_mean(rows["estimate"].to_numpy(), 0.1), "distance": ss.Kolmogorov()}
+
+    def trimmed_mean(rows):
+        return np.sort(rows["estimate"].to_numpy())[replications // 10 : -(replications // 10)].mean()
+
+    own = {"trimmed mean": trimmed_mean, "distance": ss.Kolmogorov()}
 
     estimates = (noise.rvs(repetitions * replications, random_state=rng) - noise.mean()) / noise.std() + 0.3
     rows = pd.DataFrame({"repetition": np.repeat(np.arange(repetitions), replications), "estimate": estimates})
@@ -120,7 +125,7 @@ def main(repetitions=1000, replications=1000, seed=0):
     shares = {
         name: of_estimates(problem, rng, repetitions, replications)
         | of_curves(noises[name], rng, repetitions, replications)
-        | of_own_measures(noises[name], np.random.default_rng([seed, 1]), repetitions, replications)
+        | of_own_measures(noises[name], np.random.default_rng([seed, 1]), repetitions // RESAMPLING_COST, replications)
         for name, problem in PROBLEMS.items()
     }
     print(f"Coverage in %, over {repetitions:,} repetitions of {replications:,} replications\n")

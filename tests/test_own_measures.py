@@ -227,8 +227,10 @@ def test_the_example_of_berry_and_esseen_has_the_rate_and_the_constant_of_its_ex
 
 
 def test_the_bootstrap_t_covers_better_than_the_percentile_bound():
-    fits = example("limit_laws/bootstrap_t.py")["study"].run().judge("n^(-3/4)", of="coverage", level=0.9)
-    assert {fit.estimator: fit.verdict for fit in fits} == {"Percentile": "violated", "Bootstrap-t": "holds"}
+    script = example("limit_laws/bootstrap_t.py")
+    percentile, studentised = script["study"].run().judge(script["CLAIMS"], of="coverage", level=0.9)
+    assert (percentile.verdict, studentised.verdict) == ("violated", "holds")
+    assert percentile.limit_interval[0] < 0.5 < percentile.limit_interval[1] < studentised.limit_interval[0] < 1
 
 
 def test_the_example_of_robust_measures_has_their_limits():

@@ -6,7 +6,7 @@ parametric bootstrap. With the normal quantile z = 1.28 and rho = 0.6, Edgeworth
     percentile     rho phi(z) / sqrt(n)                   = 0.1 / sqrt(n)
     bootstrap-t    (1 - rho^2) z (z^2 + 1/2) phi(z) / n   = 0.3 / n
 
-So the rate n^(-3/4), which lies between the two, should hold for the bootstrap-t and be violated for the percentile.
+So the bootstrap-t should be faster than n^(-1/2), and the percentile bound should violate 1/n.
 
 The largest of B resampled values stands for their quantile at B / (B + 1). B moves the constants a little, and not the
 rates. A small one leaves the work for replications, of which so small an error needs many.
@@ -55,6 +55,7 @@ study = ss.Study(
     sizes=[6 * 2**k for k in range(8)],
     replications=500_000,
 )
+CLAIMS = {"Percentile": "1/n", "Bootstrap-t": "n^(-1/2)"}  # each is held against the rate of the other
 
 if __name__ == "__main__":
-    print(*study.run().judge("n^(-3/4)", of="coverage", level=LEVEL), sep="\n")
+    print(*study.run().judge(CLAIMS, of="coverage", level=LEVEL), sep="\n")
