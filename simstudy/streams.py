@@ -5,6 +5,7 @@
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _EMIT = (0x8B51F9DD, 0x58F38DED)
 _MIX_LEFT = np.uint32(0xCA01F9DD)
 _MIX_RIGHT = np.uint32(0x4973F715)
 
+_AT_ONCE = 4096  # streams, whose words then stay in cache
 _WARM_UP = 12  # outputs that SFC64 discards after seeding
 _STATE_WORDS = 5  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
 
@@ -85,6 +87,8 @@ class Streams:
 
     def __iter__(self) -> Iterator[Generator]:
         """One generator, set to each stream in turn. Finish with it before asking for the next."""
+        if not len(self):
+            return
         seeds = _CurrentSeeds(self)
         rng = Generator(SFC64(seeds))  # type: ignore[arg-type]
         seeds.in_use = True
@@ -120,30 +124,32 @@ class Streams:
             self.seed_globals(_seed_sequence(self.seed, self.key, GLOBAL_STATE, self.purpose, self.current, part))
 
     def whole_states(self) -> Array:
-        """`states`, with each row as long as the view that `state_of` gives."""
-        padded = np.zeros((len(self), _STATE_WORDS), np.uint64)
-        padded[:, :4] = self.states()
-        return padded
+        """The generator's state at the start of each stream: a row per replication, as `state_of` views it."""
+        states = np.zeros((len(self), _STATE_WORDS), np.uint64)
+        for start in range(0, len(self), _AT_ONCE):
+            rows = slice(start, start + _AT_ONCE)
+            words = self._seed_words(self.replications[rows]).astype(np.uint64)
+            a, b, c = words[0::2] | (words[1::2] << 32)
+            for counter in range(1, _WARM_UP + 1):
+                output = a + b + counter
+                a = b ^ (b >> 11)
+                b = c * 9
+                c = ((c << 24) | (c >> 40)) + output
+            states[rows, 0], states[rows, 1], states[rows, 2], states[rows, 3] = a, b, c, _WARM_UP + 1
+        return states
 
     def states(self) -> Array:
         """SFC64's four words (a, b, c, counter) at the start of each stream: a row of uint64 per replication."""
-        words = self._seed_words().astype(np.uint64)
-        a, b, c = words[0::2] | (words[1::2] << 32)
-        for counter in range(1, _WARM_UP + 1):
-            output = a + b + counter
-            a = b ^ (b >> 11)
-            b = c * 9
-            c = ((c << 24) | (c >> 40)) + output
-        return np.column_stack([a, b, c, np.full_like(a, _WARM_UP + 1)])
+        return np.ascontiguousarray(self.whole_states()[:, :4])
 
-    def _seed_words(self) -> Array:
+    def _seed_words(self, replications: Array) -> Array:
         """`SeedSequence.generate_state(6)`, with a column per replication.
 
         The replication is the last word that the hash absorbs, so the pool before it is common to all.
         """
         common = _seed_sequence(self.seed, self.key, self.purpose)
         absorbed = max(_POOL, _word_count(self.seed)) + sum(map(_word_count, common.spawn_key))
-        last = _hash(self.replications.astype(np.uint32), _ABSORB, first=_POOL * absorbed, count=_POOL)
+        last = _hash(replications.astype(np.uint32), _ABSORB, first=_POOL * absorbed, count=_POOL)
         pool = _MIX_LEFT * common.pool[:, None] - _MIX_RIGHT * last
         pool ^= pool >> 16
         return _hash(pool[[0, 1, 2, 3, 0, 1]], _EMIT, first=0, count=6)
@@ -155,11 +161,15 @@ def _word_count(number: int) -> int:
 
 def _hash(words: Array, constants: tuple[int, int], first: int, count: int) -> Array:
     """Row i is hashed by step `first + i` of the sequence of multipliers."""
-    start, ratio = constants
-    steps = range(first, first + count + 1)
-    multipliers = np.array([[start * pow(ratio, step, 2**32) % 2**32] for step in steps], np.uint32)
+    multipliers = _multipliers(constants, first, count)
     hashed = (words ^ multipliers[:-1]) * multipliers[1:]
     return hashed ^ (hashed >> 16)
+
+
+@cache
+def _multipliers(constants: tuple[int, int], first: int, count: int) -> Array:
+    start, ratio = constants
+    return np.array([[start * pow(ratio, step, 2**32) % 2**32] for step in range(first, first + count + 1)], np.uint32)
 
 
 class _CurrentSeeds(ISpawnableSeedSequence):

@@ -127,7 +127,8 @@ class Executor:
         if self._may_move:
             self._wanted = self._faster_place(backlog)
             backlog.paused = self._wanted != self._where
-        if self._may_advise and backlog.spent and time.monotonic() - self._since + backlog.seconds_left > _LONG_SECONDS:
+        elapsed = time.monotonic() - self._since
+        if self._may_advise and elapsed > _LONG_SECONDS / 10 and elapsed + backlog.seconds_left > _LONG_SECONDS:
             say("This run uses one core, as your own loop would. jobs=-1 would use every core.")
             self._may_advise = False
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
@@ -29,14 +29,22 @@ from simstudy.study.quantities import TRUTH, UNNAMED, Layout
 from simstudy.study.trial import Trial
 
 _STRETCH = 4096  # replications in one call of a loop, at most
-_KEPT_VALUES = 2**18  # replications times n, at most, whose samples wait for the estimators
+_KEPT_VALUES = 2**17  # replications times n, at most, whose samples wait for the estimators
 
 
-def _call(function: Any, arguments: tuple) -> Any:
-    return function(*arguments)
+def _held(function: Any) -> Any:
+    """A function's pointer in a list of one. Python passes that to a loop a hundred times faster than the function."""
+    held = List()
+    held.append(function)
+    return held
 
 
-def _values(function: Any, arguments: tuple, state: Array, states: Array, out: Array) -> None:
+def _call(held: Any, arguments: tuple) -> Any:
+    return held[0](*arguments)
+
+
+def _values(held: Any, arguments: tuple, state: Array, states: Array, out: Array) -> None:
+    function = held[0]
     for row in range(len(states)):
         for word in range(len(state)):
             state[word] = states[row, word]
@@ -47,7 +55,8 @@ def _no_samples(kind: Any) -> Any:
     return List.empty_list(kind)
 
 
-def _draw(function: Any, arguments: tuple, state: Array, states: Array, samples: Any) -> None:
+def _draw(held: Any, arguments: tuple, state: Array, states: Array, samples: Any) -> None:
+    function = held[0]
     for row in range(len(states)):
         for word in range(len(state)):
             state[word] = states[row, word]
@@ -58,9 +67,8 @@ def _draw(function: Any, arguments: tuple, state: Array, states: Array, samples:
             samples.append(sample)
 
 
-def _estimates(
-    function: Any, arguments: tuple, state: Array, states: Array, samples: Any, keep: bool, out: Array
-) -> None:
+def _estimates(held: Any, arguments: tuple, state: Array, states: Array, samples: Any, keep: bool, out: Array) -> None:
+    function = held[0]
     for row in range(out.shape[1]):
         for word in range(len(state) if len(states) else 0):
             state[word] = states[row, word]
@@ -118,35 +126,33 @@ def _is_sample(kind: Any) -> bool:
 
 @cache
 def _compiled(loop: Callable, kinds: tuple, is_lasting: bool) -> Callable:
-    """A loop's machine code for arguments of these types. Only `is_lasting` types can be kept on disk."""
+    """A loop's machine code for arguments of these types. It is kept on disk if they are `is_lasting`."""
     return (strict(loop) if is_lasting else numba.njit(nogil=True)(loop)).compile(kinds)  # type: ignore[attr-defined]
 
 
-class _Typed(NamedTuple):
-    """A user's function, compiled for its arguments."""
+def _is_lasting(*kinds: Any) -> bool:
+    """A named tuple's class belongs to the user's program, and would not be the same class in the next one."""
+    return not any(isinstance(kind, types.BaseNamedTuple) for kind in kinds)
 
-    function: Any
-    arguments: tuple  # as `Call` holds them, with slots
-    signature: Any
 
-    @classmethod
-    def of(cls, call: Call, *changing: Any) -> "_Typed":
-        """`changing` has the numba type of each slot."""
-        arguments = call.arguments.args
-        kinds = tuple(changing[each.position] if isinstance(each, Slot) else numba.typeof(each) for each in arguments)
+class _Typed:
+    """A user's function, compiled for its arguments. `changing` has the numba type of each of the call's slots."""
+
+    def __init__(self, call: Call, *changing: Any) -> None:
         function: Any = call.function
+        self.arguments = call.arguments.args
+        kinds = forms.filled([each if isinstance(each, Slot) else numba.typeof(each) for each in self.arguments], changing)
         function.compile(kinds)
-        return cls(function, arguments, next(each for each in function.nopython_signatures if each.args == kinds))
-
-    def filled(self, *changing: Any) -> tuple:
-        return forms.filled(self.arguments, changing)
+        self.signature = next(each for each in function.nopython_signatures if each.args == kinds)
+        self._pointer = types.FunctionType(self.signature)
+        self._is_lasting = _is_lasting(self.signature.return_type, *kinds)
+        self._held = _compiled(_held, (self._pointer,), self._is_lasting)(function)
 
     def loop(self, loop: Callable, *kinds: Any, skip: int = 0) -> Callable:
-        """`loop(function, arguments, ...)`, compiled. The loop itself supplies the first `skip` arguments."""
-        own = (types.FunctionType(self.signature), types.Tuple(self.signature.args[skip:]))
-        # A named tuple's class belongs to the user's program, and would not be the same class in the next one.
-        named = [each for each in (self.signature.return_type, *self.signature.args) if hasattr(each, "fields")]
-        return _compiled(loop, (*own, *kinds), is_lasting=not named)
+        """`loop`, as a function of `changing` and its other arguments. It supplies the first `skip` arguments itself."""
+        own = (types.ListType(self._pointer), types.Tuple(self.signature.args[skip:]))
+        compiled = _compiled(loop, (*own, *kinds), self._is_lasting)
+        return lambda changing, *rest: compiled(self._held, forms.filled(self.arguments[skip:], changing), *rest)
 
     @property
     def layout(self) -> Layout:
@@ -169,9 +175,8 @@ _OUT = types.float64[:, ::1]
 def without_the_gil(call: Call) -> Callable[..., Any]:
     """A compiled function of `rng`, and perhaps `count`, whose calls can run in several threads at once."""
     with suppress(Exception):
-        typed = _Typed.of(call, _RNG, types.int64)
-        released = typed.loop(_call)
-        return lambda *changing: released(typed.function, typed.filled(*changing))
+        released = _Typed(call, _RNG, types.int64).loop(_call)
+        return lambda *changing: released(changing)
     return call.filling_slots()
 
 
@@ -179,7 +184,7 @@ def loop_of(model: Call, trials: Sequence[Trial]) -> "Loop | None":
     """The loop of a compiled model with these estimators; None if they cannot all be in one."""
     if all(trial.function is None or forms.unwrapped(trial.function).is_compiled for trial in trials):
         with suppress(Exception):
-            return Loop(_Typed.of(model, _RNG), trials)
+            return Loop(_Typed(model, _RNG), trials)
     return None
 
 
@@ -187,8 +192,7 @@ class Loop:
     """A compiled model that returns its loss, or whose samples go to compiled estimators."""
 
     def __init__(self, model: _Typed, trials: Sequence[Trial]) -> None:
-        self._model = model
-        self._estimators: list[tuple[_Typed, Layout, Callable]] = []
+        self._estimators: list[tuple[Layout, Callable]] = []
         if trials[0].function is None:
             self._stretch = _STRETCH
             self._layout = model.layout
@@ -197,18 +201,18 @@ class Loop:
 
         self._stretch = int(min(max(_KEPT_VALUES / trials[0].point.volume, 1), _STRETCH))
         self._kind = sample = model.signature.return_type
-        self._no_samples = _compiled(_no_samples, (types.TypeRef(sample),), not hasattr(sample, "fields"))
+        self._no_samples = _compiled(_no_samples, (types.TypeRef(sample),), _is_lasting(sample))
         self._draw = model.loop(_draw, *_STATE, types.ListType(sample))
         for trial in trials:
             if trial.is_batched:
                 raise TypeError("A batched estimator takes no single sample.")
             slots = {"": Slot(0), "rng": Slot(1)} if trial.is_random else {"": Slot(0)}
-            estimator = _Typed.of(Call.of(trial.function, slots), sample[0] if _is_sample(sample) else sample, _RNG)
+            estimator = _Typed(Call.of(trial.function, slots), sample[0] if _is_sample(sample) else sample, _RNG)
             if estimator.arguments[0] != Slot(0):
                 raise TypeError("The data must come first.")
             layout = estimator.layout + ((TRUTH,) if _is_sample(sample) else ())
             loop = estimator.loop(_estimates, *_STATE, types.ListType(sample), types.boolean, _OUT, skip=1)
-            self._estimators.append((estimator, layout, loop))
+            self._estimators.append((layout, loop))
 
     def __call__(self, streams: Streams, collectors: list[Collector]) -> Streams:
         """Run the replications of `streams`, and return the streams of those that Python must run instead."""
@@ -237,19 +241,18 @@ class Loop:
 
     def _run(self, rng: Generator, states: Array, own_states: Array, samples: Any) -> list[tuple[Layout, Array, float]]:
         """For each estimator, its quantities with a column per replication, and the seconds that it took."""
-        model = self._model
         state = state_of(rng)
         if not self._estimators:
             out = np.empty((len(self._layout), len(states)))
-            self._values(model.function, model.filled(rng), state, states, out)
+            self._values((rng,), state, states, out)
             return [(self._layout, out, 0.0)]
 
-        self._draw(model.function, model.filled(rng), state, states, samples)
+        self._draw((rng,), state, states, samples)
         found = []
-        for place, (estimator, layout, loop) in enumerate(self._estimators, start=1):
+        for place, (layout, loop) in enumerate(self._estimators, start=1):
             out = np.empty((len(layout) + (TRUTH not in layout), len(states)))
             keep = place < len(self._estimators)
             start = perf_counter()
-            loop(estimator.function, estimator.filled(None, rng)[1:], state, own_states, samples, keep, out)
+            loop((None, rng), state, own_states, samples, keep, out)
             found.append((layout, out, perf_counter() - start))
         return found
