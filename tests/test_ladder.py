@@ -13,7 +13,8 @@ from simstudy import InputError
 from simstudy.formula.order import CONSTANT, Order
 from simstudy.ladder import Axis, Ladder, show
 from simstudy.plain import plain, typed
-from simstudy.theory.claim import Claim, stated
+from simstudy.theory.claim import Claim
+from simstudy.theory.reading import stated
 from simstudy.theory.theorem import Known, Theorem
 
 SIZES = [100, 400, 1600]

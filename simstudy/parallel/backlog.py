@@ -1,4 +1,4 @@
-"""The replications that are still to run, handed out in chunks of about a tenth of a second."""
+"""The replications that are still to run, handed out in chunks of a tenth of a second to a second."""
 
 import math
 import time
@@ -10,7 +10,9 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.parallel.work import Cell, Chunk
 
-_LONGEST_SECONDS = 0.1
+_USUAL_SECONDS = 0.1
+_LONGEST_SECONDS = 1.0  # that a chunk may take in order to have `_ENOUGH` replications
+_ENOUGH = 256  # beside which the cost of scoring a chunk does not count
 _SHORTEST_SECONDS = 0.005  # towards the end chunks shrink to this, so that the workers finish together
 _FIRST = 2  # replications in a cell's first chunk, which shows its pace
 _GROWTH = 8  # times the replications that have been timed, at most, in one chunk
@@ -65,10 +67,12 @@ class Backlog:
     def _count(self, cell: Cell, workers: int) -> int:
         if cell not in self._pace:
             return _FIRST
-        seconds = _LONGEST_SECONDS
+        longest = _LONGEST_SECONDS if self.deadline == math.inf else _USUAL_SECONDS
         if workers > 1:
-            seconds = min(max(self.seconds_left / (4 * workers), _SHORTEST_SECONDS), seconds)
-        return int(max(1, min(seconds / self._pace[cell], _GROWTH * max(self._timed, _FIRST), _MOST)))
+            longest = min(max(self.seconds_left / (4 * workers), _SHORTEST_SECONDS), longest)
+        pace = self._pace[cell]
+        count = min(max(_USUAL_SECONDS / pace, _ENOUGH), longest / pace, _GROWTH * max(self._timed, _FIRST), _MOST)
+        return max(int(count), 1)
 
     def record(self, chunk: Chunk, seconds: float) -> None:
         """Take note of a chunk that has run."""

@@ -1,5 +1,6 @@
 """Running the replications that a study lacks, in the place that `Placement.where` gives."""
 
+import math
 import sys
 import time
 import warnings
@@ -106,7 +107,7 @@ class Executor:
     def _stint(self, backlog: Backlog) -> Generator[tuple[Chunk, Done], None, None]:
         """Run chunks in the present place, until they run out or the work is to move."""
         if self._pool is None:
-            for number, chunk in backlog.chunks(1, in_order=not self._may_move):
+            for number, chunk in backlog.chunks(1, in_order=not self._may_move and backlog.deadline == math.inf):
                 del backlog.unfinished[number]
                 yield chunk, self._runner.run(chunk)
             return

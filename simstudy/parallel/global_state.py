@@ -20,7 +20,7 @@ from simstudy.arrays import Array
 from simstudy.streams import Streams
 
 _WORDS = 4  # of 32 bits, in each state's seed
-_TRIAL_REPLICATIONS = 32
+_TRIALS = 32  # seedings of every state, which show those that need it
 
 
 class State(NamedTuple):
@@ -73,7 +73,7 @@ class Seeder:
 
     def __init__(self) -> None:
         self.drawn: set[int] = set()
-        self._trials = _TRIAL_REPLICATIONS
+        self._trials = _TRIALS
 
     @contextmanager
     def seeding(self, streams: Streams, seedable: list[State], watched: list[State]) -> Iterator[list[State]]:
@@ -87,8 +87,8 @@ class Seeder:
         Yields:
             A list that, after the block, holds the states which were drawn from without having been seeded.
         """
-        self._trials -= len(streams)
-        seeded = [state for state in seedable if self._trials >= 0 or state.number in self.drawn]
+        is_trial = len(streams) <= self._trials
+        seeded = [state for state in seedable if is_trial or state.number in self.drawn]
         unseeded = {state: state.mark() for state in (*seedable, *watched) if state not in seeded}
         saved = {state: state.get() for state in seedable}
         on_trial = {state: state.mark() for state in seeded if state.number not in self.drawn}
@@ -99,6 +99,7 @@ class Seeder:
                 del on_trial[state]
 
         def seed(seeds: SeedSequence) -> None:
+            self._trials -= 1
             note_draws()
             words = seeds.generate_state(_WORDS * (seeded[-1].number + 1)).reshape(-1, _WORDS)
             for state in seeded:
@@ -110,6 +111,8 @@ class Seeder:
         try:
             yield missed
         finally:
+            if not is_trial:
+                self._trials = 0
             note_draws()
             missed += [state for state, mark in unseeded.items() if state.mark() != mark]
             self.drawn.update(state.number for state in missed)

@@ -12,7 +12,6 @@ from simstudy.ladder import Point
 from simstudy.long_table import Table
 from simstudy.models.base import Model, Sample, length
 from simstudy.models.custom import CustomModel
-from simstudy.parallel import warned
 from simstudy.streams import WHOLE_PATH, Streams
 from simstudy.study import batches, comparing, paths
 from simstudy.study.collector import FAILURES, Collector
@@ -66,9 +65,7 @@ class Cell:
                     replicate(draw, rng, own, streams)
         else:
             one_by_one = self._compiled(streams, collectors[0]) if self._compiled else streams
-            draw, own = self._draws[0], collectors[0]
-            for rng in one_by_one:
-                replicate(draw, rng, own, one_by_one)
+            _replicate_all(self._draws[0], collectors[0], one_by_one)
         return [block for own in collectors for collector in own for block in collector.blocks()]
 
     def prepare(self) -> None:
@@ -130,28 +127,49 @@ class Cell:
         return f"{self._points[-1]} of the model {self.model}" if self._study.models else str(self._points[-1])
 
 
+def _replicate_all(draw: Draw, collectors: list[Collector], streams: Streams) -> None:
+    if collectors[0].trial.function is None:
+        for returned in collectors[0].numbers_of(draw, streams):
+            _share(returned, collectors, streams)
+    else:
+        for rng in streams:
+            replicate(draw, rng, collectors, streams)
+
+
 def replicate(draw: Draw, rng: Generator, collectors: list[Collector], streams: Streams) -> None:
     """One replication: draw a sample, and give it to each estimator."""
     try:
-        data = draw(rng)
-        truths: Any = None
-        if type(data) is Sample:
-            data, truth = data
-            if truth is not None:
-                truths = [collector.trial.read_truth(truth) for collector in collectors]
+        drawn = draw(rng)
     except FAILURES as error:
-        for collector in collectors:
-            collector.fail([streams.current], error)
-        collectors = []
-    if heard := warned.heard():
+        _fail(error, collectors, streams)
+    else:
+        _share(drawn, collectors, streams)
+
+
+def _share(data: Any, collectors: list[Collector], streams: Streams) -> None:
+    """Give what a model drew to each estimator. A warning of the model's counts for them all."""
+    truth = None
+    if type(data) is Sample:
+        data, truth = data
+    try:
+        truths = truth is not None and {each: each.trial.read_truth(truth) for each in collectors}
+    except FAILURES as error:
+        return _fail(error, collectors, streams)
+    if heard := collectors[0].heard:
         for collector in collectors:
             collector.warn([streams.current], heard[0])
         heard.clear()
-    for place, collector in enumerate(collectors):
+    for collector in collectors:
         if collector.trial.is_batched:
-            batches.replicate_alone(collector, data, truths and truths[place], streams)
+            batches.replicate_alone(collector, data, truths[collector] if truths else None, streams)
         else:
-            collector.replicate(data, truths and truths[place], streams)
+            collector.replicate(data, truths[collector] if truths else None, streams)
+
+
+def _fail(error: BaseException, collectors: list[Collector], streams: Streams) -> None:
+    collectors[0].heard.clear()
+    for collector in collectors:
+        collector.fail([streams.current], error)
 
 
 def _trial(pair: Pair, point: Point) -> Trial:

@@ -2,12 +2,13 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from typing import Any
 from weakref import WeakSet
 
 import numpy as np
+from numpy.random import Generator
 
 from simstudy import long_table
 from simstudy.arrays import Array
@@ -18,7 +19,7 @@ from simstudy.parallel.work import machine_failure
 from simstudy.streams import Streams
 from simstudy.study import quantities
 from simstudy.study.pair import Pair
-from simstudy.study.quantities import Layout, Returned
+from simstudy.study.quantities import ALONE, Layout, Returned
 from simstudy.study.scoring import CURVE
 from simstudy.study.store import Block
 from simstudy.study.trial import Trial
@@ -39,13 +40,17 @@ class WrongShape(InputError):
 
 
 class Collector:
-    """Applies one trial to samples, and turns what it gave into blocks of the long table."""
+    """Applies one trial to samples, and turns what it gave into blocks of the long table.
+
+    Attributes:
+        heard: The warnings that this thread has issued since the list was last emptied.
+    """
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self._name = trial.pair.names.estimator
-        self._heard = warned.heard()
-        self._rows: dict[Layout, list[tuple[int, float, tuple]]] = defaultdict(list)
+        self.heard = warned.heard()
+        self._rows: dict[Layout, list[Any]] = defaultdict(list)  # flat: a number, seconds and values, row after row
         self._batches: dict[Layout, list[tuple[Array, Array, tuple]]] = defaultdict(list)
         self._tracebacks: dict[int, str] = {}
         self._warnings: dict[int, str] = {}
@@ -63,10 +68,29 @@ class Collector:
         except FAILURES as error:
             self.fail([streams.current], error)
         else:
-            self._rows[layout].append((streams.current, seconds, values))
-        if self._heard:
-            self.warn([streams.current], self._heard[0])
-            self._heard.clear()
+            self._rows[layout] += streams.current, seconds, *values
+        if self.heard:
+            self.warn([streams.current], self.heard[0])
+            self.heard.clear()
+
+    def numbers_of(self, draw: Callable[[Generator], Any], streams: Streams) -> Iterator[Any]:
+        """Run a model that has no estimator, and take down each float that it returns, which needs nothing more.
+
+        Anything else that it returns is yielded, while `streams` still stand at that replication.
+        """
+        rows = self._rows[ALONE]
+        heard = self.heard
+        for rng in streams:
+            try:
+                returned = draw(rng)
+            except FAILURES as error:
+                self.fail([streams.current], error)
+                heard.clear()
+                continue
+            if isinstance(returned, float) and not heard:
+                rows += streams.current, 0.0, returned
+            else:
+                yield returned
 
     def add(self, replications: Array, returned: Returned, seconds: float) -> None:
         """Take the quantities of several replications, each of which took `seconds`."""
@@ -88,9 +112,11 @@ class Collector:
     def blocks(self) -> list[Block]:
         """All that was taken down, scored."""
         for layout, rows in self._rows.items():
-            replications, seconds, values = zip(*rows)
-            arrays = tuple(np.array(column, float) for column in zip(*values))
-            self._batches[layout].append((np.array(replications), self._without_warm_up(seconds), arrays))
+            if not rows:
+                continue
+            width = 2 + len(layout)
+            arrays = tuple(np.array(rows[place::width], float) for place in range(2, width))
+            self._batches[layout].append((np.array(rows[::width]), self._without_warm_up(rows[1::width]), arrays))
 
         tables: list[Table] = []
         with np.errstate(all="ignore"):

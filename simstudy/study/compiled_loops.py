@@ -141,7 +141,9 @@ class _Typed:
     def __init__(self, call: Call, *changing: Any) -> None:
         function: Any = call.function
         self.arguments = call.arguments.args
-        kinds = forms.filled([each if isinstance(each, Slot) else numba.typeof(each) for each in self.arguments], changing)
+        kinds = forms.filled(
+            [each if isinstance(each, Slot) else numba.typeof(each) for each in self.arguments], changing
+        )
         function.compile(kinds)
         self.signature = next(each for each in function.nopython_signatures if each.args == kinds)
         self._pointer = types.FunctionType(self.signature)

@@ -12,11 +12,11 @@ import numpy as np
 from simstudy.arrays import Array
 
 UNNAMED = ""  # the name of a value that was returned alone
+ALONE = (UNNAMED,)  # the layout of a single number
 TRUTH = " truth"  # that of the model's or the study's truth, which no estimator's quantity can have
 
 _NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_})
 _USUAL_KEYS = {"estimate", "se", "low", "high", "p_value", "loss"}
-_ALONE = (UNNAMED,)
 
 
 class Vector(NamedTuple):
@@ -42,7 +42,7 @@ def of_estimate(returned: Any) -> Returned:
     """One replication's quantities. Arrays are copied, as the function may use them again."""
     kind = type(returned)
     if kind in _NUMBERS:
-        return _ALONE, (returned,)
+        return ALONE, (returned,)
     if kind is dict and _NUMBERS.issuperset(map(type, returned.values())):
         return tuple(returned), tuple(returned.values())
     if returned is None:

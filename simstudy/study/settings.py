@@ -102,7 +102,7 @@ class Settings:
         """`over`, read and checked."""
         return Parameters.of(self.over, self.given_ladder.names)
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         """The columns that tell the cells of one model and estimator apart: the indices, then the parameters."""
         return (*self.given_ladder.names, *self.parameters.names)

@@ -36,6 +36,7 @@ class Trial:
         self.point = point
         self.function = forms.function_of(pair.estimator)
         self.is_batched = forms.unwrapped(self.function).form.batched
+        self._taken = {*_OUR_COLUMNS, *pair.study.keys}
         self.is_timed = pair.estimator is not None
         self.is_random = getattr(pair.estimator, "random", False)
         self._shares_data = pair.study.estimators is not None or not isinstance(pair.model, CustomModel)
@@ -69,7 +70,7 @@ class Trial:
 
     def score(self, named: Named, count: int) -> Table:
         """The columns of `count` replications, from their stacked quantities."""
-        named = scoring.apart_from(named, (*_OUR_COLUMNS, *self.pair.study.keys))
+        named = scoring.apart_from(named, self._taken)
         truth = named.pop(TRUTH, None)
         if self.pair.truth:
             if truth:
