@@ -98,7 +98,7 @@ def judged(table: Table, record: Record, judge: Callable[[Table, Record], Fit]) 
         return replace(fit, verdict=INCONCLUSIVE, rule=flawed.__name__, sharpness=None, reason=reason)
     if np.isinf(choices[-1].cell.weight):
         return replace(fit, reason=uniform_wording.unbounded(fit, _place(choices[-1].cell, record)))
-    if np.isnan(choices[-1].cell.ratio.value):
+    if not any(choice.cell.ratio.assured > 0 for choice in choices):  # so that no value is worse than another
         return fit
     return replace(fit, reason=uniform_wording.reason(fit, record))
 

@@ -6,7 +6,7 @@ it from the store. It ends with a few finalists, among which `rates.uniform` cho
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import le
 
@@ -47,6 +47,7 @@ class Search:
         self._fill = fill
         self._tables = tables
         self._records = {record.names: record for record in study.records(study.ladder.points)}
+        self._points: list[Point] = []
         self._tried: dict[Point, list[Values]] = {}
         self._starts: dict[Point, list[Values]] = {}  # what each point suggests to finer ones
         self._finalists: dict[Point, list[Values]] = {}
@@ -57,13 +58,14 @@ class Search:
         Points that have not been searched yet are searched now. Every value has its trials, and the finalists have
         `counts` more.
         """
-        cells = {}
-        for point in sorted(counts):
+        self._points = sorted(counts)
+        trials, finals = {}, {}
+        for point in self._points:
             if point not in self._finalists:
                 self._search(point)
-            cells |= self._at(point, self._tried[point], TRIALS)
-            cells |= self._at(point, self._finalists[point], TRIALS + counts[point])
-        return cells
+            trials |= self._at(self._drawn_with(point), self._tried[point], TRIALS)
+            finals |= self._at(self._drawn_with(point), self._finalists[point], TRIALS + counts[point])
+        return trials | finals
 
     def _search(self, point: Point) -> None:
         coarser = [other for other in self._starts if all(map(le, other.sizes, point.sizes))]
@@ -88,9 +90,8 @@ class Search:
         if not new:
             return
         self._tried[point] += new
-        trials = self._at(point, new, TRIALS)
-        self._fill(trials)
-        for names, rows in self._tables(trials).items():
+        self._fill(self._at(self._drawn_with(point), new, TRIALS))
+        for names, rows in self._tables(self._at([point], new, TRIALS)).items():
             for measure, table, record in self._measures(rows, self._records[names]):
                 found = {cell.values: cell.ratio.assured for cell in cells_of(table, record)}
                 own = scores[names, measure.partition("[")[0]]  # the components of a measure are one aim
@@ -108,6 +109,10 @@ class Search:
             for name, deviations in off_nominal(quantities).items():
                 yield name, keys | {"loss": deviations}, replace(record, theory=None, quantile=None)
 
-    def _at(self, point: Point, places: Iterable[Values], count: int) -> dict[Point, int]:
+    def _drawn_with(self, point: Point) -> list[Point]:
+        """The points that one replication serves. A path's draws may depend on its sizes, so it always gets all."""
+        return self._points if self._study.is_nested else [point]
+
+    def _at(self, points: Iterable[Point], places: Sequence[Values], count: int) -> dict[Point, int]:
         names = self._study.parameters.names
-        return {replace(point, parameters=tuple(zip(names, values))): count for values in places}
+        return {replace(point, parameters=tuple(zip(names, values))): count for point in points for values in places}

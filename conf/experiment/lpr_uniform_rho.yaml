@@ -1,0 +1,3 @@
+# @package _global_
+# Written by `make conf`.
+defaults: [/lpr_uniform_rho@_here_]
