@@ -66,7 +66,7 @@ CASES = {
     "falls_to_zero": lambda: summary(lambda n: np.where(n < 1000, 1000 / n, 0), "1/n"),
     "too_few_sizes": lambda: summary(usual, "n^-0.8", sizes=SIZES[:2]),
     "limit_in_doubt": lambda: summary(usual, "n^-0.8", se=0.3),
-    "not_seen": lambda: summary(lambda n: np.where(n < 1e4, 1, 3) / n**2, "1/n"),
+    "not_seen": lambda: summary(lambda n: np.array([47, 50, 51, 49, 45, 39, 34, 30]) / n, "n^-1.1", se=0.03),
     "rests_on_log": lambda: summary(lambda n: n**-0.5, "log(n)/n^0.55", se=0.05),
     "constant_in_doubt": lambda: summary(usual, "n^-0.8", se=0.03, constant=0.92),
     "meets_claim": lambda: summary(usual, "n^-0.8"),

@@ -80,7 +80,7 @@ class UntilSettled:
     """Doubles the replications while only their number keeps the verdict open.
 
     Looking again and again would raise the chance of a wrong verdict. So an early look stops only for a verdict that
-    survives larger errors, and for `holds` only if the whole interval is then within the tolerance. The last look is
+    survives larger errors, and for `holds` only if it then leaves half the doubt that is allowed. The last look is
     the usual one, as in the Haybittle-Peto design, so the verdict follows from the stored rows alone.
 
     Attributes:
@@ -111,16 +111,14 @@ def _ladder_is_open(table: Table, record: Record) -> bool:
         return True
     if not evidence.has_limit:
         return rule.verdict == INCONCLUSIVE and bool(curve.in_noise(record.power).any())
-    if not evidence.line.is_smooth or rule.applies is known_to_lag:
-        return False
     if rule.verdict == INCONCLUSIVE:
-        return not flaws.failures_hide_mean
+        return not (flaws.failures_hide_mean or rule.applies is known_to_lag)
     if rule.verdict == HOLDS and record.expect == ATTAINED and sharpness(evidence) == UNDECIDED:
         return True
     cautious = replace(evidence, caution=_EARLY_CAUTION)
     if decide(cautious).verdict != rule.verdict:
         return True
-    return rule.applies is meets_claim and cautious.limit.low < cautious.forgiven
+    return rule.applies is meets_claim and cautious.doubt > cautious.allowed_doubt / 2
 
 
 def _grid_is_open(table: Table, record: Record) -> bool:

@@ -157,11 +157,16 @@ class Evidence:
     def reaches(self) -> bool:
         """Whether the limit's interval reaches the claim, and a shortfall beyond the tolerance is improbable."""
         near_enough = self.limit.high >= self.claim.exponent - (self.record.tolerance or 0)
-        return near_enough and self.limit.below(self.forgiven) <= self.allowed_doubt
+        return near_enough and self.doubt <= self.allowed_doubt
+
+    @property
+    def doubt(self) -> float:
+        """The probability of a shortfall beyond the tolerance."""
+        return self.limit.below(self.forgiven)
 
     @cached_property
     def allowed_doubt(self) -> float:
-        """The probability of a shortfall beyond the tolerance that `holds` allows.
+        """The most doubt that `holds` allows.
 
         A vague limit passes a false claim almost as readily as a true one. So it is allowed less doubt: in proportion
         to the cube of the probability that it lies within the widest tolerance of its own estimate.

@@ -271,7 +271,7 @@ class _Words:
             return "but risk/bound is not seen to grow up to the fine end"
         if evidence.limit.high < evidence.claim.exponent:
             return "which is short of it, but too near to refute it"
-        chance = _percent(evidence.limit.below(evidence.forgiven))
+        chance = _percent(evidence.doubt)
         return f"so a shortfall beyond the tolerance of {evidence.tolerance:.2g} has a probability of {chance}"
 
     @property
