@@ -40,7 +40,7 @@ def plausible() -> np.ndarray:
     """The imagined problems' corrections. One is likelier, the less of its slope is left at 64 times the first size."""
     speed, _, size = posterior.CORRECTIONS.T
     term = size * np.exp(-np.maximum(speed, 0.1) * np.log(64))
-    weights = 1 / (1 + (np.maximum(speed, 0.1) * term / (1 + term) / WIDEST_TOLERANCE) ** 2)
+    weights = np.where(size < 0, 0.3, 1) / (1 + (np.maximum(speed, 0.1) * term / (1 + term) / WIDEST_TOLERANCE) ** 2)
     return weights / weights.sum()
 
 

@@ -120,9 +120,9 @@ def _term(table: Table, evidence: Evidence, part: str) -> Fit:
     if theory is not None:
         claim = (theory.bias_order if part == "bias" else theory.stochastic_order) or theory.order
     if part in evidence.parts and claim == evidence.rate:
-        return replace(fit_of(evidence.parts[part]), label=part)
+        return replace(fit_of(evidence.parts[part], named=False), label=part)
     if curve := _part_curve(table, record, part):
-        return replace(fit_of(Evidence(curve, claim, _part_record(record, part))), label=part)
+        return replace(fit_of(Evidence(curve, claim, _part_record(record, part)), named=False), label=part)
     if claim is None:
         return Fit(label=part, reason="It is 0.")
     return Fit(label=part, verdict=HOLDS, sharpness=FASTER, reason="It is 0.")

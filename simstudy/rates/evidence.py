@@ -19,10 +19,11 @@ from simstudy.rates.record import Record
 from simstudy.rates.rounding import FLAT
 from simstudy.rates.slopes import LogLog, Slope
 
-# The thresholds. DOUBT and RISK were chosen by cross-validation, on the problems that the prior is fitted to.
+# The thresholds. The doubts and RISK were chosen by cross-validation, on the problems that the prior is fitted to.
 WIDEST_TOLERANCE = 0.03  # in the exponent: about what sizes up to a few thousand can resolve
 EXCESS = 0.1  # the share by which a risk may exceed its bound, or gain on it, before that counts
 DOUBT = 0.25  # the most probability of a shortfall beyond the tolerance that `holds` allows
+DOUBT_SCALE = 0.85  # a vague limit is allowed less: see `allowed_doubt`
 RISK = 0.04  # the most probability that the claim is met, or nearly, that `violated` allows
 CLEARLY = 0.995  # the one-sided level of a test on the ladder itself, where several are made
 SHORTEST_SPAN = 4  # the largest size over the smallest, for any verdict
@@ -173,7 +174,7 @@ class Evidence:
         """
         limit = self.limit
         sharp = limit.below(limit.median + WIDEST_TOLERANCE) - limit.below(limit.median - WIDEST_TOLERANCE)
-        return float(np.clip(3 * DOUBT * sharp**3, 1 - CLEARLY, DOUBT))
+        return float(np.clip(DOUBT_SCALE * sharp**3, 1 - CLEARLY, DOUBT))
 
     # The ladder itself
 
@@ -193,7 +194,7 @@ class Evidence:
         A dip and a recovery are no growth, and neither is a rise that the last sizes have stopped or are stopping.
         """
         line, claimed = self.line, self.claim.exponent
-        if not (line.from_coarse_end().below(claimed) and self.upper_half.below(claimed)) or self._speeds_up:
+        if not (line.from_coarse_end().below(claimed) and self.upper_half.below(claimed)) or self.speeds_up:
             return False
         if any(slope.above(claimed, CLEARLY) for slope in line.to_fine_end()):
             return False
@@ -204,10 +205,11 @@ class Evidence:
         return not (ceilings < self.log_ratio[-1]).any()
 
     @property
-    def _speeds_up(self) -> bool:
+    def speeds_up(self) -> bool:
         """Whether the exponent rises ever faster, and three more such rises would double it or meet the claim."""
         _, top = self.line.ends
-        return 3 * self.line.acceleration(CLEARLY) > max(min(abs(top.value), self.claim.exponent - top.value), 0)
+        gap = self.claim.exponent - top.value
+        return 3 * self.line.acceleration(CLEARLY) > min(abs(top.value), gap if gap > 0 else math.inf)
 
     @property
     def is_passing(self) -> bool:

@@ -183,7 +183,7 @@ class Fit:
         local_se: Their standard errors.
         plateau: Whether the risk is flat or levelling off at the top of the ladder.
         heavy_tails: Whether a few replications dominate the mean.
-        terms: The fits of the "bias" and the "stochastic" part.
+        terms: The fits of the "bias" and the "stochastic" part. Under a claim, they have no candidates.
         exact: The comparison with the exact risk.
         pathwise: The diagnostic for almost-sure claims.
         bandwidth: The bandwidths that were used.

@@ -24,8 +24,8 @@ def judge(curve: Curve, rate: Order | None, record: Record | None = None) -> Fit
     return fit_of(Evidence(curve, rate, record or Record(label="")))
 
 
-def fit_of(evidence: Evidence) -> Fit:
-    """The verdict on some evidence, which may include the error's parts."""
+def fit_of(evidence: Evidence, named: bool = True) -> Fit:
+    """The verdict on some evidence, which may include the error's parts. Candidates are left out unless `named`."""
     record = evidence.record
     fit = measure(evidence.simulated, evidence.rate, record)
     deciding = evidence
@@ -38,7 +38,7 @@ def fit_of(evidence: Evidence) -> Fit:
 
     reference = evidence.rate
     if deciding.has_limit:
-        fit, reference = _with_limit(fit, deciding)
+        fit, reference = _with_limit(fit, deciding, named or evidence.rate is None)
     if reference is not None:
         fit = _with_ratio(fit, evidence.simulated.usable(record.power), reference)
     is_loose = fit.sharpness == FASTER and (fit.limit is None or fit.limit > evidence.claim.exponent + _LOOSE)
@@ -90,14 +90,14 @@ def measure(curve: Curve, rate: Order | None, record: Record) -> Fit:
     )
 
 
-def _with_limit(fit: Fit, evidence: Evidence) -> tuple[Fit, Order]:
+def _with_limit(fit: Fit, evidence: Evidence, named: bool) -> tuple[Fit, Order]:
     """Add the limit, the candidates and the constant. Also return the order that the constant belongs to."""
     limit, claim = evidence.limit, evidence.rate
     is_plain = claim is None or not (claim.loglog or claim.rate)
-    named = candidates(evidence.posterior if is_plain else Posterior(evidence.used), fit.axes[0])
-    fit = replace(fit, limit=limit.median, limit_interval=limit.interval, candidates=[each for _, each in named])
+    ranked = candidates(evidence.posterior if is_plain else Posterior(evidence.used), fit.axes[0]) if named else []
+    fit = replace(fit, limit=limit.median, limit_interval=limit.interval, candidates=[each for _, each in ranked])
     if claim is None:
-        order, first = named[0]
+        order, first = ranked[0]
         fit = replace(fit, resolution=limit.median - limit.low, reference=first.rate)
         return _with_constant(fit, evidence.posterior.log_constant(first.exponent, first.log_power)), order
 

@@ -5,7 +5,7 @@ With x = log n, each model says that
     log risk = log C - a x + L log x + s log(1 + b f(x)) + wiggle + drift + Monte Carlo error.
 
 The *correction* s log(1 + b f) dies out as n grows: f is a power of n or else 1/log n, scaled to 1 at the smallest
-size, and the sign s says whether the rate is approached from above or from below. The *wiggle* is a Gaussian process
+size, and the signs of s and b say whether the rate is approached from above or below. The *wiggle* is a Gaussian process
 for whatever follows no expansion. The *drift* is a straight line too faint for the ladder's span to reveal, so no
 number of replications narrows an interval beyond it.
 
@@ -30,10 +30,11 @@ from simstudy.rates.curve import RESIDUALS, Curve
 
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
-# The grid of corrections: f = n^-speed, where a speed of 0 stands for 1/log n; the sign s; and the size b.
+# The grid of corrections: f = n^-speed, where a speed of 0 stands for 1/log n; the sign s; and the size b,
+# which is negative in 1/(n - k), as when degrees of freedom are lost.
 SPEEDS = (0, 1 / 10, 1 / 5, 1 / 3, 1 / 2, 1, 2)
 SIGNS = (1, -1)
-SIZES = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100)
+SIZES = (-0.6, -0.3, 0.02, 0.1, 0.3, 1, 3, 10, 100)
 CORRECTIONS = np.array(list(itertools.product(SPEEDS, SIGNS, SIZES)))
 
 # The grid of wiggles: the standard deviation at the smallest size, the distance in log n over which the wiggle is

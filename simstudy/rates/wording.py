@@ -65,16 +65,20 @@ def reason(fit: Fit, evidence: Evidence, deciding: Evidence) -> str:
 def settling_size(evidence: Evidence, half_width: float) -> float:
     """The power of ten up to which a ladder must go, for the limit's interval to have this half-width.
 
-    The half-width falls about as the span in log n to the power -3/2, as that of a slope does when sizes are added.
+    The half-width falls about as the span in log n to the power -3/2, as that of a slope does when sizes are added. The
+    posterior's long tails go first, so the present half-width is taken from its quartiles, as for a normal law.
     """
-    excess = max((evidence.limit.high - evidence.limit.low) / 2 / half_width, 1)
+    present = 1.5 * (evidence.limit.quantile(0.75) - evidence.limit.quantile(0.25))
+    excess = max(present / half_width, 1)
     log_top = math.log(evidence.used.sizes[0]) + math.log(evidence.span) * excess ** (2 / 3)
     log_top = max(log_top, math.log(SHORTEST_SPAN * evidence.curve.sizes[-1]))
     return 10.0 ** min(math.ceil(log_top / math.log(10)), 300)
 
 
 def _significant(value: float) -> str:
-    return show(float(f"{value:.3g}"))
+    """A number to three digits, such as 0.798 or 1,230 or 4.83e13."""
+    digits, _, power = f"{value:.3g}".partition("e")
+    return f"{digits}e{int(power)}" if power and int(power) > 6 else show(float(f"{value:.3g}"))
 
 
 def _with_interval(value: float, interval: Interval, written: Callable[[float], str], source: str = "") -> str:
@@ -213,11 +217,14 @@ class _Words:
     @property
     def likeliest(self) -> str:
         """The first candidate, or the first few if none is probable."""
+        if not self.fit.candidates:
+            return f"one of exponent about {self.fit.limit:z.2f}"
         first = self.fit.candidates[0]
         if not first.simple:
             return f"about {first.rate}, as no simple fraction stands out"
         if first.probability > 0.5:
-            return f"probably {first.rate} ({_percent(first.probability)})"
+            meaning = "" if first.exponent or first.log_power else ", which is no convergence"
+            return f"probably {first.rate} ({_percent(first.probability)}){meaning}"
         listed = [f"{each.rate} ({_percent(each.probability)})" for each in self.fit.candidates[:3] if each.simple]
         return f"perhaps {' or '.join(listed)}, though no simple fraction stands out"
 
@@ -233,7 +240,7 @@ class _Words:
         first = f"the rate is {self.likeliest}: for {self.ladder} {self.measurement}, and {constant}"
         if self.fit.candidates[0].probability > 0.9:
             return first, "to test that rate, claim it and run fresh seeds"
-        return first, self._reaching(WIDEST_TOLERANCE / 2, "tell the candidates apart")
+        return first, self._reaching(WIDEST_TOLERANCE, "tell the candidates apart")
 
     # Findings
 
@@ -278,8 +285,11 @@ class _Words:
     def unseen(self) -> str:
         if self.evidence.lacks_log:
             return f"on this ladder {self.log_needed}"
-        _, top = self.evidence.line.ends
-        return f"the top of the ladder, where the exponent is {top.value:z.3f}, does not bear that out"
+        foot, top = self.evidence.line.ends
+        if self.evidence.is_passing:
+            return f"the exponent has risen from {foot.value:z.2f} to {top.value:z.2f}, and is not seen to settle"
+        slowest = min(each.value for each in self.evidence.line.tops)
+        return f"the top of the ladder, where the exponent slows to {slowest:z.3f}, does not bear that out"
 
     @property
     def up_to_log(self) -> str:
@@ -344,7 +354,9 @@ class _Words:
 
     def _reaching(self, half_width: float, aim: str) -> str:
         size = settling_size(self.evidence, half_width)
-        ladder = f"a ladder to about {self.at(size)}" if size <= LARGEST else "only a far longer ladder"
+        axis = self.fit.axes[0]
+        ladder = f"a ladder to about {axis.name} = {_significant(axis.size(size))}"
+        ladder = ladder if size <= LARGEST else "only a far longer ladder"
         return f"{ladder} should {aim}" + (", and more replications would help" if self._is_noisy else "")
 
     @property
@@ -358,6 +370,8 @@ class _Words:
         fit, evidence = self.fit, self.evidence
         if fit.sharpness == FASTER:
             return f"the risk falls faster than the bound: its rate is {self.likeliest}"
+        if evidence.limit.low > evidence.claim.exponent + evidence.tolerance:
+            return f"the bound may well not be sharp: {self.instead}"
         if evidence.limit.low < evidence.forgiven:
             return self._reaching(evidence.tolerance, f"bring the interval within the tolerance of {fit.tolerance:.2g}")
         if fit.sharpness == ATTAINED:
@@ -381,6 +395,8 @@ class _Words:
         curve, record = evidence.simulated, evidence.record
         if fit.plateau:
             yield self._plateau
+        if evidence.has_limit and evidence.speeds_up:
+            yield "the exponent rises ever faster along the ladder, so the risk may fall faster than this suggests"
         if evidence.rate is not None and not evidence.rate.vanishes:
             yield "the bound itself does not tend to 0, so it promises no convergence"
         if (negative := curve.usable(record.power).risk < 0).any():
