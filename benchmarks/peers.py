@@ -48,6 +48,9 @@ def journal_studies() -> Iterator[Race]:
     by_matrix = partial(timed, rivals.matrix_lpr_study, JOURNAL, 4000)
     yield Race("Journal sizes: `lpr_ar1`", "numba and a matrix product", lpr, by_matrix(rivals.numba_ar1), 2)
     yield Race("Journal sizes: `lpr_ar1`", "numpy and a matrix product", lpr, by_matrix(rivals.numpy_ar1), 2)
+    longer = timed(run, "lpr_ar1", sizes=JOURNAL, replications=40_000)
+    theirs = timed(rivals.matrix_lpr_study, JOURNAL, 40_000, rivals.numba_ar1)
+    yield Race("Journal sizes: `lpr_ar1`, ten times the replications", "numba and a matrix product", longer, theirs, 2)
     yield Race("Journal sizes: `kde_ar1`", "a numba loop", kde, timed(rivals.direct_kde_study, JOURNAL, 4000), 2)
 
     def compare() -> None:

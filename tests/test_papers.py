@@ -14,7 +14,7 @@ from simstudy.runs import exhibits
 from simstudy.runs.manifest import manifest_of
 
 ROOT = Path(__file__).parent.parent
-CLAIMS = reproduce.claims()
+EXPERIMENTS = reproduce.experiments()
 EXHIBITS = {path.stem: load_file(path) for path in groups.EXPERIMENTS.glob("exhibits/*.yaml")}
 
 
@@ -25,34 +25,34 @@ def quoted_names(page):
 
 def curves_of(name):
     spec = EXHIBITS[name] | {"range": [0.5, 3]}
-    (exhibit,) = exhibits.evaluate([spec], dict.fromkeys(CLAIMS, Path()))
+    (exhibit,) = exhibits.evaluate([spec], dict.fromkeys(EXPERIMENTS, Path()))
     return [dict(zip(curve["x"], curve["y"])) for curve in exhibit["curves"]]
 
 
 def test_every_experiment_says_why_it_expects_its_verdict():
-    texts = {name: (groups.EXPERIMENTS / f"{name}.yaml").read_text(encoding="utf-8") for name in CLAIMS}
+    texts = {name: (groups.EXPERIMENTS / f"{name}.yaml").read_text(encoding="utf-8") for name in EXPERIMENTS}
     assert [name for name, text in texts.items() if not re.search(r"^expect: \w+  # \S", text, re.MULTILINE)] == []
 
 
 def test_the_controls_and_no_others_expect_a_violation():
-    files = {name: load_file(groups.EXPERIMENTS / f"{name}.yaml") for name in CLAIMS}
+    files = {name: load_file(groups.EXPERIMENTS / f"{name}.yaml") for name in EXPERIMENTS}
     controls = {name for name, keys in files.items() if keys["claim"].startswith("Control")}
     assert controls == {name for name, keys in files.items() if keys["expect"] == "violated"}
 
 
 def test_the_manual_accounts_for_every_experiment():
     cited = quoted_names("docs/papers.md")
-    assert [name for name in CLAIMS if not any(fnmatch(name, glob) for glob in cited)] == []
+    assert [name for name in EXPERIMENTS if not any(fnmatch(name, glob) for glob in cited)] == []
 
 
 def test_the_published_results_have_a_row_for_each_experiment():
-    assert quoted_names("results/papers.md") == CLAIMS
+    assert quoted_names("results/papers.md") == EXPERIMENTS
 
 
 def test_exhibits_name_only_experiments_that_exist():
     plotted = {name for spec in EXHIBITS.values() for points in spec.get("points", ()) for name in points["at"]}
     divided = {name for spec in EXHIBITS.values() for pair in spec.get("ratios", {}).values() for name in pair}
-    assert plotted | divided <= set(CLAIMS)
+    assert plotted | divided <= set(EXPERIMENTS)
 
 
 @pytest.mark.parametrize(("size", "exponent"), [(0.5, 1 / 4), (1, 1 / 2), (1.5, 4 / 7), (2, 2 / 3), (3, 2 / 3)])

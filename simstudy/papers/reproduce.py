@@ -19,7 +19,7 @@ _FULL = 4  # the multiple of each ladder's top, or of an automatic ladder's work
 _TOPICS = ("lpr_ar1", "lpr", "glpr", "flpr", "density", "figure1", "regression", "volatility", "panel")
 
 
-def claims() -> list[str]:
+def experiments() -> list[str]:
     """The shipped experiments that name a claim, in the papers' order."""
     names = [name for name in groups.experiments() if "claim" in load_file(groups.EXPERIMENTS / f"{name}.yaml")]
     return sorted(names, key=_topic)
@@ -31,7 +31,7 @@ def _topic(name: str) -> int:
 
 def _matching(pattern: str | None) -> list[str]:
     """`pattern` is a glob, or else a part of the experiments' names."""
-    every = claims()
+    every = experiments()
     names = [name for name in every if fnmatch(name, pattern or "*")]
     names = names or [name for name in every if str(pattern) in name]
     require(names, quote(pattern), f"matches no experiment. {suggest(pattern, every)}")

@@ -179,10 +179,3 @@ def uniformly(claims: Sequence[tuple[Mapping[str, float], Claim]], listed: bool 
     require(listed and not slowest.in_full, "theory", problem)
     cases = tuple((tuple(float(values[name]) for name in names), claim.terms) for values, claim in claims)
     return replace(slowest, over=names, cases=cases)
-
-
-def stated(*arguments: Any, **options: Any) -> Claim:
-    """The old address of `theory.reading.stated`."""
-    from simstudy.theory import reading
-
-    return reading.stated(*arguments, **options)
