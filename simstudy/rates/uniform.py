@@ -171,7 +171,7 @@ def _rate(places: Array, record: Record) -> Array:
     if claim.order is not None:
         return claim.order.at(record.axes[0].size(places[:, 0]))
     terms = claim.term_values({axis.name: column for axis, column in zip(record.axes, places.T)})
-    return np.min([sum(terms[term] for term in each) for each in claim.terms], axis=0)
+    return np.min([np.sum([terms[term] for term in each], axis=0) for each in claim.terms], axis=0)
 
 
 def _weights(places: Array, rates: Array, record: Record) -> Array:

@@ -45,7 +45,8 @@ class Space:
 
     def spaced(self, axis: int, low: float, high: float, gaps: int) -> Values:
         """Evenly spaced values of one parameter from `low` to `high`, as far as its interval reaches."""
-        low, high = np.clip([low, high], *self.given[axis]).tolist()
+        least, most = self.given[axis]
+        low, high = max(float(low), least), min(float(high), most)
         gap = (high - low) / gaps
         return (low, *(_rounded(low + step * gap, gap) for step in range(1, gaps)), high)
 

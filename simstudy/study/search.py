@@ -59,7 +59,8 @@ class Search:
         `counts` more.
         """
         self._points = sorted(counts)
-        trials, finals = {}, {}
+        trials: dict[Point, int] = {}
+        finals: dict[Point, int] = {}
         for point in self._points:
             if point not in self._finalists:
                 self._search(point)
@@ -101,13 +102,15 @@ class Search:
         """Each measure whose worst case is sought: its name, and its values as a table of losses with a record."""
         keys = {name: rows[name] for name in self._study.keys}
         quantities = {name: column for name, column in rows.items() if name not in keys}
-        yield "loss", keys | {"loss": rows.get("loss", np.zeros(len(rows["replication"])))}, record
-
-        if any(name.partition("[")[0] in ("se", "low", "p_value") for name in quantities):
+        deviations = {}
+        if any(name.partition("[")[0] in ("se", "low", "high", "p_value") for name in quantities):
             from simstudy.summaries.summaries import off_nominal  # which needs pandas
 
-            for name, deviations in off_nominal(quantities).items():
-                yield name, keys | {"loss": deviations}, replace(record, theory=None, quantile=None)
+            deviations = off_nominal(quantities)
+        for name, column in deviations.items():
+            yield name, keys | {"loss": column}, replace(record, theory=None, quantile=None)
+        if "loss" in rows or not deviations:  # with nothing to seek, all values are alike, and some are still run
+            yield "loss", keys | {"loss": rows.get("loss", np.zeros(len(rows["replication"])))}, record
 
     def _drawn_with(self, point: Point) -> list[Point]:
         """The points that one replication serves. A path's draws may depend on its sizes, so it always gets all."""
