@@ -64,11 +64,6 @@ class Result:
     exhibits: list[dict[str, Any]] = field(default_factory=list)
 
     @property
-    def results(self) -> list[Fit]:
-        """The former name of `fits`."""
-        return self.fits
-
-    @property
     def example(self) -> Example | None:
         """One sample and its estimate, which a run of one shipped model and estimator keeps for its report."""
         return self._first.records[0].example if len(self.runs) == 1 else None
@@ -197,7 +192,7 @@ class Result:
     ) -> str:
         """`table` for a journal, as a booktabs tabular that fits the text width.
 
-        Of a search for the worst parameters, it shows only the values that were chosen.
+        Of a search for the worst parameters, it shows only the worst at each size.
 
         Args:
             measures: Those to show, beside `own`. The default is the principal ones.
@@ -206,14 +201,16 @@ class Result:
             digits: The decimals. The default is as many as those errors warrant.
             width: The share of the line's width that it may take.
         """
-        from simstudy.report import latex
+        from simstudy.report import journal, latex
 
         self._require_success()
         options = {"relative_to": relative_to, "own": own, "level": level, "quantiles": quantiles}
         table = self._summarised(self._beyond_trials, measures=measures, **options)
         if measures is not None:
             measures = list(dict.fromkeys([*np.atleast_1d(measures).tolist(), *(own or ())]))
-        return latex.measures(table, self._indices, measures, se=se, digits=digits, width=width)
+        return latex.measures(
+            journal.at_worst(table, self.fits), self._indices, measures, se=se, digits=digits, width=width
+        )
 
     def figure(
         self,
@@ -248,7 +245,8 @@ class Result:
         for name in options:
             require_option("An option", name, (*usual, *keys))
         place = {name: options.pop(name) for name in keys if name in options and name not in usual}
-        rows = _selected(self._rows, place)
+        is_survey = of not in _OPTIONS or place.keys() & set(self._parameters)  # which a search's trials serve too
+        rows = _selected(self._rows if is_survey else self._beyond_trials, place)
 
         labels: dict[str, Any] = {"ax": ax, "title": title, "xlabel": xlabel, "ylabel": ylabel}
         if of == "worst":
@@ -335,9 +333,9 @@ class Result:
 
     def _repr_html_(self) -> str:
         if len(self.fits) > 1 and not any(fit.verdict for fit in self.fits):
-            from simstudy.report import page
+            from simstudy.report import journal, page
 
-            return page.inline_measures(self.table(), self._indices)
+            return page.inline_measures(journal.at_worst(self.table(), self.fits), self._indices)
         return "".join(fit._repr_html_() for fit in self.fits)
 
 

@@ -205,6 +205,7 @@ def test_parameters_are_columns_of_tables_and_an_axis_of_figures():
     np.testing.assert_allclose(drawn, [[-2, 5 / 4], [0, 1 / 4], [0.3, 1.09 / 4]])
     assert result.figure("qq", theta=0.3, estimator="Mean").axes
     assert result.figure("worst").axes
+    assert len(over_theta(np.arange(40.0), 5).figure("qq").axes) == 6
     with pytest.raises(ss.InputError, match="theta = 5 is not among"):
         result.figure("rmse", theta=5)
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from simstudy.outcomes import Outcomes
 from simstudy.rates.record import Names, Record

@@ -8,9 +8,11 @@ import pandas as pd
 
 from simstudy.arrays import Array
 from simstudy.ladder import Axis, Point
+from simstudy.summaries.cell_statistics import numbered
 from simstudy.summaries.limit_law import Kolmogorov, plain_errors
 
 _MOST_COMPONENTS = 4
+_MOST_SETTINGS = 6
 
 
 def scaled_errors(
@@ -21,13 +23,18 @@ def scaled_errors(
     Args:
         losses: A row per replication.
         indices: Its columns that hold the sizes.
-        parameters: Its columns of parameters. Each of their values has a panel for each model.
+        parameters: Its columns of parameters. A few of their values, chosen evenly, have a panel for each model.
         limit: Says how the errors are scaled.
     """
     points = losses[list(indices)].drop_duplicates().to_dict("records")
     axes = tuple(Axis.of(name, [point[name] for point in points]) for name in indices)
     finest = max(Point(tuple(point.items()), axes) for point in points)
     rows = losses[np.all([losses[name] == value for name, value in finest.items()], axis=0)]
+    if parameters:
+        settings = numbered(rows, parameters, ascending=parameters)
+        distinct = np.unique(settings)
+        chosen = np.linspace(0, len(distinct) - 1, _MOST_SETTINGS).round().astype(int)
+        rows = rows[np.isin(settings, distinct[chosen])]
 
     found = {}
     cells = rows.groupby(["model", "estimator", *parameters], sort=False, observed=True, dropna=False)
