@@ -11,6 +11,8 @@ from dataclasses import replace
 
 from . import (
     causal,
+    grids,
+    grids_held_out,
     high_dimensions,
     learning,
     monte_carlo,
@@ -23,7 +25,6 @@ from . import (
     time_series,
 )
 from .grid_problem import GridProblem
-from .grids import GRIDS
 from .problem import TRUE, Problem
 
 __all__ = ["GRIDS", "PROBLEMS", "TRUE", "GridProblem", "Problem"]
@@ -34,3 +35,4 @@ PROBLEMS: list[Problem] = [
     *(replace(problem, held_out=True) for problem in textbook_held_out.PROBLEMS),
     *(problem for field in FIELDS for problem in field.PROBLEMS),
 ]
+GRIDS: list[GridProblem] = [*grids.GRIDS, *grids_held_out.GRIDS]

@@ -62,3 +62,26 @@ class GridProblem:
             ONE_TOO_FAST: one_too_fast,
             LACKING: self.lacking,
         }
+
+
+class Grids(list[GridProblem]):
+    """The problems on one side of the split."""
+
+    def __init__(self, held_out: bool) -> None:
+        self.held_out = held_out
+
+    def add(
+        self, terms: list[str], loose: list[str], lacking: list[str], replications: int = 400, **sizes: Sequence[float]
+    ) -> Callable:
+        """A decorator that makes a problem of a function."""
+
+        def register(error: Callable[..., float]) -> Callable[..., float]:
+            self.append(GridProblem(error, sizes, terms, loose, lacking, replications, self.held_out))
+            return error
+
+        return register
+
+
+def ladder(first: float, factor: float, count: int) -> list[float]:
+    """A geometric sequence of values."""
+    return [first * factor**step for step in range(count)]

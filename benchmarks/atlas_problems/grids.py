@@ -1,4 +1,4 @@
-"""Problems in several indices, as papers have them. Every second is held out, in the order in which they were written.
+"""Problems in several indices, as papers have them, on which the rules for grids were chosen.
 
 A bound is meant for the regime that its grid shows, such as a window that holds some data.
 """
@@ -7,72 +7,60 @@ import numpy as np
 from numba import njit
 from scipy import linalg, special
 
-from .grid_problem import GridProblem
+from .grid_problem import Grids, ladder
 from .tools import autoregression, top_uniforms
 
-GRIDS: list[GridProblem] = []
+GRIDS = Grids(held_out=False)
 
 
-def grid(terms, loose, lacking, replications=400, **sizes):
-    """A decorator that makes a problem of a function."""
-
-    def register(error):
-        GRIDS.append(GridProblem(error, sizes, terms, loose, lacking, replications, held_out=len(GRIDS) % 2 == 1))
-        return error
-
-    return register
-
-
-def ladder(first, factor, count):
-    return [first * factor**step for step in range(count)]
-
-
-@grid(["1/sqrt(N*T)", "1/T"], ["1/sqrt(T)"], ["1/sqrt(N*T)", "1/T"], N=ladder(5, 3, 4), T=ladder(5, 3, 5))
+@GRIDS.add(["1/sqrt(N*T)", "1/T"], ["1/sqrt(T)"], ["1/sqrt(N*T)", "1/T"], N=ladder(5, 3, 4), T=ladder(5, 3, 5))
 def incidental_parameters(N, T, rng):
     """The likelihood estimate of a panel's variance, with a mean for each unit, is biased by 1/T."""
     return abs(rng.chisquare(N * (T - 1)) / (N * T) - 1)
 
 
-@grid(["1/N", "1/T"], ["1/sqrt(N) + 1/T"], ["1/T", "1/(N*T)", "1/sqrt(N*T)"], N=ladder(10, 2, 5), T=ladder(10, 2, 5))
+@GRIDS.add(
+    ["1/N", "1/T"], ["1/sqrt(N) + 1/T"], ["1/T", "1/(N*T)", "1/sqrt(N*T)"], N=ladder(10, 2, 5), T=ladder(10, 2, 5)
+)
 def two_way_clusters(N, T, rng):
     """A panel's mean under unit and time effects; the cells' own noise adds 1/(NT)."""
     return rng.normal(0, np.sqrt(1 / N + 0.5 / T + 2 / (N * T))) ** 2
 
 
-@grid(["h^4", "1/(n*h)"], ["h^2 + 1/(n*h)"], ["1/(n*h)", "h^4 + 1/n"], n=ladder(250, 4, 4), h=ladder(0.8, 0.5, 5))
+@GRIDS.add(["h^4", "1/(n*h)"], ["h^2 + 1/(n*h)"], ["1/(n*h)", "h^4 + 1/n"], n=ladder(250, 4, 4), h=ladder(0.8, 0.5, 5))
 def density_at_a_point(n, h, rng):
     """A box kernel at the normal's mode."""
     return (rng.binomial(n, special.erf(h / np.sqrt(2))) / (2 * n * h) - 1 / np.sqrt(2 * np.pi)) ** 2
 
 
-@grid(["1/b^2", "b/n"], ["1/b + b/n"], ["b/n", "1/b^2 + 1/n"], 300, n=ladder(400, 2, 5), b=ladder(4, 2, 5))
+@GRIDS.add(["1/b^2", "b/n"], ["1/b + b/n"], ["b/n", "1/b^2 + 1/n"], 300, n=ladder(400, 2, 5), b=ladder(4, 2, 5))
 def bartlett_window(n, b, rng):
     """A long-run variance from overlapping sums of length b, which is Bartlett's window."""
     sums = np.cumsum(autoregression(n, 0.5, rng))
     return (np.var(sums[b:] - sums[:-b]) / (4 * b) - 1) ** 2
 
 
-@grid(["h^2", "dt"], ["h + dt"], ["h^2", "dt"], 1, h=ladder(1 / 4, 0.5, 5), dt=ladder(1 / 50, 0.5, 6))
+@GRIDS.add(["h^2", "dt"], ["h + dt"], ["h^2", "dt"], 1, h=ladder(1 / 4, 0.5, 5), dt=ladder(1 / 50, 0.5, 6))
 def heat_equation(h, dt, rng):
     """Implicit Euler with central differences, on the heat equation's first mode at time 0.2. Deterministic."""
     eigenvalue = (2 / h * np.sin(np.pi * h / 2)) ** 2
     return abs((1 + dt * eigenvalue) ** (-0.2 / dt) - np.exp(-0.2 * np.pi**2))
 
 
-@grid(["sqrt(log(p)/n)"], ["sqrt(p/n)"], ["1/sqrt(n)"], 200, n=ladder(50, 2, 4), p=ladder(10, 4, 4))
+@GRIDS.add(["sqrt(log(p)/n)"], ["sqrt(p/n)"], ["1/sqrt(n)"], 200, n=ladder(50, 2, 4), p=ladder(10, 4, 4))
 def many_proportions(n, p, rng):
     """The largest error among p proportions."""
     return np.abs(rng.binomial(n, 0.3, p) / n - 0.3).max()
 
 
-@grid(["sqrt(d/n)"], ["d/sqrt(n)"], ["1/sqrt(n)"], 200, n=ladder(200, 2, 4), d=ladder(5, 2, 4))
+@GRIDS.add(["sqrt(d/n)"], ["d/sqrt(n)"], ["1/sqrt(n)"], 200, n=ladder(200, 2, 4), d=ladder(5, 2, 4))
 def covariance_operator(n, d, rng):
     """The operator norm of a sample covariance's error, with d below n."""
     main, beside = rng.chisquare(n - np.arange(d)), rng.chisquare(d - np.arange(1, d))
     return np.abs(linalg.eigvalsh_tridiagonal(main + np.r_[0, beside], np.sqrt(main[:-1] * beside)) / n - 1).max()
 
 
-@grid(["1/N", "1/M^2"], ["1/N + 1/M"], ["1/N", "1/(N*M) + 1/M^2"], 300, N=ladder(16, 4, 4), M=ladder(2, 2, 6))
+@GRIDS.add(["1/N", "1/M^2"], ["1/N + 1/M"], ["1/N", "1/(N*M) + 1/M^2"], 300, N=ladder(16, 4, 4), M=ladder(2, 2, 6))
 def nested_logarithm(N, M, rng):
     """N outer samples of the log of a mean of M inner ones, as in an expected information gain."""
     return np.mean(0.7 * rng.standard_normal(N) + np.log(rng.gamma(M, size=N) / M)) ** 2
@@ -87,13 +75,13 @@ def _constant_steps(noise, step):
     return total / len(noise)
 
 
-@grid(["g^2", "1/n"], ["g + 1/n"], ["1/n", "g^2"], 300, n=ladder(250, 3, 4), g=ladder(0.4, 0.5, 4))
+@GRIDS.add(["g^2", "1/n"], ["g + 1/n"], ["1/n", "g^2"], 300, n=ladder(250, 3, 4), g=ladder(0.4, 0.5, 4))
 def constant_step_averaging(n, g, rng):
     """Averaged gradient descent with a constant step g, on a skewed objective, keeps a bias of order g."""
     return _constant_steps(rng.standard_normal(n), g) ** 2
 
 
-@grid(["1/n", "(n*m)^(-4/5)"], ["n^(-4/5)"], ["(n*m)^(-4/5)", "1/n"], 200, n=ladder(25, 2, 5), m=ladder(2, 3, 5))
+@GRIDS.add(["1/n", "(n*m)^(-4/5)"], ["n^(-4/5)"], ["(n*m)^(-4/5)", "1/n"], 200, n=ladder(25, 2, 5), m=ladder(2, 3, 5))
 def sparse_to_dense(n, m, rng):
     """A mean of n curves seen at m points each, by a series cut off at (nm)^(1/5), for coefficients k^(-5/2)."""
     index = np.arange(1, round(2 * (n * m) ** 0.2) + 1)
@@ -101,33 +89,35 @@ def sparse_to_dense(n, m, rng):
     return errors @ errors + 16 * special.zeta(5, len(index) + 1)
 
 
-@grid(["1/n", "1/(n*e)^2"], ["1/(n*e^2)"], ["1/n", "1/(n*e)^2"], 1000, n=ladder(100, 3, 5), e=ladder(0.8, 0.4, 5))
+@GRIDS.add(["1/n", "1/(n*e)^2"], ["1/(n*e^2)"], ["1/n", "1/(n*e)^2"], 1000, n=ladder(100, 3, 5), e=ladder(0.8, 0.4, 5))
 def private_proportion(n, e, rng):
     """A proportion with Laplace noise, for the privacy level e."""
     return ((rng.binomial(n, 0.3) + rng.laplace(0, 1 / e)) / n - 0.3) ** 2
 
 
-@grid(["1/sqrt(k)", "k/n"], ["1/sqrt(k) + sqrt(k/n)"], ["1/sqrt(k)"], n=ladder(1000, 2, 5), k=ladder(25, 2, 6))
+@GRIDS.add(["1/sqrt(k)", "k/n"], ["1/sqrt(k) + sqrt(k/n)"], ["1/sqrt(k)"], n=ladder(1000, 2, 5), k=ladder(25, 2, 6))
 def hill_threshold(n, k, rng):
     """Hill's estimate from the top k of n log-logistic values, whose second-order index is -1."""
     logs = -special.logit(top_uniforms(n, k + 1, rng))
     return abs(logs[:-1].mean() - logs[-1] - 1)
 
 
-@grid(["dt", "1/sqrt(N)"], ["sqrt(dt) + 1/sqrt(N)"], ["dt", "1/sqrt(N)"], N=ladder(16, 4, 5), dt=ladder(1 / 4, 0.5, 5))
+@GRIDS.add(
+    ["dt", "1/sqrt(N)"], ["sqrt(dt) + 1/sqrt(N)"], ["dt", "1/sqrt(N)"], N=ladder(16, 4, 5), dt=ladder(1 / 4, 0.5, 5)
+)
 def interacting_particles(N, dt, rng):
     """The mean at time 1 of N Euler particles that grow with their own mean, against the mean-field limit e."""
     growth = (1 + dt) ** (1 / dt)
     return abs(rng.normal(growth, 0.5 * np.sqrt((growth**2 - 1) / (2 + dt) / N)) - np.e)
 
 
-@grid(["1/k", "(k/n)^2"], ["1/k + k/n"], ["1/k", "(k/n)^2 + 1/n"], n=ladder(500, 2, 5), k=ladder(5, 2, 6))
+@GRIDS.add(["1/k", "(k/n)^2"], ["1/k + k/n"], ["1/k", "(k/n)^2 + 1/n"], n=ladder(500, 2, 5), k=ladder(5, 2, 6))
 def neighbours_in_a_disc(n, k, rng):
     """The mean of k neighbours at the centre of a disc, for the curve 4|x|^2."""
     return (4 * top_uniforms(n, k, rng).mean() + 0.5 * rng.standard_normal() / np.sqrt(k)) ** 2
 
 
-@grid(["1/n", "h^4"], ["1/(n*h) + h^4"], ["1/n", "h^4"], n=ladder(200, 3, 4), h=ladder(0.4, 0.4, 5))
+@GRIDS.add(["1/n", "h^4"], ["1/(n*h) + h^4"], ["1/n", "h^4"], n=ladder(200, 3, 4), h=ladder(0.4, 0.4, 5))
 def quadratic_functional(n, h, rng):
     """A squared norm from the first 1/h < n coefficients k^(-3/2), debiased: the rest sum to h^2."""
     kept = round(1 / h)
@@ -135,7 +125,7 @@ def quadratic_functional(n, h, rng):
     return ((rng.noncentral_chisquare(kept, 4 * n * (whole - beyond)) - kept) / n - 4 * whole) ** 2
 
 
-@grid(["r/n"], ["r/sqrt(n)"], ["1/n"], 100, n=ladder(16, 2, 3), r=ladder(1, 2, 4))
+@GRIDS.add(["r/n"], ["r/sqrt(n)"], ["1/n"], 100, n=ladder(16, 2, 3), r=ladder(1, 2, 4))
 def low_rank_denoising(n, r, rng):
     """The error for each entry when a noisy n by n matrix is cut to its rank r: r (2n - r) parameters."""
     truth = np.diag(np.where(np.arange(n) < r, float(n), 0))
@@ -144,7 +134,7 @@ def low_rank_denoising(n, r, rng):
     return np.mean((seen @ basis @ basis.T - truth) ** 2)
 
 
-@grid(
+@GRIDS.add(
     ["d/n", "d/m"], ["d^2/n + d/m"], ["d/m", "1/n + d/m"], 200, n=ladder(200, 3, 4), m=ladder(200, 3, 4), d=[4, 10, 25]
 )
 def sketched_regression(n, m, d, rng):
@@ -152,7 +142,7 @@ def sketched_regression(n, m, d, rng):
     return rng.chisquare(d) / rng.chisquare(n - d + 1) + rng.chisquare(d) / rng.chisquare(m - d + 1)
 
 
-@grid(
+@GRIDS.add(
     ["sqrt(h)", "1/sqrt(n*h)"],
     ["h^0.25 + 1/sqrt(n*h)"],
     ["1/sqrt(n*h)", "sqrt(h)"],
@@ -166,14 +156,14 @@ def spot_volatility(n, h, rng):
     return abs(returns @ returns / count - 1)
 
 
-@grid(["1/K^2", "K/n"], ["1/K + K/n"], ["K/n", "1/K^2 + 1/n"], 200, n=ladder(200, 3, 5), K=ladder(4, 2, 5))
+@GRIDS.add(["1/K^2", "K/n"], ["1/K + K/n"], ["K/n", "1/K^2 + 1/n"], 200, n=ladder(200, 3, 5), K=ladder(4, 2, 5))
 def histogram_bins(n, K, rng):
     """The integrated squared error of a histogram of the density 2x."""
     shares = np.diff(np.linspace(0, 1, K + 1) ** 2)
     return K * np.sum((rng.multinomial(n, shares) / n - shares) ** 2) + 1 / (3 * K**2)
 
 
-@grid(["sqrt(K/n)"], ["K/sqrt(n)"], ["1/sqrt(n)"], 200, n=ladder(250, 2, 5), K=ladder(5, 3, 4))
+@GRIDS.add(["sqrt(K/n)"], ["K/sqrt(n)"], ["1/sqrt(n)"], 200, n=ladder(250, 2, 5), K=ladder(5, 3, 4))
 def total_variation(n, K, rng):
     """The total variation error of the frequencies of K unequal letters."""
     chances = np.arange(1, K + 1) ** -0.5
@@ -181,7 +171,7 @@ def total_variation(n, K, rng):
     return np.abs(rng.multinomial(n, chances) / n - chances).sum() / 2
 
 
-@grid(
+@GRIDS.add(
     ["h^2", "1/(h*sqrt(n))"],
     ["h + 1/(h*sqrt(n))"],
     ["h^2", "h^2 + 1/sqrt(n)"],
@@ -193,7 +183,7 @@ def noisy_difference(n, h, rng):
     return abs(np.sinh(h) / h - 1 + 0.1 * rng.standard_normal() / (h * np.sqrt(n)))
 
 
-@grid(["1/(N*T)", "1/T^4"], ["1/(N*T) + 1/T^2"], ["1/(N*T)"], 300, N=ladder(25, 4, 4), T=ladder(4, 2, 4))
+@GRIDS.add(["1/(N*T)", "1/T^4"], ["1/(N*T) + 1/T^2"], ["1/(N*T)"], 300, N=ladder(25, 4, 4), T=ladder(4, 2, 4))
 def half_panel_jackknife(N, T, rng):
     """The half-panel jackknife of the units' mean log variance removes the bias 1/T, and leaves 1/T^2."""
     first, second = rng.chisquare(T - 1, (2, N))
@@ -213,7 +203,7 @@ def _local_lines(x, y, points, h):
     return fits
 
 
-@grid(
+@GRIDS.add(
     ["h^4", "1/(n*h)"],
     ["h^2 + 1/(n*h)"],
     ["1/(n*h)", "h^4 + 1/n"],
