@@ -259,6 +259,15 @@ def test_a_gain_along_one_edge_bars_holds():
     assert judge_columns("1/sqrt(N*T)", **grid, loss=risk, se=0.03 * risk).verdict != "holds"
 
 
+def test_a_bound_that_is_meant_only_while_it_is_small_is_not_violated():
+    grid = mesh(n=500 * 2 ** np.arange(5), k=5 * 2 ** np.arange(6))
+    share = grid["k"] / grid["n"]
+    risk = 0.2 / grid["k"] + 4 * share**2
+    assert judge_columns("1/k + k/n", **grid, loss=risk, se=0.03 * risk).verdict != "violated"
+    risk = grid["k"] * share
+    assert judge_columns("k/n", **grid, loss=risk, se=0.03 * risk).verdict == "violated"
+
+
 def test_a_given_tolerance_replaces_the_grids_own():
     table = table_of("N^-0.38 * T^-0.5")
     assert judge(table, "1/sqrt(N*T)").verdict != "holds"

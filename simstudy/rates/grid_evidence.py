@@ -30,6 +30,7 @@ _VAGUE = 3.0  # the prior standard deviation of a log constant or a power that i
 _FIXED = 1e-3  # and of a power that is held to the claim
 _CORRECTION_SD = 0.15  # of a term's first correction, which is its own square, as a share of the term at its largest
 _SMOOTHNESS = 0.01  # the error that a profile has at each level, beyond that of its points
+_GROWS = 0.02  # a term with a greater power than this grows
 _RAYS = 2  # that are judged in each direction: those along which risk/bound rises most clearly
 
 
@@ -193,10 +194,16 @@ class GridEvidence:
 
     @cached_property
     def rays(self) -> list[Section]:
-        """The rays to points on the grid's fine edge at which risk/bound is higher than before, simple ones first."""
+        """The rays to points on the grid's fine edge at which risk/bound is higher than before, simple ones first.
+
+        A term that grows, as k/n does with k, is often claimed only while it is small. So in a direction in which the
+        bound grows, a ray must end in the grid's finest corner, where the other indices keep such a term smallest.
+        """
         surface, rays = self.surface, list[Section]()
         for direction in self._directions():
             heights = self._heights(direction)
+            if (direction @ self.slopes).max() > _GROWS:
+                heights[surface.centred.sum(axis=1) < surface.centred.sum(axis=1).max()] = -np.inf
             high = np.argsort(-heights)[: np.count_nonzero(heights > 1)]
             step = direction / (direction / surface.steps).max()
             ends = (end for end in high.tolist() if not surface.surrounds(surface.x[[end]] + step / 2)[0])

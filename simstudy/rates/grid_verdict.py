@@ -15,6 +15,7 @@ FEWEST_VALUES = 3  # of each index: two cannot tell a slope from a bend
 # A grid is shorter in each index than a ladder, and its terms share it. What it can show is that no exponent is 0.1
 # short: each gain must be a standard error below this.
 COARSEST = 0.085
+_MOST_GAIN = 0.05  # and must be nearer to 0 than to 0.1
 _STEEP_SHARE = 1 / 8  # of a whole exponent above 1, which may stand in for COARSEST
 _PROBABLY = 0.9
 _VERY_PROBABLY = 0.95
@@ -97,7 +98,10 @@ def _keeps_pace(profile: Section) -> bool:
         return highest <= evidence.record.tolerance
     if abs(claimed) > 1 and claimed.is_integer() and not gain.above(WIDEST_TOLERANCE, 0.95):
         return highest <= _STEEP_SHARE * abs(claimed)
-    return highest <= (min(COARSEST, claimed / 2) if claimed > 0 else COARSEST)  # no convergence never passes
+    if gain.value > -3 * gain.se:
+        highest = max(highest, gain.se)  # a slight lead over the term may be a fading correction, and excuses no noise
+    excluded = min(COARSEST, claimed / 2) if claimed > 0 else COARSEST  # so that a risk that never falls cannot pass
+    return gain.value <= _MOST_GAIN and highest <= excluded
 
 
 def _rests_on_log(profile: Section) -> bool:
