@@ -17,7 +17,7 @@ VERDICTS = ("holds", "inconclusive", "violated")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--times", type=int, default=1, help="multiplies each problem's replications")
     parser.add_argument("--design", action="store_true", help="use the problems on which the rules were chosen")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the losses")

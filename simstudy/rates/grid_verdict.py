@@ -20,7 +20,7 @@ _STEEP_SHARE = 1 / 8  # of a whole exponent above 1, which may stand in for COAR
 _PROBABLY = 0.9
 _VERY_PROBABLY = 0.95
 _SURELY = 0.99  # a grid offers many rays, so one of them must be surer than a ladder need be
-_GROSS = 0.25  # a shortfall such as a missing term leaves
+_GROSS = 0.15  # a shortfall such as a missing term leaves
 _LEAST_Q = 0.4  # below this the terms multiply more than they add, and the risk is far below their sum in places
 
 
@@ -41,6 +41,9 @@ def decide(grid: GridEvidence) -> Decision:
             return Decision(VIOLATED, "too_slow", ray)
     if short_indices(grid):
         return Decision(INCONCLUSIVE, "too_few_sizes")
+    for ray in grid.rays:
+        if ray.chance_of(grid.tolerance or COARSEST) > _PROBABLY:
+            return Decision(INCONCLUSIVE, "limit_in_doubt", ray)
 
     profiles = sorted(grid.profiles, key=lambda profile: profile.shortfall[1][1], reverse=True)
     for profile in profiles:
@@ -49,9 +52,6 @@ def decide(grid: GridEvidence) -> Decision:
     for profile in profiles:
         if _rests_on_log(profile):
             return Decision(INCONCLUSIVE, "rests_on_log", profile)
-    for ray in grid.rays:
-        if ray.chance_of(grid.tolerance or COARSEST) > _PROBABLY:
-            return Decision(INCONCLUSIVE, "limit_in_doubt", ray)
     return Decision(HOLDS, "meets_claim", profiles[0])
 
 
