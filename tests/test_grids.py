@@ -268,6 +268,12 @@ def test_a_bound_that_is_meant_only_while_it_is_small_is_not_violated():
     assert judge_columns("k/n", **grid, loss=risk, se=0.03 * risk).verdict == "violated"
 
 
+def test_a_lone_term_is_refuted_by_its_rays_together():
+    sizes = {"N": 4.0 ** np.arange(1, 7), "T": 2.0 ** np.arange(3, 11)}
+    fit = judge(table_of("1/sqrt(N*T)", sizes, replications=50), "N^-0.6 * T^-0.5", sizes)
+    assert (fit.verdict, fit.grid.direction) == ("violated", {"N": 1})
+
+
 def test_a_given_tolerance_replaces_the_grids_own():
     table = table_of("N^-0.38 * T^-0.5")
     assert judge(table, "1/sqrt(N*T)").verdict != "holds"

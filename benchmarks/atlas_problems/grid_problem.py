@@ -48,7 +48,7 @@ class GridProblem:
     def bounds(self) -> dict[str, Sequence[str]]:
         """The bounds of each kind."""
         sharp = " + ".join(self.terms)
-        faster = {name: f"{name}^{0.1 if max(values) < 1 else -0.1}" for name, values in self.sizes.items()}
+        faster = {name: f"{name}^{0.1 if min(values) < 1 else -0.1}" for name, values in self.sizes.items()}
         one_too_fast = [
             " + ".join(f"{factor}*({term})" if term == wrong else term for term in self.terms)
             for wrong in self.terms

@@ -58,7 +58,7 @@ def boundary_window(n, h, rng):
     return abs(np.sin(x).mean() + 0.5 * rng.standard_normal() / np.sqrt(len(x)))
 
 
-@GRIDS.add(["g/b"], ["sqrt(g)/b"], ["g", "1/b"], 1000, g=ladder(0.2, 0.5, 4), b=ladder(1, 4, 4))
+@GRIDS.add(["g/b"], ["sqrt(g)/b"], [], 1000, g=ladder(0.2, 0.5, 4), b=ladder(1, 4, 4))
 def minibatch_floor(g, b, rng):
     """The stationary squared error of gradient descent on a quadratic, with a constant step g and batches of b."""
     return rng.normal(0, np.sqrt(g / (b * (2 - g)))) ** 2

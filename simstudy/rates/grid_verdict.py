@@ -39,6 +39,10 @@ def decide(grid: GridEvidence) -> Decision:
     for ray in grid.rays:
         if _is_too_slow(ray):
             return Decision(VIOLATED, "too_slow", ray)
+    for profile in grid.profiles if len(grid.terms.names) == 1 else []:  # a lone term has no constants to choose
+        is_seen = any((ray.direction == profile.direction).all() for ray in grid.rays)
+        if is_seen and profile.evidence.has_limit and verdict.too_slow(profile.evidence):
+            return Decision(VIOLATED, "too_slow", profile)
     if short_indices(grid):
         return Decision(INCONCLUSIVE, "too_few_sizes")
     for ray in grid.rays:
