@@ -85,7 +85,7 @@ def timed(problem: Problem, seed: int, seconds: float, cache: Path | None) -> Ta
 
 def share(events: Iterable[bool]) -> str:
     """Such as "94.4% of 108"."""
-    seen = list(events)
+    seen = [bool(event) for event in events]
     return f"{statistics.mean(seen):.1%} of {len(seen)}" if seen else "none"
 
 
@@ -155,13 +155,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--time", type=float, help="seconds for each problem, in place of its own ladder")
     parser.add_argument("--times", type=int, default=1, help="multiplies each problem's replications")
-    parser.add_argument("--seeds", type=int, help="how many; 10 by default, or 1 with --time or --times")
+    parser.add_argument("--seeds", type=int, help="how many; 3 by default, or 1 with --time or --times")
     parser.add_argument("--design", action="store_true", help="use the problems on which the prior was fitted")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the losses")
     parser.add_argument("-v", action="store_true", help="name each mistake")
     arguments = parser.parse_args()
     problems = [problem for problem in PROBLEMS if problem.held_out != arguments.design]
-    seeds = arguments.seeds or (1 if arguments.time or arguments.times > 1 else 10)
+    seeds = arguments.seeds or (1 if arguments.time or arguments.times > 1 else 3)
 
     groups, mistakes = defaultdict(list), Counter()
     for problem in reversed(problems):

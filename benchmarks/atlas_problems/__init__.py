@@ -1,8 +1,8 @@
 """Problems whose rates are theorems, on which the verdict's prior is fitted and its error rates are measured.
 
 Each docstring says why the rate is what it is. The rates and constants are model-recalled or derived on the spot, and
-no source was opened for them: check one before you cite it. Each problem, its ladder and its place in the split were
-fixed before any verdict on it was seen. Where a statistic has a known law, it is drawn from that law.
+no source was opened for them: check one before you cite it. Each problem and its ladder were fixed before any verdict
+on it was seen. Where a statistic has a known law, it is drawn from that law.
 
 A problem that is held out plays no part in any choice. One that has been used to make a choice must be replaced.
 """

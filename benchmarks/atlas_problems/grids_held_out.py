@@ -1,4 +1,4 @@
-"""Problems in several indices that are held out. They were written after the rules had been chosen on the others."""
+"""Problems in several indices that are held out: no rule for grids was chosen on them."""
 
 import numpy as np
 from scipy import signal, special
