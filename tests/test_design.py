@@ -1,6 +1,7 @@
 """The package's shape: imports run one way, and the command line starts light."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 import tomllib
@@ -9,38 +10,49 @@ from pathlib import Path
 import simstudy as ss
 
 ROOT = Path(__file__).parents[1]
-LAYERS = """errors limits arrays compiled quadrature files plain streams formula ladder processes windows models
-    estimators theory losses rates summaries long_table exact parallel study config report runs result tables
+LAYERS = """errors limits arrays compiled quadrature files plain forms streams formula ladder processes windows models
+    estimators theory losses rates summaries long_table outcomes exact parallel study config result report runs tables
     api papers cli __main__"""
 KNOW_NO_PARTS = ("rates", "summaries", "parallel", "report")
 PARTS = ("processes", "windows", "models", "estimators", "exact", "study", "config")
-SOURCES = {
-    path: path.relative_to(ROOT / "simstudy").parts[0].removesuffix(".py") for path in ROOT.glob("simstudy/**/*.py")
+CONVENIENT = ("simstudy.study.study", "simstudy.rates.fit", "simstudy.result")  # their methods may reach upwards
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.glob("simstudy/**/*.py")
 }
+del MODULES["simstudy"]
+SOURCES = {path: name.split(".")[1] for name, path in MODULES.items()}
 
 
-def imported(nodes):
-    """The first two components of each name that these statements import."""
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom | ast.Import):
+def imports(name):
+    """The modules that one imports, inside functions too."""
+    tree = ast.parse(MODULES[name].read_text(encoding="utf-8"))
+    for node in tree.body if name in CONVENIENT else ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                yield [*f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split("."), ""][:2]
+                whole = f"{node.module}.{alias.name}"
+                yield whole if whole in MODULES else node.module
 
 
 def test_imports_run_one_way():
-    """A method may reach upwards when it is called, as `Study.run` does."""
     layers = LAYERS.split()
-    for path, own in SOURCES.items():
-        for package, layer in imported(ast.parse(path.read_text()).body):
-            if package == "simstudy" and layer:
-                assert layers.index(layer) <= layers.index(own), f"{path} imports {layer}"
+    graph = {name: MODULES.keys() & set(imports(name)) for name in MODULES}
+    for name, others in graph.items():
+        for other in others:
+            assert layers.index(other.split(".")[1]) <= layers.index(name.split(".")[1]), f"{name} imports {other}"
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_each_layer_keeps_to_what_it_may_know():
-    for path, own in SOURCES.items():
-        for package, layer in imported(ast.walk(ast.parse(path.read_text()))):
+    for name, path in MODULES.items():
+        own = SOURCES[path]
+        for other in imports(name):
+            package, layer, *_ = [*other.split("."), ""]
             assert own == "config" or package not in ("hydra", "omegaconf"), path
             assert own not in KNOW_NO_PARTS or package != "simstudy" or layer not in PARTS, path
+            assert package == "simstudy" or "._" not in other, f"{path} imports the private {other}"
 
 
 def test_general_code_names_no_particular_process_or_estimator():

@@ -151,7 +151,7 @@ class _Typed:
         self._held = _compiled(_held, (self._pointer,), self._is_lasting)(function)
 
     def loop(self, loop: Callable, *kinds: Any, skip: int = 0) -> Callable:
-        """`loop`, as a function of `changing` and its other arguments. It supplies the first `skip` arguments itself."""
+        """`loop`, as a function of `changing` and its other arguments. It supplies the first `skip` slots itself."""
         own = (types.ListType(self._pointer), types.Tuple(self.signature.args[skip:]))
         compiled = _compiled(loop, (*own, *kinds), self._is_lasting)
         return lambda changing, *rest: compiled(self._held, forms.filled(self.arguments[skip:], changing), *rest)
