@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint reproduce check conf bench atlas prior uniform measure-coverage grid-error-rates clean
+.PHONY: run test lint reproduce check conf bench atlas prior uniform interruptions measure-coverage grid-error-rates clean
 
 run: $(VENV)/.base
 	$(BIN)/simstudy run lpr_ar1 $(ARGS)
@@ -39,6 +39,9 @@ prior: $(VENV)/.base
 
 uniform: $(VENV)/.base
 	$(BIN)/python benchmarks/uniform.py $(ARGS)
+
+interruptions: $(VENV)/.base
+	$(BIN)/python benchmarks/interruptions.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) build *.egg-info

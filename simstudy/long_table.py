@@ -126,6 +126,8 @@ def read(path: Path) -> Tables:
 
     filled = [name for name in stored.column_names if name not in texts or stored[name].null_count < len(stored)]
     whole = {name: column(stored[name]) for name in filled}
+    del stored
+    pa.default_memory_pool().release_unused()  # Arrow would keep as much again as the table
     if "model" not in whole:
         return {NAMELESS: whole}
     columns = {name: values for name, values in whole.items() if name not in Names._fields}

@@ -67,7 +67,10 @@ class Run:
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.study, self.fill, self.tables)
+        def fill(counts: Mapping[Point, int]) -> None:  # how many rounds there will be is unknown, so no progress shows
+            self._executor.fill(self._missing(dict(counts)), self.store.add)
+
+        return Search(self.study, fill, self.tables)
 
     def tables(self, counts: Mapping[Point, int]) -> Tables:
         """Each pair's rows of the first `counts` replications."""

@@ -83,7 +83,7 @@ class Rows:
         tables = {}
         for names, own in self._pieces.items():
             parts = {}
-            for coordinates in sorted(own):
+            for coordinates in sorted(own if counts is None or beyond else own.keys() & counts.keys()):
                 table = self.at(names, coordinates)
                 end = len(table["replication"])
                 if counts is not None:
