@@ -82,7 +82,7 @@ def test_stored_curves_keep_their_parts(version):
 def test_pandas_reads_a_summary_whose_sizes_go_beyond_64_bits(tmp_path):
     sizes = [10**5, 2**70, int(1e25)]
     publish.write_summary(tmp_path, ss.Result([ss.Fit(sizes=sizes)]))
-    summary = pd.read_json(tmp_path / "summary.json", precise_float=True)
+    summary = pd.read_json(tmp_path / "summary.json", typ="series", precise_float=True)
     assert summary["format"] == 3
     assert summary["results"][0]["sizes"] == sizes
     restored = publish.stored_summary(tmp_path, Manifest(kind="fit", label="")).fits[0].sizes

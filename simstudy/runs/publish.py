@@ -20,6 +20,7 @@ from simstudy.runs.outcomes import read_outcomes, write_records
 _STORED: dict[str, Any] = {
     "title": str,
     "command": str | None,
+    "versions": dict[str, str],
     "read": Any,
     "read_as": list[str],
     "exhibits": list[dict[str, Any]],
@@ -40,14 +41,13 @@ def summary_of(fits: Sequence[Fit], manifest: Manifest) -> Result:
 
 
 def as_json(result: Result) -> dict[str, Any]:
-    """A result as summary.json holds it. Without its empty lists, a run's is a table that `pandas.read_json` takes."""
-    about = {key: getattr(result, key) for key in _STORED if getattr(result, key) != []}
-    return {"format": files.FORMAT, "results": [plain(fit) for fit in result.fits]} | about
+    """A result as summary.json holds it."""
+    fits = [plain(fit) for fit in result.fits]
+    return {"format": files.FORMAT, "results": fits} | {key: getattr(result, key) for key in _STORED}
 
 
 def write_summary(folder: Path, result: Result) -> None:
-    """Write versions.json, and then summary.json, which marks the folder as finished."""
-    files.write_json(folder / folders.VERSIONS, result.versions)
+    """Write summary.json, which marks the folder as finished."""
     files.write_json(folder / folders.SUMMARY, as_json(result))
 
 
@@ -59,18 +59,11 @@ def stored_summary(folder: Path, manifest: Manifest) -> Result:
             if stored["format"] == 1:
                 stored = format_1.summary(stored)
             about = {key: typed(stored[key], kind) for key, kind in _STORED.items() if key in stored}
-            return Result(typed(stored["results"], list[Fit]), versions=_versions(folder, stored), **about)
+            return Result(typed(stored["results"], list[Fit]), **about)
     if manifest.members:
         return gathered(folder, manifest, {})
     unfinished = (folder / folders.PARTS).exists() or not (folder / folders.LOSSES).exists()
     return replace(summary_of(read_outcomes(folder, manifest).fits(), manifest), unfinished=unfinished)
-
-
-def _versions(folder: Path, summary: Mapping[str, Any]) -> dict[str, str]:
-    """The packages' versions. Before format 3, a collection had them in its summary alone."""
-    file = folder / folders.VERSIONS
-    stored = files.read_json(file) if file.exists() else summary.get("versions", {})
-    return {package: version for package, version in stored.items() if package != "format"}
 
 
 def _member_summary(place: Path, member: Manifest, failure: str | None) -> Result:
@@ -192,6 +185,7 @@ def store_fits(
     with folders.locked(folder):
         long_table.write(folder / folders.LOSSES, tables)
         write_records(folder, outcomes)
+        files.write_json(folder / folders.VERSIONS, folders.versions())
         write_summary(folder, summary)
         report.write(folder, summary)
     return summary, folder

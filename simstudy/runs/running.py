@@ -114,6 +114,7 @@ def _finish(plan: Plan, folder: Path, store: FolderStore, outcomes: Outcomes, ke
     (folder / folders.SUMMARY).unlink(missing_ok=True)
     write_records(folder, outcomes)
     store.consolidate(outcomes, keep_spare)
+    files.write_json(folder / folders.VERSIONS, folders.versions())
     (folder / folders.CRASH).unlink(missing_ok=True)
     publish.write_summary(folder, summary)
 
