@@ -5,9 +5,9 @@ With x = log n, each model says that
     log risk = log C - a x + L log x + s log(1 + b f(x)) + wiggle + drift + Monte Carlo error.
 
 The *correction* s log(1 + b f) dies out as n grows: f is a power of n or else 1/log n, scaled to 1 at the smallest
-size, and the signs of s and b say whether the rate is approached from above or below. The *wiggle* is a Gaussian process
-for whatever follows no expansion. The *drift* is a straight line too faint for the ladder's span to reveal, so no
-number of replications narrows an interval beyond it.
+size, and the signs of s and b say whether the rate is approached from above or below. The *wiggle* is a Gaussian
+process for whatever follows no expansion. The *drift* is a straight line too faint for the ladder's span to reveal, so
+no number of replications narrows an interval beyond it.
 
 The models form a grid of corrections by wiggles. Each is linearised around its point of the grid, so that it gives a
 normal posterior for log C, a or L, and a marginal likelihood, in closed form. Their prior weights, in prior.json, are
