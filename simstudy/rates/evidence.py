@@ -78,9 +78,14 @@ class Evidence:
         """The best that is known of the risk: the exact one, or a bias followed far, or else the simulated one."""
         if self.exact is not None:
             return self.exact
-        if self.record.part == "bias" and self.record.far_bias is not None:
+        if self.record.part == "bias" and self.record.far_bias is not None and not self.is_long:
             return exact.followed_far(self.simulated, self.record.far_bias)
         return self.simulated
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the simulated ladder is so long that it speaks for itself."""
+        return bool(self.simulated.sizes[-1] >= LONG_SPAN * self.simulated.sizes[0])
 
     @property
     def goes_further(self) -> bool:

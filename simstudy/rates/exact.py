@@ -12,6 +12,7 @@ from simstudy.rates.slopes import Slope
 
 _FALSE_ALARM = 1e-3  # that a correct simulation is said to disagree, at any of its sizes
 _NUMERICAL = 1e-3  # the relative error allowed to the exact risk itself
+_FAR_LEVEL = 0.5  # the standard deviation of the log level of a bias that is followed far
 _SHOWN = 0.03  # a local exponent this near the last one shows the limit
 
 
@@ -69,8 +70,15 @@ def confirmed_curve(curve: Curve, check: ExactCheck) -> Curve | None:
 
 
 def followed_far(bias: Curve, far: FarBias) -> Curve:
-    """A bias on the ladder, continued by its known values beyond it. Where those are 0, they bound it."""
-    beyond = np.array(far.sizes) > bias.sizes[-1]
-    risk = np.append(bias.risk, np.array(far.risk)[beyond])
-    se = np.append(np.nan_to_num(bias.se), np.zeros(beyond.sum()))
-    return from_summary(np.append(bias.sizes, np.array(far.sizes)[beyond]), risk, np.hypot(se, _NUMERICAL * risk))
+    """A bias on the ladder, continued by its known values beyond it. Where those are 0, they bound it.
+
+    The far values are taken at fewer points of the curve. So their ratio is exact, but their level is not.
+    """
+    if far.sizes[0] <= bias.sizes[-1]:
+        return bias
+    sizes = np.append(bias.sizes, far.sizes)
+    risk = np.append(bias.risk, far.risk)
+    se = np.append(np.nan_to_num(bias.se), np.zeros(len(far.sizes)))
+    curve = from_summary(sizes, risk, np.hypot(se, _NUMERICAL * risk))
+    level = _FAR_LEVEL * (curve.sizes > bias.sizes[-1])
+    return replace(curve, covariance=curve.covariance + np.outer(level, level))

@@ -1,6 +1,7 @@
 """What is wrong with the replications themselves, whatever the claim: failures, infinities and heavy tails."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from simstudy.arrays import Array
 from simstudy.rates.curve import RESIDUALS, Curve
 from simstudy.rates.record import Record
+
+Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
 
 _MOST_FAILED = 0.02  # of one size's replications; beyond this the rest may not be typical of anything
 _ROUGH_TRUTH = 0.1  # of the smallest error; a truth that is less exact than this bends the curve
@@ -80,3 +83,57 @@ class Flaws:
     def bars_holds(self) -> bool:
         """Whether the curve cannot support `holds`."""
         return self.withholds or self.failures_hide_mean
+
+
+def places(where: Array, place: Place) -> str:
+    """Such as "n = 200", or "3 sizes, from n = 200"."""
+    positions = np.flatnonzero(where)
+    if len(positions) == 1:
+        return place(positions[0])
+    return f"{len(positions)} sizes, from {place(positions[0])}"
+
+
+def failures_clause(flaws: Flaws, place: Place) -> str:
+    """How many replications failed and where, and after a semicolon any remedy."""
+    curve = flaws.curve
+    shares = flaws.failed_shares
+    if flaws.failures_hide_mean and not flaws.too_many_failed:
+        shares = np.where(flaws.upper, shares, 0)
+    worst = int(shares.argmax())
+    where = f"{curve.failed[worst]:,} of {curve.totals[worst]:,} at {place(worst)}"
+    clause = f"{curve.failed.sum():,} of the replications failed or were undefined ({where})"
+    if flaws.too_many_failed:
+        return f"{clause}, and the rest may not be typical; mend the cause, or leave out those sizes"
+    if flaws.failures_hide_mean:
+        allowed = np.ceil(100 * shares[worst]) / 100
+        advice = f"mend the cause, or allow them with failures={allowed:g}"
+        return f"{clause}, and their losses could carry the mean; {advice}"
+    return f"{clause} and are left out"
+
+
+def flaw_clauses(flaws: Flaws, place: Place) -> list[str]:
+    """A clause for each flaw of the replications, the gravest first."""
+    clauses = []
+    if flaws.infinite.any():
+        clause = f"the risk is infinite at {places(flaws.infinite, place)}"
+        quantile = "a lower quantile" if flaws.record.quantile else "a quantile"
+        clauses.append(f"{clause}; {quantile} may be finite, though that is a weaker claim")
+    if flaws.rough_truth:
+        known = f"the true density is known only to {flaws.record.truth_error:.1e}"
+        clauses.append(f"{known}, which is not small beside the loss; stop at smaller sizes")
+    if flaws.too_many_failed:
+        clauses.append(failures_clause(flaws, place))
+    if flaws.heavy_tails:
+        clauses.append(
+            f"a few replications dominate the mean (heavy tails, at {places(flaws.curve.dominated, place)}); more "
+            "replications clear this if the tails are only long; otherwise judge a quantile instead, though that is a "
+            "weaker claim: a rate in probability, and not in mean"
+        )
+    if flaws.curve.failed.any() and not flaws.too_many_failed:
+        clauses.append(failures_clause(flaws, place))
+    if flaws.all_equal:
+        clauses.append(
+            "all replications are equal at each size: the error is deterministic, or else the function seeds its own "
+            "generator and should draw from the one that it is given"
+        )
+    return clauses

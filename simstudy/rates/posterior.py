@@ -101,7 +101,7 @@ class Mixture:
     def of(cls, log_weights: Array, means: Array, sds: Array) -> "Mixture":
         """Average models, given each one's log prior plus its log marginal likelihood."""
         best = log_weights.max()
-        weights = _exp(log_weights - best)
+        weights = _exp(log_weights - best).astype(float)
         total = weights.sum()
         kept = weights > 2e-5 * total
         return cls(weights[kept] / weights[kept].sum(), means[kept], sds[kept], float(best + np.log(total)))
@@ -112,8 +112,9 @@ class Mixture:
 
     def density(self, values: Array) -> Array:
         """The posterior density at each of `values`."""
-        scores = (values[:, None] - self.means) / self.sds
-        return _exp(-(scores**2) / 2) @ (self.weights / self.sds) / np.sqrt(2 * np.pi)
+        scores = (values[:, None] - self.means).astype(np.float32) / self.sds.astype(np.float32)
+        heights = (self.weights / self.sds / np.sqrt(2 * np.pi)).astype(np.float32)
+        return (_exp(scores**2 / -2) @ heights).astype(float)
 
     def quantile(self, level: float) -> float:
         """The value that the number is below with probability `level`, by Newton's method within a bracket."""
@@ -237,7 +238,7 @@ class Posterior:
         squares = products @ self._gram.reshape(_LEVEL**2, -1)
         log_weights = self._log_scale + _log_prior(True, self._has_errors) - squares / 2
         best = log_weights.max(axis=1)
-        return best + np.log(_exp(log_weights - best[:, None]).sum(axis=1) / np.sqrt(2 * np.pi))
+        return best + np.log(_exp(log_weights - best[:, None]).sum(axis=1, dtype=float) / np.sqrt(2 * np.pi))
 
 
 @cache
@@ -250,8 +251,8 @@ def _log_prior(has_log: bool, has_errors: bool) -> Array:
 
 
 def _exp(logs: Array) -> Array:
-    """The exponential of numbers up to 0. Those below -50 count as -50, since underflow is slow."""
-    return np.exp(np.maximum(logs, -50))
+    """The exponential of numbers up to 0. For speed it has single precision, and never underflows."""
+    return np.exp(np.maximum(logs, -50), dtype=np.float32)
 
 
 def _drift_sd(log_span: float) -> float:

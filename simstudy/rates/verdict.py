@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from simstudy.rates.evidence import CLEARLY, DOUBT, LONG_SPAN, Evidence
+from simstudy.rates.evidence import CLEARLY, DOUBT, LONG_SPAN, RISK, WIDEST_TOLERANCE, Evidence
 from simstudy.rates.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, UNDECIDED, VIOLATED
 
 PART_MARGIN = 0.1  # on a short ladder a part of the error is often far from its order, so it must miss by this much
@@ -23,7 +23,8 @@ def flawed(evidence: Evidence) -> bool:
     """The replications cannot be trusted: they miss the exact risk, or have a flaw that no exact risk makes good."""
     if evidence.exact_check is not None and not evidence.exact_check.agrees:
         return True
-    return evidence.flaws.withholds and evidence.exact is None
+    flaws = evidence.flaws
+    return flaws.withholds if evidence.exact is None else flaws.rough_truth or bool(flaws.infinite.any())
 
 
 def part_too_slow(evidence: Evidence) -> bool:
@@ -132,14 +133,15 @@ def decide(evidence: Evidence) -> Rule:
 
 
 def slow_part(evidence: Evidence) -> str | None:
-    """The name of a part of the error that violates the claim: on a long ladder, or else by a wide margin.
+    """The name of a part of the error that violates the claim: on a long ladder, or else by a margin.
 
     The bias at a bandwidth that the data chose follows no schedule, and so refutes nothing.
     """
     for name, part in evidence.parts.items():
         if decide(part).applies is not too_slow or (name == "bias" and evidence.record.bandwidth_is_chosen):
             continue
-        if part.goes_further or part.span >= LONG_SPAN or part.limit.high < part.claim.exponent - PART_MARGIN:
+        margin = WIDEST_TOLERANCE if part.goes_further else PART_MARGIN
+        if part.is_long or part.limit.below(part.claim.exponent - margin) > 1 - RISK:
             return name
     return None
 

@@ -9,16 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simstudy.arrays import Array
 from simstudy.errors import capitalised
 from simstudy.ladder import LARGEST, show
 from simstudy.rates import verdict
 from simstudy.rates.curve import RESIDUALS
 from simstudy.rates.evidence import SHORTEST_SPAN, WIDEST_TOLERANCE, Evidence
 from simstudy.rates.fit import ATTAINED, FASTER, HOLDS, INCONCLUSIVE, VIOLATED, Fit, Interval
-from simstudy.rates.flaws import Flaws
-
-Place = Callable[[int], str]  # names a position of a curve, as in "n = 200"
+from simstudy.rates.flaws import failures_clause, flaw_clauses, places
 
 OPENINGS = {
     HOLDS: "The rate holds",
@@ -87,58 +84,6 @@ def _with_interval(value: float, interval: Interval, written: Callable[[float], 
 
 def _percent(probability: float) -> str:
     return f"{min(max(probability, 0.01), 0.99):.0%}"
-
-
-def _places(where: Array, place: Place) -> str:
-    positions = np.flatnonzero(where)
-    if len(positions) == 1:
-        return place(positions[0])
-    return f"{len(positions)} sizes, from {place(positions[0])}"
-
-
-def _failures(flaws: Flaws, place: Place) -> str:
-    curve = flaws.curve
-    shares = flaws.failed_shares
-    if flaws.failures_hide_mean and not flaws.too_many_failed:
-        shares = np.where(flaws.upper, shares, 0)
-    worst = int(shares.argmax())
-    where = f"{curve.failed[worst]:,} of {curve.totals[worst]:,} at {place(worst)}"
-    clause = f"{curve.failed.sum():,} of the replications failed or were undefined ({where})"
-    if flaws.too_many_failed:
-        return f"{clause}, and the rest may not be typical; mend the cause, or leave out those sizes"
-    if flaws.failures_hide_mean:
-        allowed = np.ceil(100 * shares[worst]) / 100
-        advice = f"mend the cause, or allow them with failures={allowed:g}"
-        return f"{clause}, and their losses could carry the mean; {advice}"
-    return f"{clause} and are left out"
-
-
-def flaw_clauses(flaws: Flaws, place: Place) -> list[str]:
-    """A clause for each flaw of the replications, the gravest first."""
-    clauses = []
-    if flaws.infinite.any():
-        clause = f"the risk is infinite at {_places(flaws.infinite, place)}"
-        quantile = "a lower quantile" if flaws.record.quantile else "a quantile"
-        clauses.append(f"{clause}; {quantile} may be finite, though that is a weaker claim")
-    if flaws.rough_truth:
-        known = f"the true density is known only to {flaws.record.truth_error:.1e}"
-        clauses.append(f"{known}, which is not small beside the loss; stop at smaller sizes")
-    if flaws.too_many_failed:
-        clauses.append(_failures(flaws, place))
-    if flaws.heavy_tails:
-        clauses.append(
-            f"a few replications dominate the mean (heavy tails, at {_places(flaws.curve.dominated, place)}); more "
-            "replications clear this if the tails are only long; otherwise judge a quantile instead, though that is a "
-            "weaker claim: a rate in probability, and not in mean"
-        )
-    if flaws.curve.failed.any() and not flaws.too_many_failed:
-        clauses.append(_failures(flaws, place))
-    if flaws.all_equal:
-        clauses.append(
-            "all replications are equal at each size: the error is deterministic, or else the function seeds its own "
-            "generator and should draw from the one that it is given"
-        )
-    return clauses
 
 
 @dataclass(frozen=True)
@@ -311,7 +256,7 @@ class _Words:
         check = evidence.exact_check
         if self.fit.rule == "may_hide_more":
             if evidence.flaws.failures_hide_mean:
-                return _failures(evidence.flaws, self.place)
+                return failures_clause(evidence.flaws, self.place)
             if verdict.paths_outgrow(evidence):
                 return f"{self._paths}; {self.further} would settle it"
             part = str(verdict.lagging_part(evidence))
@@ -402,12 +347,12 @@ class _Words:
         if (negative := curve.usable(record.power).risk < 0).any():
             yield f"the risk is negative at {negative.sum()} of the sizes, where its absolute value is judged"
         if (rounded := curve.in_rounding(record.power)).any():
-            yield f"rounding error takes over at {_places(rounded, self.place)}, which the fit leaves out"
+            yield f"rounding error takes over at {places(rounded, self.place)}, which the fit leaves out"
         bounded = curve.in_noise(record.power)
         if (zero := bounded & (curve.risk == 0)).any():
-            yield f"the risk is 0 at {_places(zero, self.place)}, where it has no logarithm and bounds the error only"
+            yield f"the risk is 0 at {places(zero, self.place)}, where it has no logarithm and bounds the error only"
         if (faint := bounded & ~zero).any():
-            yield f"the risk is lost in its own noise at {_places(faint, self.place)}, where it bounds the error only"
+            yield f"the risk is lost in its own noise at {places(faint, self.place)}, where it bounds the error only"
         yield from flaw_clauses(evidence.flaws, self.place)
         if evidence.pathwise is not None:
             yield self._paths
