@@ -454,6 +454,11 @@ def test_exponential_constant_and_growing_rates(risk, rate, verdict):
     assert ss.fit_rate(JOURNAL, risk(JOURNAL.astype(float)), rate, truth=0).verdict == verdict
 
 
+def test_geometric_convergence_meets_a_power_although_it_starts_slower():
+    sizes = 2.0 ** np.arange(1, 9)
+    assert ss.fit_rate(sizes, 0.9**sizes, "1/n").verdict == "holds"
+
+
 def test_a_slope_that_keeps_steepening_refutes_no_power():
     """exp(-n/32) is below every power of n in the end."""
     sizes = np.array([5, 10, 20, 40, 80.0])

@@ -218,9 +218,12 @@ class Evidence:
 
     @property
     def is_passing(self) -> bool:
-        """Whether the exponent has risen past the claim from below, and is not seen to settle: it may turn back."""
+        """Whether the exponent has risen past the claim from below, and is not seen to settle: it may turn back.
+
+        One that has left the claim behind by half a power is taken not to, as when convergence is geometric.
+        """
         (foot, top), rise, (_, late) = self.line.ends, self.line.rise, self.line.bends
-        has_passed = foot.value < self.forgiven and top.value > self.claim.exponent + self.tolerance / 2
+        has_passed = foot.value < self.forgiven and self.tolerance / 2 < top.value - self.claim.exponent < 1 / 2
         return has_passed and rise.above(0, CLEARLY) and abs(late.value) + late.margin() > rise.value / 2
 
     @property
