@@ -100,7 +100,7 @@ def _memory(pairs: Array) -> int:
     """
     if pairs.shape[1] < 3 or not np.ptp(pairs, axis=1).all():
         return 0
-    rho = np.corrcoef(pairs.argsort().argsort()).item(1)
+    rho = np.asarray(np.corrcoef(pairs.argsort().argsort()))[0, 1]
     return round(math.log(_FORGOTTEN) / math.log(np.clip(rho, _FORGOTTEN, 1 - 1e-9)))
 
 
