@@ -4,22 +4,29 @@ import json
 import math
 import os
 import uuid
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from simstudy.errors import InputError, require, shorten
 
 FORMAT = 3
 
 
-def write(path: Path, content: bytes | memoryview | str) -> None:
-    """Replace a file in one step. The draft is always a new file, so a link in its place is never followed."""
+def write(path: Path, content: bytes | str | Callable[[BinaryIO], object]) -> None:
+    """Replace a file in one step, by some content or by what a function writes to it.
+
+    The draft is always a new file, so a link in its place is never followed.
+    """
     if isinstance(content, str):
         content = content.encode(errors="backslashreplace")
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         with partial.open("xb") as file:
-            file.write(content)
+            if callable(content):
+                content(file)
+            else:
+                file.write(content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -1,6 +1,7 @@
 """The long table: rows by model, estimator, point and replication, with any columns; and its Parquet file."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -99,9 +100,8 @@ def write(path: Path, tables: Mapping[Names, Table], always: Sequence[str] = ())
     columns |= {name: column(values) for name, values in whole.items()}
     columns |= {name: pa.nulls(size(whole), pa.string()) for name in always if name not in whole}
     repetitive = [name for name in columns if name not in whole or whole[name].dtype.kind != "f"]
-    sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), sink, use_dictionary=repetitive, store_schema=False, write_statistics=False)
-    files.write(path, memoryview(sink.getvalue()))
+    options = {"use_dictionary": repetitive, "store_schema": False, "write_statistics": False}
+    files.write(path, partial(pq.write_table, pa.table(columns), **options))
 
 
 def read(path: Path) -> Tables:

@@ -243,7 +243,7 @@ class _Words:
     @property
     def lack(self) -> str:
         if self.evidence.curve.in_noise(self.evidence.record.power).any():
-            return "but too few sizes have a risk that can be told from 0"
+            return f"{'as' if self.fit.exponent is None else 'but'} too few sizes have a risk that can be told from 0"
         if self.evidence.has_enough_sizes:
             return f"but a limit needs sizes that span a factor of {SHORTEST_SPAN}"
         return "but a limit needs three sizes with standard errors, or four without"

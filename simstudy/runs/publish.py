@@ -99,25 +99,28 @@ def gathered(folder: Path, manifest: Manifest, failures: Mapping[str, str]) -> R
     return replace(summary, exhibits=exhibits.evaluate(manifest.exhibits, places))
 
 
-def opened(folder: Path) -> Result:
-    """A run, a fit or a collection: its verdicts as they were stored, and the rows behind them."""
+def opened(folder: Path, outcomes: Outcomes | None = None) -> Result:
+    """A run, a fit or a collection: its verdicts as they were stored, and the rows behind them.
+
+    A run that has just finished may give its `outcomes`, which are then not read again.
+    """
     manifest = manifest_of(folder)
     summary = stored_summary(folder, manifest)
     if not manifest.members:
-        return _with_rows(summary, folder, manifest)
+        return _with_rows(summary, folder, manifest, outcomes)
 
     members = dict(_members(folder, manifest, summary))
     runs: dict[str, Outcomes] = {}
     for name, member in members.items():
-        for label, outcomes in member.runs.items():
-            runs[name if label in runs else label] = outcomes
+        for label, own in member.runs.items():
+            runs[name if label in runs else label] = own
     fits = [fit for member in members.values() for fit in member.fits]
     return replace(summary, fits=fits, folder=folder, runs=told_apart(runs), members=members)
 
 
-def _with_rows(summary: Result, folder: Path, manifest: Manifest) -> Result:
+def _with_rows(summary: Result, folder: Path, manifest: Manifest, outcomes: Outcomes | None = None) -> Result:
     """One run's verdicts, with its config and its outcomes."""
-    outcomes = read_outcomes(folder, manifest)
+    outcomes = outcomes or read_outcomes(folder, manifest)
     fits = summary.fits
     if len(fits) == len(outcomes.records):  # the fit of a failed run stands for no one of several pairs
         fits = [replace(fit, rows=outcomes.rows(names)) for fit, names in zip(fits, outcomes.names)]
@@ -139,9 +142,9 @@ def _members(folder: Path, manifest: Manifest, summary: Result) -> Iterator[tupl
         yield name, member
 
 
-def draw(folder: Path) -> Result:
+def draw(folder: Path, outcomes: Outcomes | None = None) -> Result:
     """Write the report of a folder that the caller has locked, and give its result."""
-    result = opened(folder)
+    result = opened(folder, outcomes)
     _restore_summaries(folder, manifest_of(folder), result)
     report.write(folder, result)
     return result

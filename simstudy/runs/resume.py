@@ -25,9 +25,7 @@ def take_up(folder: Path, changes: Mapping[str, Any] | Study, watch: running.Wat
         plan.check_machine()
         store = confirming.confirmed_store(plan, folder)
         _reopen_collection_of(folder)
-        running.complete(plan, folder, store, watch)
-        del store  # the report reads the rows again
-        return publish.draw(folder)
+        return publish.draw(folder, running.complete(plan, folder, store, watch))
 
 
 def _reopen_collection_of(member: Path) -> None:

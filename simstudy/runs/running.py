@@ -42,13 +42,12 @@ def start(plan: Plan, folder: Path, watch: Watch = unwatched, until_settled: boo
     store = FolderStore(plan.study.keys, folder)
     with folders.locked(folder):
         try:
-            complete(plan, folder, store, watch, until_settled)
+            outcomes = complete(plan, folder, store, watch, until_settled)
         except InputError:
             for name in () if store.losses.names else (folders.MANIFEST, folders.CONFIG, folders.RECORD):
                 (folder / name).unlink(missing_ok=True)
             raise
-        del store  # the report reads the rows again
-        return publish.draw(folder)
+        return publish.draw(folder, outcomes)
 
 
 def declare(plan: Plan, folder: Path) -> None:
@@ -74,7 +73,7 @@ def _counts(study: Study, ladder: Ladder, tables: Tables) -> Counts:
     return {point: most[point.coordinates] for point in ladder.points if point.coordinates in most}
 
 
-def complete(plan: Plan, folder: Path, store: FolderStore, watch: Watch, until_settled: bool = False) -> None:
+def complete(plan: Plan, folder: Path, store: FolderStore, watch: Watch, until_settled: bool = False) -> Outcomes:
     """Run in a folder that the caller has locked."""
     study = plan.study
     least = finished_counts(study, folder)
@@ -92,7 +91,7 @@ def complete(plan: Plan, folder: Path, store: FolderStore, watch: Watch, until_s
     if chose_effort:
         plan = plan.amended(_choices(study, outcomes))
         declare(plan, folder)
-    _finish(plan, folder, store, outcomes, not chose_effort)
+    return _finish(plan, folder, store, outcomes, not chose_effort)
 
 
 def _choices(study: Study, outcomes: Outcomes) -> dict[str, Any]:
@@ -103,7 +102,7 @@ def _choices(study: Study, outcomes: Outcomes) -> dict[str, Any]:
     return {"sizes": ladder.plain(), "replications": replications, "time": None, "largest": None}
 
 
-def _finish(plan: Plan, folder: Path, store: FolderStore, outcomes: Outcomes, keep_spare: bool) -> None:
+def _finish(plan: Plan, folder: Path, store: FolderStore, outcomes: Outcomes, keep_spare: bool) -> Outcomes:
     """Replace the folder's result. Everything that can fail is computed before the first file is touched.
 
     While the files are being replaced there is no summary, so a run that is cut short then is judged from its rows.
@@ -117,6 +116,7 @@ def _finish(plan: Plan, folder: Path, store: FolderStore, outcomes: Outcomes, ke
     files.write_json(folder / folders.VERSIONS, folders.versions())
     (folder / folders.CRASH).unlink(missing_ok=True)
     publish.write_summary(folder, summary)
+    return outcomes
 
 
 def _with_example(study: Study, outcomes: Outcomes) -> Outcomes:

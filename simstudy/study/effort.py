@@ -6,10 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from simstudy.arrays import Array
-from simstudy.long_table import Table
 from simstudy.outcomes import evidence
 from simstudy.rates.effort import Precision, UntilSettled
-from simstudy.rates.record import Record
+from simstudy.rates.record import Record, Table
 from simstudy.rates.uniform import at_worst
 from simstudy.study.budget import PROBE, Budget
 from simstudy.study.pair import Pair

@@ -36,7 +36,7 @@ def split(returned: Any, count: int, axis: int = 0) -> list[Sample]:
 def _entries(value: Any, count: int, axis: int) -> Sequence[Any]:
     if axis and np.ndim(value) > axis:
         value = np.moveaxis(value, axis, 0)
-    found = len(value) if isinstance(value, Sized) and getattr(value, "ndim", 1) else None
+    found = len(value) if isinstance(value, Sized) and getattr(value, "shape", None) != () else None
     if found != count:
         returned = f"{found} entries" if found is not None else f"a {type(value).__name__}"
         raise WrongShape(

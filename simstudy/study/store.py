@@ -82,25 +82,39 @@ class Rows:
         """
         tables = {}
         for names, own in self._pieces.items():
-            parts = {}
-            for coordinates in sorted(own if counts is None or beyond else own.keys() & counts.keys()):
-                table = self.at(names, coordinates)
-                end = len(table["replication"])
-                if counts is not None:
-                    end = int(np.searchsorted(table["replication"], counts.get(coordinates, 0)))
-                if long_table.size(part := long_table.take(table, slice(end, None) if beyond else slice(end))):
-                    parts[coordinates] = part
-            if parts:
-                tables[names] = self._placed(parts) | long_table.stacked(list(parts.values()))
+            ends = {}
+            for place in sorted(own if counts is None or beyond else own.keys() & counts.keys()):
+                replications = self.at(names, place)["replication"]
+                end = len(replications) if counts is None else int(np.searchsorted(replications, counts.get(place, 0)))
+                if end < len(replications) if beyond else end:
+                    ends[place] = end
+            if ends:
+                tables[names] = self._joined(names, ends, beyond)
         return tables
 
-    def _placed(self, parts: Mapping[Coordinates, Table]) -> Table:
-        """The columns of the keys. An index beyond int64 is held exactly by a float."""
-        lengths = [long_table.size(part) for part in parts.values()]
+    def _joined(self, names: Names, ends: Mapping[Coordinates, int], beyond: bool) -> Table:
+        """The rows before, or else `beyond`, an end at each point. Whole pieces give way to views of the result."""
+        own = self._pieces[names]
+        parts = {
+            place: long_table.take(own[place][0], slice(end, None) if beyond else slice(end))
+            for place, end in ends.items()
+        }
+        table = long_table.stacked(list(parts.values()))
+        start = 0
+        for place, part in parts.items():
+            rows = slice(start, start := start + long_table.size(part))
+            if long_table.size(part) == long_table.size(own[place][0]):
+                own[place][0] = {name: table[name][rows] for name in part}
+        lengths = {place: long_table.size(part) for place, part in parts.items()}
+        del parts, part
+        return self._placed(lengths) | table
+
+    def _placed(self, lengths: Mapping[Coordinates, int]) -> Table:
+        """The columns of the keys, for so many rows at each point. An index beyond int64 is held exactly by a float."""
         columns = {}
-        for key, values in zip(self._keys, zip(*parts)):
+        for key, values in zip(self._keys, zip(*lengths)):
             are_counts = all(isinstance(value, int) and abs(value) < 2**63 for value in values)
-            columns[key] = np.repeat(np.array(values, int if are_counts else float), lengths)
+            columns[key] = np.repeat(np.array(values, int if are_counts else float), list(lengths.values()))
         return columns
 
 
