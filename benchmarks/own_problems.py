@@ -1,10 +1,13 @@
-"""Users' own problems for own.py, each as we take it and as the user's own script would run it."""
+"""Users' own problems for own.py, each as we take it and as the user's own script would run it.
+
+Compiling is timed on neither side: a study file's modules run again each time that it is loaded, so they use numba's cache.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 from numba import njit
-from numpy.random import SFC64, Generator
+from numpy.random import Generator
 
 import simstudy as ss
 
@@ -13,7 +16,7 @@ BATCH = 1000  # replications that a vectorised script draws at once
 
 
 def _generator() -> Generator:
-    return Generator(SFC64(0))
+    return np.random.default_rng(0)
 
 
 # The maximum-likelihood estimate of an exponential law's rate, which is 1.
@@ -23,7 +26,7 @@ def rate_error(n: int, rng: Generator) -> float:
     return abs(1 / rng.standard_exponential(n).mean() - 1)
 
 
-compiled_rate_error = njit(rate_error)
+compiled_rate_error = njit(cache=True)(rate_error)
 
 
 @ss.batched
@@ -58,7 +61,7 @@ def rate_by_numba(sizes: list[int], replications: int) -> list[float]:
 # Least squares in an autoregression.
 
 
-@njit
+@njit(cache=True)
 def autoregression(n: int, rng: Generator) -> np.ndarray:
     y = rng.standard_normal(n)
     for t in range(1, n):
@@ -66,7 +69,7 @@ def autoregression(n: int, rng: Generator) -> np.ndarray:
     return y
 
 
-@njit
+@njit(cache=True)
 def least_squares(y: np.ndarray) -> float:
     products = squares = 0.0
     for t in range(1, len(y)):

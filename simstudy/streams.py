@@ -28,12 +28,12 @@ WHOLE_PATH = 0  # in place of n, for the one path that nested sizes share
 _POOL = 4  # 32-bit words
 _ABSORB = (0x43B0D7E5, 0x931E8875)  # the first multiplier, and the ratio of each to the one before
 _EMIT = (0x8B51F9DD, 0x58F38DED)
-_MIX_LEFT = np.uint32(0xCA01F9DD)
-_MIX_RIGHT = np.uint32(0x4973F715)
+_MIX_LEFT = 0xCA01F9DD
+_MIX_RIGHT = 0x4973F715
 
 _AT_ONCE = 4096  # streams, whose words then stay in cache
 _WARM_UP = 12  # outputs that SFC64 discards after seeding
-_STATE_WORDS = 5  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
+STATE_WORDS = 5  # numpy's sfc64_state: four words, and a fifth that holds an unused half of a draw
 
 
 def stream(seed: int, n: int, replication: int, purpose: int = REPLICATION) -> Generator:
@@ -51,7 +51,7 @@ def stream(seed: int, n: int, replication: int, purpose: int = REPLICATION) -> G
 def state_of(rng: Generator) -> Array:
     """A view of an SFC64 generator's state, valid while the generator lives. Writing to it sets the stream."""
     address = rng.bit_generator.ctypes.state_address
-    return np.frombuffer(memoryview((ctypes.c_char * (8 * _STATE_WORDS)).from_address(address)), np.uint64)
+    return np.frombuffer(memoryview((ctypes.c_char * (8 * STATE_WORDS)).from_address(address)), np.uint64)
 
 
 def _seed_sequence(seed: int, key: int, purpose: int, *last: int) -> SeedSequence:
@@ -93,7 +93,7 @@ class Streams:
         rng = Generator(SFC64(seeds))  # type: ignore[arg-type]
         seeds.in_use = True
         live_state = state_of(rng).data.cast("B")
-        states = self.whole_states().view(f"V{8 * _STATE_WORDS}").ravel().tolist()
+        states = self.whole_states().view(f"V{8 * STATE_WORDS}").ravel().tolist()
         for replication, state in zip(self.replications.tolist(), states):
             live_state[:] = state
             self.current = replication
@@ -125,51 +125,68 @@ class Streams:
 
     def whole_states(self) -> Array:
         """The generator's state at the start of each stream: a row per replication, as `state_of` views it."""
-        states = np.zeros((len(self), _STATE_WORDS), np.uint64)
+        states = np.zeros((len(self), STATE_WORDS), np.uint64)
+        constants = self.hash_constants()
         for start in range(0, len(self), _AT_ONCE):
             rows = slice(start, start + _AT_ONCE)
-            words = self._seed_words(self.replications[rows]).astype(np.uint64)
-            a, b, c = words[0::2] | (words[1::2] << 32)
-            for counter in range(1, _WARM_UP + 1):
-                output = a + b + counter
-                a = b ^ (b >> 11)
-                b = c * 9
-                c = ((c << 24) | (c >> 40)) + output
-            states[rows, 0], states[rows, 1], states[rows, 2], states[rows, 3] = a, b, c, _WARM_UP + 1
+            for place, word in enumerate(starting_state(self.replications[rows].astype(np.uint64), *constants)):
+                states[rows, place] = word
         return states
 
     def states(self) -> Array:
         """SFC64's four words (a, b, c, counter) at the start of each stream: a row of uint64 per replication."""
         return np.ascontiguousarray(self.whole_states()[:, :4])
 
-    def _seed_words(self, replications: Array) -> Array:
-        """`SeedSequence.generate_state(6)`, with a column per replication.
+    def hash_constants(self) -> tuple[Array, Array, Array]:
+        """The arguments of `starting_state` that all these streams share.
 
-        The replication is the last word that the hash absorbs, so the pool before it is common to all.
+        The replication is the last word that SeedSequence absorbs, so its pool before that is common to all.
         """
         common = _seed_sequence(self.seed, self.key, self.purpose)
         absorbed = max(_POOL, _word_count(self.seed)) + sum(map(_word_count, common.spawn_key))
-        last = _hash(replications.astype(np.uint32), _ABSORB, first=_POOL * absorbed, count=_POOL)
-        pool = _MIX_LEFT * common.pool[:, None] - _MIX_RIGHT * last
-        pool ^= pool >> 16
-        return _hash(pool[[0, 1, 2, 3, 0, 1]], _EMIT, first=0, count=6)
+        return common.pool.astype(np.uint64), _multipliers(_ABSORB, _POOL * absorbed, _POOL), _multipliers(_EMIT, 0, 6)
+
+
+def starting_state(replication: Any, pool: Array, absorbing: Array, emitting: Array) -> tuple[Any, Any, Any, Any]:
+    """SFC64's words (a, b, c, counter), as SeedSequence seeds them for a replication.
+
+    numpy runs this on an array of replications, and numba on one. All numbers are uint64, masked where SeedSequence
+    has 32 bits.
+    """
+    u = np.uint64
+
+    def scrambled(word: Any) -> Any:
+        word = word & u(0xFFFFFFFF)
+        return word ^ (word >> u(16))
+
+    def mixed(place: int) -> Any:
+        absorbed = scrambled((replication ^ absorbing[place]) * absorbing[place + 1])
+        return scrambled(u(_MIX_LEFT) * pool[place] - u(_MIX_RIGHT) * absorbed)
+
+    def emitted(low: Any, high: Any, step: int) -> Any:
+        low = scrambled((low ^ emitting[step]) * emitting[step + 1])
+        high = scrambled((high ^ emitting[step + 1]) * emitting[step + 2])
+        return low | (high << u(32))
+
+    first, second = mixed(0), mixed(1)
+    a, b, c = emitted(first, second, 0), emitted(mixed(2), mixed(3), 2), emitted(first, second, 4)
+    for counter in range(1, _WARM_UP + 1):
+        output = a + b + u(counter)
+        a = b ^ (b >> u(11))
+        b = c * u(9)
+        c = ((c << u(24)) | (c >> u(40))) + output
+    return a, b, c, u(_WARM_UP + 1)
 
 
 def _word_count(number: int) -> int:
     return max(1, (number.bit_length() + 31) // 32)
 
 
-def _hash(words: Array, constants: tuple[int, int], first: int, count: int) -> Array:
-    """Row i is hashed by step `first + i` of the sequence of multipliers."""
-    multipliers = _multipliers(constants, first, count)
-    hashed = (words ^ multipliers[:-1]) * multipliers[1:]
-    return hashed ^ (hashed >> 16)
-
-
 @cache
 def _multipliers(constants: tuple[int, int], first: int, count: int) -> Array:
+    """The hash's multipliers for `count` steps from the `first`, and the one after."""
     start, ratio = constants
-    return np.array([[start * pow(ratio, step, 2**32) % 2**32] for step in range(first, first + count + 1)], np.uint32)
+    return np.array([start * pow(ratio, step, 2**32) % 2**32 for step in range(first, first + count + 1)], np.uint64)
 
 
 class _CurrentSeeds(ISpawnableSeedSequence):

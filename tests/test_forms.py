@@ -32,8 +32,8 @@ def rows(**settings):
 def in_python(monkeypatch):
     """The replications that were called from Python."""
     calls = []
-    replicate = cell._replicate_all
-    monkeypatch.setattr(cell, "_replicate_all", lambda *given: calls.extend(given[2].replications) or replicate(*given))
+    replicate = cell.replicate
+    monkeypatch.setattr(cell, "replicate", lambda *given: calls.extend(given[2].replications) or replicate(*given))
     return calls
 
 

@@ -138,7 +138,7 @@ def test_the_bias_at_a_kink_is_the_integral():
     h, total = fit.bandwidth.values[0], 2 * (6 - 2 * 3**0.5)
     bias = 2 * integrate.quad(lambda u: 0.75 * (1 - u * u) * np.sqrt(h * u), 0, 1)[0] / total
     assert h == pytest.approx(1000**-0.5)
-    assert fit.terms["bias"]["risk"] == pytest.approx([bias**2], rel=1e-6)
+    assert fit.terms["bias"].risk == pytest.approx([bias**2], rel=1e-6)
 
 
 def test_a_design_density_places_the_points_at_its_quantiles():

@@ -259,11 +259,14 @@ def from_replications(sizes: Array, loss: Array, quantile: float | None = None, 
         quantile: The quantile that is the risk; None for the mean.
         pairing: Replications with one value of this come from the same data.
     """
-    order = np.argsort(sizes, kind="stable")
-    ladder, starts, totals = np.unique(sizes[order], return_index=True, return_counts=True)
-    groups = [rows[~np.isnan(loss[rows])] for rows in np.split(order, starts[1:])]
-    samples = [loss[rows] for rows in groups]
-    counts = np.array([len(rows) for rows in groups])
+    if (sizes[1:] < sizes[:-1]).any():
+        order = np.argsort(sizes, kind="stable")
+        sizes, loss, pairing = sizes[order], loss[order], None if pairing is None else pairing[order]
+    starts = np.flatnonzero(np.append(True, sizes[1:] != sizes[:-1]))
+    ladder, totals = sizes[starts], np.diff(starts, append=len(sizes))
+    known = [~np.isnan(losses) for losses in np.split(loss, starts[1:])]
+    samples = [losses if kept.all() else losses[kept] for losses, kept in zip(np.split(loss, starts[1:]), known)]
+    counts = np.array([len(losses) for losses in samples])
     risks = [_risk(losses, quantile) for losses in samples]
     influences = [risk.influences for risk in risks]
 
@@ -273,7 +276,10 @@ def from_replications(sizes: Array, loss: Array, quantile: float | None = None, 
         return bare
 
     variance, typical, dof = _variances(influences, of_quantile=bool(quantile))
-    correlation = np.eye(len(ladder)) if pairing is None else _correlation(influences, groups, pairing)
+    correlation = np.eye(len(ladder))
+    if pairing is not None:
+        groups = [start + np.flatnonzero(kept) for start, kept in zip(starts, known)]
+        correlation = _correlation(influences, groups, pairing)
     curve = replace(
         bare,
         se=np.nan_to_num(np.abs(bare.risk), nan=np.nan, posinf=np.nan) * np.sqrt(variance),

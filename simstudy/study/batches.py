@@ -67,6 +67,7 @@ def replicate(
     function: Callable[[Generator, int], Any], sizes: Sizes, collectors: list[list[Collector]], streams: Streams
 ) -> None:
     """Draw the batches that hold the replications of `streams`, and give each to the estimators at each point."""
+    np.empty(8 * _VALUES)  # once a block this large is freed, glibc keeps a batch's memory for the next batch
     wanted = dict(sizes.covering(streams.replications))
     of_batches = streams.others(list(wanted), BATCH)
     for rng in of_batches:

@@ -62,10 +62,10 @@ class Cell:
         elif self._study.is_nested:
             for rng in streams:
                 for draw, own in zip(self._draws_of_one_path(rng, streams), collectors):
-                    replicate(draw, rng, own, streams)
+                    _replicate_one(draw, rng, own, streams)
         else:
             one_by_one = self._compiled(streams, collectors[0]) if self._compiled else streams
-            _replicate_all(self._draws[0], collectors[0], one_by_one)
+            replicate(self._draws[0], collectors[0], one_by_one)
         return [block for own in collectors for collector in own for block in collector.blocks()]
 
     def prepare(self) -> None:
@@ -127,17 +127,28 @@ class Cell:
         return f"{self._points[-1]} of the model {self.model}" if self._study.models else str(self._points[-1])
 
 
-def _replicate_all(draw: Draw, collectors: list[Collector], streams: Streams) -> None:
+def replicate(draw: Draw, collectors: list[Collector], streams: Streams) -> None:
+    """Each replication: draw a sample, and give it to each estimator."""
     if collectors[0].trial.function is None:
         for returned in collectors[0].numbers_of(draw, streams):
             _share(returned, collectors, streams)
-    else:
-        for rng in streams:
-            replicate(draw, rng, collectors, streams)
+        return
+    heard = collectors[0].heard
+    takes_batches = any(collector.trial.is_batched for collector in collectors)
+    for rng in streams:
+        try:
+            data = draw(rng)
+        except FAILURES as error:
+            _fail(error, collectors, streams)
+            continue
+        if heard or takes_batches or type(data) is Sample:
+            _share(data, collectors, streams)
+            continue
+        for collector in collectors:  # the usual case, which `_share` would only slow down
+            collector.replicate(data, None, streams)
 
 
-def replicate(draw: Draw, rng: Generator, collectors: list[Collector], streams: Streams) -> None:
-    """One replication: draw a sample, and give it to each estimator."""
+def _replicate_one(draw: Draw, rng: Generator, collectors: list[Collector], streams: Streams) -> None:
     try:
         drawn = draw(rng)
     except FAILURES as error:

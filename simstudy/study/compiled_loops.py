@@ -23,13 +23,26 @@ from simstudy.arrays import Array
 from simstudy.compiled import strict
 from simstudy.forms import Call, Slot
 from simstudy.models.base import Sample
-from simstudy.streams import ESTIMATOR, Streams, state_of
+from simstudy.streams import ESTIMATOR, STATE_WORDS, Streams, starting_state, state_of
 from simstudy.study.collector import Collector
 from simstudy.study.quantities import TRUTH, UNNAMED, Layout
 from simstudy.study.trial import Trial
 
-_STRETCH = 4096  # replications in one call of a loop, at most
+_STRETCH = 8192  # replications in one call of a loop, at most
 _KEPT_VALUES = 2**17  # replications times n, at most, whose samples wait for the estimators
+
+
+_starting_state = numba.njit(starting_state)
+
+
+@strict
+def _states(replications: Array, pool: Array, absorbing: Array, emitting: Array) -> Array:
+    """`Streams.whole_states`, without the GIL."""
+    states = np.zeros((len(replications), STATE_WORDS), np.uint64)
+    for row in range(len(replications)):
+        for place, word in enumerate(_starting_state(np.uint64(replications[row]), pool, absorbing, emitting)):
+            states[row, place] = word
+    return states
 
 
 def _held(function: Any) -> Any:
@@ -70,7 +83,7 @@ def _draw(held: Any, arguments: tuple, state: Array, states: Array, samples: Any
 def _estimates(held: Any, arguments: tuple, state: Array, states: Array, samples: Any, keep: bool, out: Array) -> None:
     function = held[0]
     for row in range(out.shape[1]):
-        for word in range(len(state) if len(states) else 0):
+        for word in range(len(state)):
             state[word] = states[row, word]
         data, out[-1, row] = _data_and_truth(samples[row])
         _write(function(*((_copied(data) if keep else data,) + arguments)), out, row)  # noqa: RUF005
@@ -221,24 +234,23 @@ class Loop:
         if streams.seed_globals:
             return streams
         rng = Generator(SFC64(0))
-        states = streams.whole_states()
+        constants = streams.hash_constants()
         is_random = any(collector.trial.is_random for collector in collectors)
-        own_states = streams.others(streams.replications, ESTIMATOR).whole_states() if is_random else states[:0]
+        own_constants = streams.others([], ESTIMATOR).hash_constants()
         samples = self._no_samples(self._kind) if self._estimators else None
         left = [streams.replications[:0]]
         for start in range(0, len(streams), self._stretch):
-            stretch = slice(start, start + self._stretch)
+            replications = streams.replications[start : start + self._stretch]
             if streams.on_start:
                 streams.on_start()
+            states = _states(replications, *constants)
             try:
-                found = self._run(rng, states[stretch], own_states[stretch], samples)
+                found = self._run(rng, states, _states(replications, *own_constants) if is_random else states, samples)
             except Exception:
-                left.append(streams.replications[stretch])
+                left.append(replications)
                 continue
             for collector, (layout, out, seconds) in zip(collectors, found):
-                collector.add(
-                    streams.replications[stretch], (layout, tuple(out[: len(layout)])), seconds / out.shape[1]
-                )
+                collector.add(replications, (layout, tuple(out[: len(layout)])), seconds / len(replications))
         return streams.others(np.concatenate(left))
 
     def _run(self, rng: Generator, states: Array, own_states: Array, samples: Any) -> list[tuple[Layout, Array, float]]:
