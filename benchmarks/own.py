@@ -102,10 +102,14 @@ def _times(count: int, seconds: Seconds) -> float:
 
 
 def races() -> Iterator[Race]:
-    compiled = {
-        "a numba function": (COMPILED, COMPILED.script(problems.rate_by_numba)),
-        "a numba model and estimator": (COMPILED_STUDY, COMPILED_STUDY.script(problems.autoregression_by_numba)),
-    }
+    compiled = {}
+    for name, problem, loop in (
+        ("a numba function", COMPILED, problems.rate_by_numba),
+        ("a numba model and estimator", COMPILED_STUDY, problems.autoregression_by_numba),
+    ):
+        longer = replace(problem, replications=10 * problem.replications)
+        compiled[name] = (problem, problem.script(loop))
+        compiled[f"{name}, ten times the replications"] = (longer, longer.script(loop))
     vectorised = BATCHED_COVERAGE.script(problems.coverage_by_numpy)
     one_pass = DESCENT.script(problems.descent_by_python)
     few = Problem("waits", 300, "first_wait", 0, rate=None, copies=5, sizes=(25, 50))

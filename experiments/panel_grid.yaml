@@ -16,5 +16,5 @@ sizes:
   values:
     N: [1, 4, 16, 64]
     T: [8, 32, 128, 512]
-replications: 1200
+replications: 3000
 expect: holds  # each term of the error, T^-u and T^-v / N among them, is below a term of the bound

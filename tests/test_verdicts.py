@@ -623,3 +623,9 @@ def test_a_mean_that_does_not_exist_gets_no_verdict_but_its_median_does():
 def test_bad_arguments_are_named(arguments, named):
     with pytest.raises(ValueError, match=named):
         ss.fit_rate(**{"n": [10, 20, 40], "error": [3, 2, 1], **arguments})
+
+
+def test_one_step_of_a_tiny_stall_is_no_violation():
+    """A solver of order 2 whose rounding, which grows with n, first shows at the last size."""
+    sizes = np.array([8, 32, 128, 512, 2048, 8192, 32768, 131072.0])
+    assert ss.fit_rate(sizes, sizes**-2 + 1.4e-20 * sizes**2, "n^-2").verdict != "violated"

@@ -15,7 +15,7 @@ def lost_in_rounding(sizes: Array, logs: Array, log_se: Array, power: int = 1) -
     """Whether each size lies on a floor of rounding error, or close above it.
 
     A floor begins where an error that has fallen a long way stalls for good. It must be within the last digits of a
-    double, or else be small and erratic or rising, as cancellation is.
+    double, or else be small and not seen to be smooth over two steps, as a true plateau is and cancellation is not.
 
     Args:
         sizes: The ladder.
@@ -53,6 +53,7 @@ def _stall(x: Array, y: Array, chance: Array, power: int) -> int | None:
         level = np.exp(y[last : last + 2].min() / power)
         falls_on = len(x) - last > 3 and y[last + 1] - y[-1] - chance[-1] > FLAT * (x[-1] - x[last + 1])
         rises = np.diff(y[last:]) > _ERRATIC + chance[last + 1 :]
-        if (level < _LAST_DIGITS and not falls_on) or (level < _CANCELLED and rises.any()):
+        is_smooth = len(rises) > 1 and not rises.any()
+        if (level < _LAST_DIGITS and not falls_on) or (level < _CANCELLED and not is_smooth):
             return last
     return None
