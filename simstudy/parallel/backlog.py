@@ -69,7 +69,7 @@ class Backlog:
             return _FIRST
         longest = _LONGEST_SECONDS if self.deadline == math.inf else _USUAL_SECONDS
         if workers > 1:
-            longest = min(max(self.seconds_left / (4 * workers), _SHORTEST_SECONDS), longest)
+            longest = min(max(self.seconds_left / (10 * workers), _SHORTEST_SECONDS), longest)
         pace = self._pace[cell]
         count = min(max(_USUAL_SECONDS / pace, _ENOUGH), longest / pace, _GROWTH * max(self._timed, _FIRST), _MOST)
         return max(int(count), 1)
