@@ -1,6 +1,6 @@
 """Users' own problems for own.py, each as we take it and as the user's own script would run it.
 
-Compiling is timed on neither side: a study file's modules run again each time that it is loaded, so they use numba's cache.
+Compiling is timed on neither side: a study file's modules run again on each load, so they use numba's cache.
 """
 
 from collections.abc import Callable
