@@ -41,6 +41,7 @@ def lost_in_rounding(sizes: Array, logs: Array, log_se: Array, power: int = 1) -
 
 def _stall(x: Array, y: Array, chance: Array, power: int) -> int | None:
     """The last size before a floor: from there on, the risk falls at less than half of its earlier exponent."""
+    stalled_before = False
     for last in range(1, len(x) - 1):
         peak = int(y[:last].argmax())
         fall = y[peak] - y[last]
@@ -53,7 +54,8 @@ def _stall(x: Array, y: Array, chance: Array, power: int) -> int | None:
         level = np.exp(y[last : last + 2].min() / power)
         falls_on = len(x) - last > 3 and y[last + 1] - y[-1] - chance[-1] > FLAT * (x[-1] - x[last + 1])
         rises = np.diff(y[last:]) > _ERRATIC + chance[last + 1 :]
-        is_smooth = len(rises) > 1 and not rises.any()
+        is_smooth = (stalled_before or len(rises) > 1) and not rises.any()
         if (level < _LAST_DIGITS and not falls_on) or (level < _CANCELLED and not is_smooth):
             return last
+        stalled_before = True
     return None
